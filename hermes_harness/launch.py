@@ -1,0 +1,37 @@
+"""Starts a command from a bare clone. Compiled on every run, so it stays small."""
+
+import os
+import sys
+
+SYSTEM_PYTHON = "/usr/bin/python3"
+
+
+def cache_folder() -> str:
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(base, "hermes-harness")
+
+
+def launch(module: str) -> None:
+    if not sys.flags.isolated and not _suitable() and os.access(SYSTEM_PYTHON, os.X_OK):
+        os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, "-I", *sys.argv])
+    # Omarchy reloads every plugin on any write in a plugin folder, so bytecode goes to the cache.
+    if _has_room(cache_folder()):
+        sys.pycache_prefix = os.path.join(cache_folder(), "bytecode")
+        sys.dont_write_bytecode = False
+    sys.exit(__import__(module, fromlist=["main"]).main())
+
+
+def _suitable() -> bool:
+    from importlib.util import find_spec
+
+    return sys.hexversion >= 0x030B0000 and find_spec("yaml") is not None
+
+
+def _has_room(folder: str) -> bool:
+    """On a nearly full disk, older Pythons write cut-off bytecode and then fail to import it."""
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        disk = os.statvfs(folder)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK) and disk.f_bavail * disk.f_frsize > 16 << 20

@@ -1,0 +1,262 @@
+"""The only place that opens a file or a database, or starts a process. Everything here is bounded.
+
+What is absent gives None. What exists but cannot be used raises SourceError.
+"""
+
+import atexit
+import errno
+import json
+import math
+import os
+import select
+import signal
+import sqlite3
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from .errors import SourceError, TooLargeError, TooSlowError
+
+KIB = 1024
+MIB = 1024 * KIB
+MAX_DEPTH = 64
+LOCK_SECONDS = 0.7
+QUERY_SECONDS = 2.0
+
+_SECRET_FILES = (".env", "auth.json")
+_KINDS = {stat.S_IFDIR: "a directory", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
+_TIMEOUT = "/usr/bin/timeout" if os.path.exists("/usr/bin/timeout") else "timeout"
+_running: set[int] = set()
+
+
+def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
+    """A regular file of at most `limit` bytes. A symlink must lead to a file of the user's or root's."""
+    linked = os.path.islink(path)
+    if linked and not follow:
+        raise SourceError(f"{path} is a symlink, which is not followed here")
+    with _explained(path):
+        target = os.path.realpath(path, strict=True) if linked else path
+        if linked and os.path.basename(target) in _SECRET_FILES:
+            raise SourceError(f"{path} is a symlink to a file of credentials")
+        try:
+            descriptor = os.open(target, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
+        except FileNotFoundError:
+            return None
+        try:
+            info = os.fstat(descriptor)
+            _require_regular(path, info)
+            if linked and info.st_uid not in (0, os.geteuid()):
+                raise SourceError(f"{path} is a symlink to another user's file")
+            with open(descriptor, "rb", closefd=False) as file:
+                data = file.read(limit + 1) if info.st_size <= limit else None
+        finally:
+            os.close(descriptor)
+    if data is None or len(data) > limit:
+        raise TooLargeError(f"{path} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def read_text(path: str, limit: int, *, follow: bool = True) -> str | None:
+    data = read_bytes(path, limit, follow=follow)
+    try:
+        return None if data is None else data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SourceError(f"{path} is not UTF-8", hint="Save the file as UTF-8.") from None
+
+
+def read_json(path: str, limit: int, *kinds: type, follow: bool = True) -> Any:
+    """A JSON document whose top level is one of `kinds`."""
+    source = read_text(path, limit, follow=follow)
+    if source is None:
+        return None
+    if not source.strip():
+        raise SourceError(f"{path} is empty")
+    too_deep = SourceError(f"{path} is nested deeper than {MAX_DEPTH} levels")
+    try:
+        document = json.loads(source, parse_float=_finite, parse_constant=_finite)
+    except RecursionError:
+        raise too_deep from None
+    except json.JSONDecodeError as error:
+        raise SourceError(f"{path} is not valid JSON (line {error.lineno})") from None
+    except ValueError:
+        raise SourceError(f"{path} holds a number that JSON cannot carry") from None
+    if _depth(document) > MAX_DEPTH:
+        raise too_deep
+    if type(document) not in kinds:
+        raise SourceError(f"{path} holds the wrong type of JSON value")
+    return document
+
+
+def list_folder(path: str) -> list[str]:
+    with _explained(path):
+        return sorted(os.listdir(path)) if os.path.lexists(path) else []
+
+
+def modified_at(path: str) -> float | None:
+    with suppress(OSError):
+        return os.stat(path).st_mtime
+    return None
+
+
+def fingerprint(path: str) -> str:
+    """A value that changes whenever the file does."""
+    try:
+        info = os.stat(path)
+    except OSError as error:
+        return f"{path}:{error.errno}:{os.path.islink(path)}"
+    return f"{path}:{info.st_ino}:{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
+
+
+def write_bytes(path: str, data: bytes) -> None:
+    """Replaces a file in one step, private to the user. Raises OSError."""
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+@contextmanager
+def database(path: str) -> Iterator[sqlite3.Connection | None]:
+    """One short read-only snapshot of a database; None if it is absent or has no tables yet.
+
+    A read-write connection may delete a live writer's WAL when it closes, and an immutable one misses
+    the rows in it. The file is never opened directly, since closing it would drop SQLite's locks.
+    """
+    if not os.path.lexists(path):
+        yield None
+        return
+    with _explained(path):
+        _require_regular(path, os.stat(path))
+        if not os.access(path, os.R_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        for sidecar in (f"{path}-wal", f"{path}-shm", f"{path}-journal"):
+            with suppress(FileNotFoundError):
+                _require_regular(sidecar, os.stat(sidecar))
+    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    try:
+        connection = sqlite3.connect(f"file://{escaped}?mode=ro", uri=True, timeout=LOCK_SECONDS)
+        try:
+            connection.text_factory = lambda data: data.decode(errors="replace")
+            connection.execute("BEGIN")
+            has_tables = connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone()
+            connection.execute("PRAGMA cache_size = -256")  # KiB; few pages are read twice
+            connection.execute("PRAGMA temp_store = MEMORY")
+            deadline = time.monotonic() + QUERY_SECONDS
+            connection.set_progress_handler(lambda: time.monotonic() > deadline, 50_000)
+            yield connection if has_tables else None
+        finally:
+            connection.close()
+    except sqlite3.Error as error:
+        raise _database_error(path, error) from None
+
+
+def run(command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False) -> tuple[int, bytes]:
+    """A command's exit status and output, with no shell and no stdin. Its process group ends with it.
+
+    `timeout` leads the group, so the deadline holds even if this process is killed. posix_spawn
+    saves importing subprocess, a tenth of a poll's cost.
+    """
+    deadline = time.monotonic() + seconds
+    name = " ".join([os.path.basename(command[0]), *command[1:3]])
+    reader, writer = os.pipe()
+    with open(reader, "rb", buffering=0), _explained(_TIMEOUT):
+        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, writer, 1)]
+        actions += [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in ([0] if stderr else [0, 2])]
+        argv = [_TIMEOUT, "--signal=KILL", "--", str(seconds), *command]
+        try:
+            leader = os.posix_spawnp(
+                _TIMEOUT, argv, os.environ, file_actions=actions, setpgroup=0, setsigdef=[signal.SIGPIPE]
+            )
+        finally:
+            os.close(writer)
+        _running.add(leader)
+        try:
+            output = _drain(reader, leader, deadline, limit)
+        finally:
+            _end(leader)
+            status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
+    if len(output) > limit:
+        raise TooLargeError(f"`{name}` printed more than the limit of {limit:,} bytes")
+    if time.monotonic() >= deadline:
+        raise TooSlowError(f"`{name}` timed out after {seconds:g} s")
+    return (status if status >= 0 else 128 - status), output
+
+
+def _end(leader: int) -> None:
+    _running.discard(leader)
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+@atexit.register
+def _end_all() -> None:
+    """For an exit, such as by Ctrl+C, while another thread still waits for a command."""
+    for leader in list(_running):
+        _end(leader)
+
+
+def _drain(reader: int, leader: int, deadline: float, limit: int) -> bytes:
+    """Reads until the leader has ended: a child that it left behind may hold the pipe open for ever."""
+    output = bytearray()
+    pipe = select.poll()
+    pipe.register(reader, select.POLLIN)
+    while len(output) <= limit and time.monotonic() < deadline:
+        ended = os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if pipe.poll(0 if ended else 50):
+            if chunk := os.read(reader, 64 * KIB):
+                output += chunk
+                continue
+            # `timeout` closes the pipe only as it exits.
+            ended = os.waitid(os.P_PID, leader, os.WEXITED | os.WNOWAIT)
+        if ended:
+            break
+    return bytes(output)
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        causes = {errno.ELOOP: "is a symlink loop", errno.ENOENT: "leads to a file that does not exist"}
+        cause = causes.get(error.errno or 0, f"is unreadable: {error.strerror}")
+        raise SourceError(f"{path} {cause}") from None
+
+
+def _require_regular(path: str, info: os.stat_result) -> None:
+    if not stat.S_ISREG(info.st_mode):
+        kind = _KINDS.get(stat.S_IFMT(info.st_mode), "a device")
+        raise SourceError(f"{path} is {kind}, not a regular file")
+
+
+def _database_error(path: str, error: sqlite3.Error) -> SourceError:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return SourceError(f"{path} is locked by a writer", hint="It is read again at the next refresh.")
+    if name == "SQLITE_INTERRUPT":
+        hint = "It is read again at the next refresh. If this lasts, prune old sessions in Hermes."
+        return SourceError(f"{path} took more than {QUERY_SECONDS:g} s to read", hint=hint)
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return SourceError(f"{path} is corrupt or not a database")
+    return SourceError(f"{path} cannot be queried: {error}")
+
+
+def _finite(literal: str) -> float:
+    if not math.isfinite(number := float(literal)):
+        raise ValueError(literal)
+    return number
+
+
+def _depth(document: object) -> int:
+    depth, level = 0, [document]
+    while containers := [value for value in level if isinstance(value, dict | list)]:
+        depth += 1
+        level = [item for box in containers for item in (box.values() if isinstance(box, dict) else box)]
+    return depth
