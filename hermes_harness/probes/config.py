@@ -1,0 +1,119 @@
+"""Reads a profile's config.yaml. Gives the model and two switches, and nothing else: the file holds keys."""
+
+from typing import Any, NamedTuple
+
+from .. import cache, safe_io, values
+from ..environment import Environment
+from ..errors import SourceError
+from ..survey import Source
+
+SOURCE = Source("config", "Correct the file, for example with `hermes config edit`.")
+LIMIT = 4 * safe_io.MIB
+MAX_VALUES = 250_000
+PLUGIN = "hermes-harness"
+
+
+class Config(NamedTuple):
+    model: str | None = None
+    provider: str | None = None
+    multiplex: bool | None = None
+    companion_enabled: bool = False
+
+
+def read(env: Environment, path: str) -> Config | None:
+    managed = f"{env.folder('HERMES_MANAGED_DIR', '/etc/hermes')}/config.yaml"
+    key = [safe_io.fingerprint(path), safe_io.fingerprint(managed)]
+    # Importing PyYAML and parsing the installer's template would be a third of every poll.
+    fields = cache.remember(env, "config", path, key, lambda: _resolve(path, managed))
+    return Config(*fields) if fields else None
+
+
+def _resolve(path: str, managed_path: str) -> Config | None:
+    own = _load(path)
+    try:
+        managed = _load(managed_path)
+    except SourceError as error:
+        raise SourceError(str(error), hint=error.hint, salvaged=_pick(own or {}, {})) from None
+    return None if own is None and managed is None else _pick(own or {}, managed or {})
+
+
+def _pick(own: dict[str, Any], managed: dict[str, Any]) -> Config:
+    """The administrator's file wins key by key."""
+    (model, provider), (managed_model, managed_provider) = _model(own), _model(managed)
+    gateway, plugins = (
+        values.mapping(own.get(name)) | values.mapping(managed.get(name)) for name in ("gateway", "plugins")
+    )
+    multiplex = (own | managed).get("multiplex_profiles", gateway.get("multiplex_profiles"))
+    enabled, disabled = (
+        isinstance(plugins.get(name), list) and PLUGIN in plugins[name] for name in ("enabled", "disabled")
+    )
+    return Config(
+        model=managed_model or model,
+        provider=managed_provider or provider,
+        multiplex=multiplex if isinstance(multiplex, bool) else None,
+        companion_enabled=enabled and not disabled,
+    )
+
+
+def _model(document: dict[str, Any]) -> tuple[str | None, str | None]:
+    given = document.get("model")
+    section: dict[str, Any] = given if isinstance(given, dict) else {"default": given}
+    model = section.get("default") or section.get("model") or section.get("name")
+    provider = section.get("provider") or document.get("provider")
+    if isinstance(model, dict):
+        model, provider = model.get("model"), model.get("provider") or provider
+    return _scalar(model), _scalar(provider)
+
+
+def _scalar(value: object) -> str | None:
+    return values.text(str(value)) or None if type(value) in (str, int, float) else None
+
+
+def _load(path: str) -> dict[str, Any] | None:
+    source = safe_io.read_text(path, LIMIT)
+    if source is None:
+        return None
+    document = _parse(path, source)
+    if not isinstance(document, dict | None):
+        raise SourceError(f"{path} holds the wrong type of YAML value: it should be a mapping")
+    if isinstance((document or {}).get("model"), list):
+        raise SourceError(f"{path} has the wrong type in model: it should be a name or a mapping")
+    return document or {}
+
+
+def _parse(path: str, source: str) -> object:
+    try:
+        import yaml
+    except ImportError:
+        hint = "Install PyYAML: the package is python-yaml on Arch and Omarchy."
+        raise SourceError(f"{path} cannot be read without PyYAML", hint=hint) from None
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    try:
+        _check_bounds(path, yaml.parse(source, loader))
+        return yaml.load(source, loader)
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+        # PyYAML lets a bad date or tagged scalar through as a built-in error. All of them quote the file.
+        mark = getattr(error, "problem_mark", None)
+        raise SourceError(
+            f"{path} is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")
+        ) from None
+
+
+def _check_bounds(path: str, events: Any) -> None:
+    """Deep nesting crashes the C loader, and aliases multiply its work; the event stream is safe."""
+    import yaml
+
+    total = 0
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    for event in events:
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        if len(opened) > safe_io.MAX_DEPTH:
+            raise SourceError(f"{path} is nested deeper than {safe_io.MAX_DEPTH} levels")
+        if total > MAX_VALUES:
+            raise SourceError(f"{path} holds more than the limit of {MAX_VALUES:,} values")

@@ -1,0 +1,135 @@
+"""Follows the `hermes` launcher to its install. Gives the version, if at all possible without running it.
+
+`hermes --version` takes half a second, writes into the Hermes home and may go to the network.
+"""
+
+import os
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from .. import cache, safe_io, values
+from ..environment import Environment
+from ..errors import SourceError
+from ..survey import Source
+
+SOURCE = Source("version", "Run `hermes --version` in a terminal to see what it does.")
+SECONDS = 15
+LIMIT = 4 * safe_io.KIB
+RETRY_SECONDS = 24 * 3600
+
+# Omarchy's stub exists before Hermes does, and any run of it starts a long install.
+_STUB_LINE = "# Written by omarchy-install-hermes-cli."
+_INIT = "hermes_cli/__init__.py"
+_STAMP = "install-stamp.json"
+_PROGRAM = r"/bin/(?:hermes|python[\d.]*)"
+_PROGRAM_PATH = rf"""(["'])(/[^"'\n]*){_PROGRAM}\1|(?<![^\s!=])(/[^\s"']*){_PROGRAM}(?!\S)"""
+
+
+class Install(NamedTuple):
+    launcher: str
+    code: str | None  # the folder that holds hermes_cli
+
+
+def locate(env: Environment, hermes_root: str) -> Install | None:
+    launchers = env.programs("hermes")
+    for launcher in launchers:
+        target = os.path.realpath(launcher)
+        if os.path.basename(target) == "mise":
+            # A shim runs mise's own install or, without one, the next `hermes` on PATH.
+            if (code := _mise_code(env)) or launcher == launchers[-1]:
+                return Install(launcher, code)
+            continue
+        script = _script(target)
+        if _STUB_LINE in script:
+            code = _mise_code(env) or _code_in(f"{hermes_root}/hermes-agent/venv")
+            return Install(launcher, code) if code else None
+        return Install(launcher, next(filter(None, map(_code_in, _prefixes(env, target, script))), None))
+    return None
+
+
+def read_version(env: Environment, launcher: str, code: str | None) -> str | None:
+    if not launcher:
+        return None
+    if code and (version := _version_in(code)):
+        return version
+    if any(_STUB_LINE in _script(os.path.realpath(path)) for path in _behind(env, launcher)):
+        raise SourceError("the Hermes behind Omarchy's install stub does not state its version")
+    files = [os.path.realpath(launcher)]
+    files += [f"{code}/{name}" for name in (_INIT, _STAMP, ".git/HEAD", ".git/logs/HEAD") if code]
+    key = [safe_io.fingerprint(path) for path in files]
+    version, failure = cache.remember(env, "version", launcher, key, lambda: _ask(launcher), RETRY_SECONDS)
+    if failure:
+        raise SourceError(failure)
+    return version
+
+
+def _behind(env: Environment, launcher: str) -> list[str]:
+    """The programs that running this launcher may start."""
+    is_shim = os.path.basename(os.path.realpath(launcher)) == "mise"
+    return env.programs("hermes") if is_shim else [launcher]
+
+
+def _ask(launcher: str) -> tuple[str, str]:
+    """The version, or else why there is none."""
+    try:
+        status, output = safe_io.run([launcher, "--version"], SECONDS, LIMIT)
+    except SourceError as error:
+        return "", str(error)
+    if status:
+        return "", f"`hermes --version` failed with exit status {status}"
+    version = values.text(output.decode("utf-8-sig", "replace").partition("\n")[0])
+    return version, "" if version else "`hermes --version` printed no version"
+
+
+def _script(path: str) -> str:
+    """A launcher's text; "" for a large binary or an unreadable file, which reveal nothing."""
+    with suppress(SourceError):
+        return (safe_io.read_bytes(path, 64 * safe_io.KIB) or b"").decode(errors="replace")
+    return ""
+
+
+def _prefixes(env: Environment, target: str, script: str) -> list[str]:
+    """The folders above each bin/ that the launcher names, and above its own if it imports Hermes."""
+    commands = re.sub(r"(?m)^\s*#(?!!).*", "", script)
+    commands = re.sub(r"\$HOME\b|\$\{HOME\}|~(?=/)", lambda _: env.home, commands)
+    named = [quoted or bare for _, quoted, bare in re.findall(_PROGRAM_PATH, commands)]
+    return [os.path.dirname(os.path.dirname(target)), *named] if "hermes_cli" in script else named
+
+
+def _code_in(prefix: str) -> str | None:
+    """Where Hermes lies for a Python prefix: in its packages, or in the checkout around it."""
+    if "\0" in prefix or not os.path.isdir(f"{prefix}/bin"):
+        return None
+    packages = [f"{prefix}/lib/{python}/site-packages" for python in _newest_first(f"{prefix}/lib", "python")]
+    folders = [*packages, os.path.dirname(prefix)]
+    return next((folder for folder in folders if os.path.lexists(f"{folder}/{_INIT}")), None)
+
+
+def _mise_code(env: Environment) -> str | None:
+    data = env.folder("MISE_DATA_DIR", f"{env.folder('XDG_DATA_HOME', '.local/share')}/mise")
+    installs = f"{data}/installs/pipx-hermes-agent"
+    prefixes = [f"{installs}/{name}/hermes-agent" for name in ["latest", *_newest_first(installs)]]
+    return next(filter(None, map(_code_in, prefixes)), None)
+
+
+def _newest_first(folder: str, start: str = "") -> list[str]:
+    with suppress(SourceError):
+        names = [name for name in safe_io.list_folder(folder) if name.startswith(start)]
+        return sorted(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)], reverse=True)
+    return []
+
+
+def _version_in(code: str) -> str | None:
+    """The first line of `hermes --version`, less any git suffix."""
+    source = safe_io.read_text(f"{code}/{_INIT}", safe_io.MIB) or ""
+    literals = dict(re.findall(r"""(?m)^__(version|release_date)__ *= *["']([^"'\n]+)["']""", source))
+    version = literals.get("version")
+    if version in (None, "0.0.0"):
+        stamp = safe_io.read_json(f"{code}/{_STAMP}", 64 * safe_io.KIB, dict) or {}
+        stamped = (values.text(stamp.get(name)) for name in ("displayVersion", "baseVersion"))
+        version = next((found for found in stamped if found not in ("", "0.0.0", "unknown")), None)
+    if version is None:
+        return None
+    date = f" ({literals['release_date']})" if "release_date" in literals else ""
+    return values.text(f"Hermes Agent v{version}{date}")
