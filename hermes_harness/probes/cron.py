@@ -1,0 +1,95 @@
+"""Reads a profile's scheduled jobs and its scheduler's heartbeat. Gives each job's health."""
+
+from typing import Any, NamedTuple
+
+from .. import cache, safe_io, values
+from ..environment import Environment
+from ..errors import SourceError
+from ..survey import Source
+
+SOURCE = Source("cron", "Check the scheduled jobs with `hermes cron list`.")
+LIMIT = 4 * safe_io.MIB
+MAX_JOBS = 50
+OVERDUE_SECONDS = 600
+MISSED_TICKS_SECONDS = 180  # the scheduler ticks each minute
+
+_ORDER = ("failed", "overdue", "ok", "paused")
+_FAILED_RUNS = ("error", "blocked_config")
+
+
+class Job(NamedTuple):
+    id: str
+    profile: str
+    name: str
+    health: str
+    next_run_at: str | None
+    failure: str | None  # "run" or "delivery"
+    error: str | None
+
+
+class Ticker(NamedTuple):
+    silent_seconds: float
+    just_woke: bool  # the silence is a suspend, and the first tick after it may still come
+
+
+def read_jobs(env: Environment, path: str, profile: str) -> list[Job] | None:
+    document = safe_io.read_json(path, LIMIT, dict, list)
+    if document is None:
+        return None
+    entries = document.get("jobs", []) if isinstance(document, dict) else document
+    if not isinstance(entries, list):
+        raise SourceError(f"{path} has the wrong type in jobs")
+    valid = [entry for entry in entries if values.text(values.mapping(entry).get("id"))]
+    jobs = [
+        _job(env, entry, profile) for entry in valid if entry.get("state") != "completed" or _failure(entry)
+    ]
+    jobs.sort(key=lambda job: (_ORDER.index(job.health), values.epoch(job.next_run_at) or float("inf")))
+    if len(valid) < len(entries):
+        raise SourceError(f"{path} has a job of the wrong type, or without an id", salvaged=jobs[:MAX_JOBS])
+    return jobs[:MAX_JOBS]
+
+
+def read_ticker(env: Environment, path: str) -> Ticker | None:
+    ticked_at = safe_io.read_json(path, safe_io.KIB, float, int)
+    if ticked_at is None:
+        return None
+    if values.epoch(ticked_at) is None:
+        raise SourceError(f"{path} does not hold a time")
+    silent = env.now - ticked_at
+    suspend_explains_it = MISSED_TICKS_SECONDS < silent < env.asleep + MISSED_TICKS_SECONDS
+    return Ticker(silent, just_woke=suspend_explains_it and _awake_for(env) < MISSED_TICKS_SECONDS)
+
+
+def _awake_for(env: Environment) -> float:
+    """Seconds since a run first saw the machine's present total of suspended time."""
+    return env.awake - cache.remember(env, "wake", "", [round(env.asleep)], lambda: env.awake)
+
+
+def _job(env: Environment, entry: dict[str, Any], profile: str) -> Job:
+    next_run = values.epoch(entry.get("next_run_at"))
+    failure = _failure(entry)
+    state = entry.get("state")
+    if state == "paused" or (not entry.get("enabled", True) and state not in ("completed", "error")):
+        health, next_run, failure = "paused", None, None
+    elif failure:
+        health = "failed"
+    else:
+        health = "overdue" if next_run and env.now - next_run > OVERDUE_SECONDS else "ok"
+    error = entry.get("last_delivery_error") if failure == "delivery" else None
+    error = values.error_text(error or entry.get("last_error")) if failure else None
+    return Job(values.text(entry["id"]), profile, _name(entry), health, values.iso(next_run), failure, error)
+
+
+def _failure(entry: dict[str, Any]) -> str | None:
+    if entry.get("last_status") in _FAILED_RUNS or entry.get("state") == "error":
+        return "run"
+    if entry.get("last_status") == "delivery_failed" or entry.get("last_delivery_error"):
+        return "delivery"
+    return None
+
+
+def _name(entry: dict[str, Any]) -> str:
+    """Hermes names an unnamed job after the start of its prompt, and prompts are never shown."""
+    name, prompt = entry.get("name"), entry.get("prompt")
+    from_prompt = isinstance(prompt, str) and name in (prompt[:50].strip(), prompt.strip()[:50].strip())
+    return ("" if from_prompt else values.text(name)) or values.text(f"Job {entry['id']}")

@@ -1,0 +1,52 @@
+"""Ranks sessions by their last activity, at a cost that does not grow with the history.
+
+Messages have no index on time alone, so finding an old session that was used today takes a look at every
+session. That look is cached as a shortlist. Message ids only grow, so whatever has become active since
+has a message above the id at which the shortlist was made.
+"""
+
+import json
+import sqlite3
+
+from ... import cache, values
+from ...environment import Environment
+from .schema import LAST_MESSAGE
+
+LOOK_BACK = 500  # sessions that may be listed although they were not active this week
+STEP = 1000  # messages between two shortlists
+
+
+def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> dict[int, float]:
+    """The time of last activity by rowid, newest first: all since `since`, and some before."""
+    select = f"SELECT s.rowid, {LAST_MESSAGE}, s.started_at FROM sessions s"
+    if (db.execute("SELECT max(rowid) FROM sessions").fetchone()[0] or 0) <= LOOK_BACK:
+        rows = db.execute(select)
+    else:
+        mark = (db.execute("SELECT max(rowid) FROM messages").fetchone()[0] or 0) // STEP * STEP
+        # The message at the mark tells a restored or replaced database from a grown one.
+        query = (
+            "SELECT rowid, session_id, timestamp FROM messages WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1"
+        )
+        key = [since, mark, ascii(db.execute(query, [mark]).fetchone())]
+        shortlist = cache.remember(env, "shortlist", path, key, lambda: _shortlist(db, since))
+        rows = db.execute(
+            f"""{select} WHERE s.id IN (
+                SELECT value FROM json_each(?)
+                UNION SELECT session_id FROM messages WHERE rowid > ?
+                UNION SELECT id FROM sessions WHERE started_at >= ?)""",
+            [json.dumps(shortlist), mark, since],
+        )
+    times = {rowid: values.epoch(message) or values.epoch(start) or 0 for rowid, message, start in rows}
+    return dict(sorted(times.items(), key=lambda item: item[1], reverse=True))
+
+
+def _shortlist(db: sqlite3.Connection, since: float) -> list[str]:
+    """Scheduled jobs can outnumber everything else, so they do not count towards the look back."""
+    last_active = f"ifnull({LAST_MESSAGE}, s.started_at)"
+    query = f"""
+        SELECT id FROM sessions s WHERE {last_active} >= ?
+        UNION SELECT id FROM (
+            SELECT id FROM sessions s
+            WHERE rowid NOT IN (SELECT rowid FROM sessions WHERE source = 'cron')
+            ORDER BY {last_active} DESC LIMIT {LOOK_BACK})"""
+    return [session for (session,) in db.execute(query, [since]) if isinstance(session, str)]
