@@ -1,0 +1,1 @@
+"""Each view turns the status object into text."""

@@ -1,0 +1,34 @@
+"""One line for a Waybar custom module with `"return-type": "json"`. Waybar reads its strings as markup."""
+
+import json
+from html import escape
+
+from ..status import Status
+from . import words
+
+ICON = "\U000f06d3"  # nf-md-feather
+MAX_ROWS = 8
+MAX_LINE = 100
+
+
+def render(status: Status) -> str:
+    harness = status.harness
+    sections = [
+        [f"Hermes: {words.headline(status)}"],
+        [f"{item.title}: {item.detail}" for item in harness.attention],
+        [f"{row.title}  ({words.session_note(status, row)})" for row in words.recent_sessions(status)],
+        [f"Today: {words.today(harness.usage)}"] if status.installed else [],
+        [problem.message for problem in harness.problems],
+    ]
+    tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
+    module = {
+        "text": f"{ICON} {len(harness.attention)}" if harness.attention else ICON,
+        "alt": harness.state,
+        "class": harness.state,
+        "tooltip": escape(tooltip, quote=False),
+    }
+    return json.dumps(module)
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= MAX_LINE else f"{line[: MAX_LINE - 1]}…"

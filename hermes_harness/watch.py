@@ -1,0 +1,88 @@
+"""--watch: looks again at each interval and each ring of the companion's bell, and prints what changed."""
+
+import ctypes
+import os
+import select
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from .environment import Environment
+from .probes import companion, nodes, profiles
+from .status import Status, collect
+from .survey import Reading, Survey
+
+_IN_CLOSE_WRITE = 0x8
+
+
+def watch(profile: str | None, skip_nodes: bool, interval: int, render: Callable[[Status], str]) -> None:
+    """Returns when the reader of standard output has gone."""
+    alarm = _Alarm()
+    fleet = _Fleet(alarm.ring)
+    shown = None
+    next_poll = 0.0
+    while True:
+        env = Environment()
+        # Listening starts before the look, so a ring during it is heard afterwards.
+        alarm.listen(f"{companion.state_folder(profiles.root(env))}/{companion.BELL}")
+        if time.monotonic() >= next_poll:
+            next_poll = time.monotonic() + interval
+            if not skip_nodes:
+                fleet.refresh(env)
+        status = collect(Survey(env), profile, skip_nodes=True, asked_nodes=fleet.reading)
+        timeless = status._replace(harness=status.harness._replace(generated_at=None))
+        if timeless != shown:
+            shown = timeless
+            print(render(status), flush=True)
+        if not alarm.wait(next_poll - time.monotonic()):
+            return
+
+
+class _Fleet:
+    """Asks hermes-node beside the loop, so that its 18 seconds never delay word of an approval."""
+
+    def __init__(self, on_answer: Callable[[], None]) -> None:
+        self.reading: Reading[nodes.Nodes] | None = None
+        self._on_answer = on_answer
+        self._thread: threading.Thread | None = None
+
+    def refresh(self, env: Environment) -> None:
+        program = env.program("hermes-node")
+        if program is None:
+            self.reading = None
+        elif self._thread is None or not self._thread.is_alive():
+            self._thread = threading.Thread(target=self._ask, args=(env, program), daemon=True)
+            self._thread.start()
+
+    def _ask(self, env: Environment, program: str) -> None:
+        self.reading = Survey(env).read(nodes.SOURCE, nodes.read, program)
+        self._on_answer()
+
+
+class _Alarm:
+    """Sleeps until the bell is written, `ring` is called, the time is up or standard output closes."""
+
+    def __init__(self) -> None:
+        self._libc = ctypes.CDLL(None)
+        self._inotify: int = self._libc.inotify_init1(os.O_CLOEXEC)
+        self._reader, self._writer = os.pipe()
+        self._poll = select.poll()
+        self._poll.register(sys.stdout, 0)  # errors and hang-ups are always reported
+        self._poll.register(self._reader, select.POLLIN)
+        if self._inotify >= 0:
+            self._poll.register(self._inotify, select.POLLIN)
+
+    def listen(self, bell: str) -> None:
+        """Safe to repeat. Until the companion is installed this fails, and only the interval is left."""
+        self._libc.inotify_add_watch(self._inotify, os.fsencode(bell), _IN_CLOSE_WRITE)
+
+    def ring(self) -> None:
+        os.write(self._writer, b"!")
+
+    def wait(self, seconds: float) -> bool:
+        for descriptor, _ in self._poll.poll(max(0, seconds) * 1000):
+            if descriptor == sys.stdout.fileno():
+                return False
+            os.read(descriptor, 65_536)
+        return True
