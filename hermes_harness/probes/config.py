@@ -58,7 +58,7 @@ def _pick(own: dict[str, Any], managed: dict[str, Any]) -> Config:
 def _model(document: dict[str, Any]) -> tuple[str | None, str | None]:
     given = document.get("model")
     section: dict[str, Any] = given if isinstance(given, dict) else {"default": given}
-    model = section.get("default") or section.get("model") or section.get("name")
+    model: Any = section.get("default") or section.get("model") or section.get("name")
     provider = section.get("provider") or document.get("provider")
     if isinstance(model, dict):
         model, provider = model.get("model"), model.get("provider") or provider

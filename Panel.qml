@@ -1,0 +1,52 @@
+pragma ComponentBehavior: Bound
+
+import QtQuick
+import qs.Commons
+import qs.Ui as Ui
+import "qml"
+
+// The popup and its keys. Its content exists only while it shows, so a closed panel costs nothing.
+Ui.Panel {
+  id: root
+
+  required property Item anchorItem
+  required property Item hostWidget
+  readonly property PanelContent content: contentLoader.item as PanelContent
+
+  onOpenedChanged: if (opened) Hermes.refresh()
+
+  Launcher {
+    id: terminals
+    bar: root.bar
+    onShown: root.close()
+  }
+
+  Ui.KeyboardPanel {
+    id: popup
+    anchorItem: root.anchorItem
+    bar: root.bar
+    owner: root.hostWidget
+    open: root.opened
+    focusTarget: keys
+    contentWidth: fittedContentWidth(Style.space(380))
+    contentHeight: fittedContentHeight(contentLoader.implicitHeight, Style.space(720))
+
+    Ui.PanelKeyCatcher {
+      id: keys
+      anchors.fill: parent
+      onMoveRequested: (dx, dy) => dx ? root.content?.switchProfile(dx) : root.content?.cursor.move(dy)
+      onActivateRequested: root.content?.cursor.activate()
+      onDeleteRequested: root.content?.cursor.dismiss()
+      onCloseRequested: root.close()
+      onTabRequested: direction => root.bar?.switchPanelFrom(root.hostWidget, direction)
+      onTextKey: text => { if (text.toLowerCase() === "r") Hermes.refresh() }
+
+      Loader {
+        id: contentLoader
+        anchors.fill: parent
+        active: popup.visible
+        sourceComponent: PanelContent { launcher: terminals }
+      }
+    }
+  }
+}

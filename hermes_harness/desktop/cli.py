@@ -1,0 +1,88 @@
+"""widget-helper: the widget's hands. Not a public command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from html import escape
+
+from .. import safe_io, values
+from ..arguments import Parser
+from ..errors import SourceError
+from ..probes import process
+from ..sessions import TERMINALS
+from . import windows
+
+GLYPH = "\U000f06d3"
+NOT_OPEN = 3
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="widget-helper")
+    actions = parser.add_subparsers(dest="action", required=True)
+    reveal = actions.add_parser(
+        "reveal", help=f"focus a session, or print where it runs; exit {NOT_OPEN} if closed"
+    )
+    reveal.add_argument("--session", required=True)
+    reveal.add_argument("--surface", default="")
+    notify = actions.add_parser("notify", help="notify, unless the terminal of --pid has the focus")
+    notify.add_argument("--headline", required=True)
+    notify.add_argument("--body", default="")
+    for action in (reveal, notify):
+        action.add_argument("--pid", type=int, default=0)
+    args = parser.parse_args(argv)
+    if args.action == "reveal":
+        return _reveal(args.session, args.pid, args.surface)
+    return _notify(args.headline, args.body, args.pid)
+
+
+def _reveal(session: str, pid: int, surface: str) -> int:
+    if not process.find(pid):
+        pid, surface = _resuming(session), ""
+    if not pid:
+        return NOT_OPEN
+    if surface not in ("", *TERMINALS):
+        # A gateway may well run in a terminal, but that is not where its user answers.
+        print(f"This session is open in {values.text(surface).capitalize()} (pid {pid}). Continue it there.")
+    elif not ((address := windows.find(pid)) and windows.focus(address)):
+        print(f"No window found. This session runs {_whereabouts(pid)}.")
+    return 0
+
+
+def _resuming(session: str) -> int:
+    """A Hermes that was started on the session. Until its first prompt it leaves no other trace."""
+    for name in safe_io.list_folder("/proc"):
+        found = process.find(int(name)) if name.isdigit() else None
+        words = found.arguments() if found else []
+        resumes = any(words[i - 1] in ("--resume", "-r") for i, word in enumerate(words) if word == session)
+        if found and resumes and any(os.path.basename(word) == "hermes" for word in words[:2]):
+            return found.pid
+    return 0
+
+
+def _whereabouts(pid: int) -> str:
+    names = " ".join(ancestor.name for ancestor in process.ancestry(pid)[1:])
+    hosts = {"tmux": "in tmux ", "zellij": "in Zellij ", "screen": "in screen ", "sshd": "over SSH "}
+    place = next((words for name, words in hosts.items() if name in names), "")
+    with suppress(OSError):
+        terminal = os.readlink(f"/proc/{pid}/fd/0")
+        if terminal.startswith(("/dev/pts/", "/dev/tty")):
+            place += f"on {terminal.removeprefix('/dev/')} "
+    return f"{place}as pid {pid}"
+
+
+def _notify(headline: str, body: str, pid: int) -> int:
+    if pid and windows.has_focus(pid):
+        return 0
+    # A body is markup, notify-send expands its backslashes, and a leading dash would be taken for an option.
+    body = escape(body, quote=False).replace("\\", "\\\\")
+    body = f"&#45;{body[1:]}" if body.startswith("-") else body
+    # Under its default app name, Omarchy's sender overrides Do Not Disturb.
+    options = ["--app-name", "Hermes Harness", "-g", GLYPH, "-u", "normal"]
+    try:
+        return safe_io.run(
+            ["omarchy-notification-send", *options, headline.replace("<", "‹"), body], 5, safe_io.KIB
+        )[0]
+    except SourceError as error:
+        print(error, file=sys.stderr)
+        return 1

@@ -1,0 +1,52 @@
+"""Finds the window that a process runs in, from its ancestry and Hyprland's list of windows."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from .. import safe_io, values
+from ..errors import SourceError
+from ..probes import process
+
+SECONDS = 2
+
+
+def find(pid: int) -> str | None:
+    """The window's address. None also where one terminal process has several and nothing tells them apart."""
+    listed = _query("clients")
+    windows = [values.mapping(window) for window in listed] if isinstance(listed, list) else []
+    for ancestor in process.ancestry(pid):
+        if own := [window for window in windows if window.get("pid") == ancestor.pid]:
+            if len(own) > 1:
+                own = [
+                    window
+                    for window in own
+                    if "hermes" in f"{window.get('class')} {window.get('title')}".lower()
+                ]
+            address = str(own[0].get("address")) if len(own) == 1 else ""
+            return address if re.fullmatch(r"0x[0-9a-f]+", address) else None
+    return None
+
+
+def has_focus(pid: int) -> bool:
+    address = find(pid)
+    return address is not None and address == values.mapping(_query("activewindow")).get("address")
+
+
+def focus(address: str) -> bool:
+    """Hyprland takes the first form with a Lua config, and the second with the older kind."""
+    forms = ([f'hl.dsp.focus({{ window = "address:{address}" }})'], ["focuswindow", f"address:{address}"])
+    return any(_hyprctl("dispatch", *form).strip() == "ok" for form in forms)
+
+
+def _query(subject: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(_hyprctl(subject, "-j"))
+    return None
+
+
+def _hyprctl(*arguments: str) -> str:
+    with suppress(SourceError):
+        return safe_io.run(["hyprctl", *arguments], SECONDS, safe_io.MIB)[1].decode(errors="replace")
+    return ""

@@ -1,0 +1,57 @@
+import QtQuick
+import Quickshell
+import Quickshell.Io
+import "Scripts.js" as Scripts
+
+// One of our scripts, run under a deadline. Every run that is not stopped ends in one `finished`.
+Scope {
+  id: root
+
+  property int deadlineSec: 25
+  property bool busy: false
+
+  // `failure` is "" if the script ran to its end.
+  signal finished(string output, int exitCode, string failure)
+
+  function start(script, args) {
+    if (busy) return
+    busy = true
+    process.ending = { exitCode: -1, failure: "could not be started" }
+    process.exec(Scripts.command(script, args))
+  }
+
+  function stop() { process.kill(null) }
+
+  Process {
+    id: process
+
+    // A failed start emits no `exited`, and leaves the last run's output in the collector.
+    property var ending: null
+    property bool killed: false
+
+    function kill(failure) {
+      if (!running) return
+      killed = true
+      ending = failure ? { exitCode: -1, failure } : null
+      signal(9)
+    }
+
+    stdout: StdioCollector { id: collector }
+    // qmllint disable signal-handler-parameters
+    onExited: exitCode => { if (!killed) ending = { exitCode, failure: "" } }
+    // qmllint enable signal-handler-parameters
+    onRunningChanged: {
+      if (running) return
+      const result = ending
+      killed = false
+      root.busy = false
+      if (result) root.finished(result.failure ? "" : collector.text, result.exitCode, result.failure)
+    }
+  }
+
+  Timer {
+    interval: root.deadlineSec * 1000
+    running: root.busy
+    onTriggered: process.kill(`did not answer within ${root.deadlineSec} s`)
+  }
+}

@@ -1,0 +1,89 @@
+pragma ComponentBehavior: Bound
+
+import QtQuick
+import Quickshell
+import Quickshell.Io
+import "Status.js" as Status
+
+// Runs hermes-status on a timer, on request, and when the companion rings. Keeps the last good answer.
+Scope {
+  id: root
+
+  required property bool active
+  required property int intervalSec
+
+  readonly property var status: polled ? Status.withNodes(polled, fleet) : null
+  readonly property string error: pollError || (polled?.hermesNodeAvailable ? fleetError : "")
+
+  property var polled: null
+  property var fleet: null
+  property string pollError: ""
+  property string fleetError: ""
+  property bool pollWanted: false
+  property bool fleetWanted: false
+
+  function refresh() {
+    fleetWanted = true
+    poll()
+  }
+
+  // Any number of requests during a run become one more run.
+  function poll() {
+    pollWanted = active
+    if (!pollWanted || pollRun.busy) return
+    pollWanted = false
+    pollRun.start("hermes-status", ["--skip-nodes"])
+  }
+
+  onActiveChanged: {
+    if (active) return
+    pollRun.stop()
+    fleetRun.stop()
+  }
+
+  Timer {
+    interval: root.intervalSec * 1000
+    running: root.active
+    repeat: true
+    onTriggered: root.refresh()
+  }
+
+  Command {
+    id: pollRun
+    deadlineSec: 20 // `hermes --version`, where it must be run, has 15
+    onBusyChanged: if (!busy && root.pollWanted) Qt.callLater(root.poll)
+    onFinished: (output, exitCode, failure) => {
+      const result = Status.parse(output, exitCode, failure)
+      root.pollError = result.error
+      root.polled = result.status ?? root.polled
+      if (root.fleetWanted && root.polled?.hermesNodeAvailable) fleetRun.start("hermes-status", [])
+      root.fleetWanted = false
+    }
+  }
+
+  Command {
+    id: fleetRun
+    deadlineSec: 25 // hermes-node has 18
+    onFinished: (output, exitCode, failure) => {
+      const result = Status.parse(output, exitCode, failure)
+      root.fleetError = result.error && `Nodes: ${result.error}`
+      root.fleet = result.status ?? root.fleet
+    }
+  }
+
+  // A watch ends with its folder, so each install of the companion gets a new one.
+  Variants {
+    model: root.active && root.polled?.harness.bell ? [JSON.stringify(root.polled.harness.bell)] : []
+
+    FileView {
+      required property string modelData
+
+      path: JSON.parse(modelData).path
+      preload: false
+      printErrors: false
+      watchChanges: true
+      onFileChanged: Qt.callLater(root.poll)
+      Component.onCompleted: Qt.callLater(root.poll) // for a ring just before the watch began
+    }
+  }
+}
