@@ -1,0 +1,100 @@
+"""hermes-companion: puts the companion into Hermes's profiles, or takes it out. Never edits config.yaml."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+
+from . import safe_io
+from .arguments import Parser
+from .environment import Environment
+from .errors import SourceError, UsageError
+from .probes import companion, config, profiles
+from .survey import Survey
+
+_ORIGINAL = os.path.join(os.path.dirname(__file__), "companion")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(
+        prog="hermes-companion", description="The Hermes plugin that reports approvals and questions."
+    )
+    parser.add_version()
+    parser.add_argument("action", choices=["install", "remove", "status"])
+    parser.add_argument("-p", "--profile", metavar="NAME", help="act on this profile alone (default: all)")
+    args = parser.parse_args(argv)
+    survey = Survey(Environment())
+    try:
+        homes, _ = profiles.discover(survey, args.profile)
+        chosen = {args.profile: homes[args.profile]} if args.profile else homes
+        if args.action == "install":
+            _install(homes[profiles.DEFAULT], list(chosen.values()))
+        elif args.action == "remove":
+            _remove(homes, list(chosen.values()))
+        for name, home in chosen.items():
+            print(f"{name}: {_describe(survey, name, home)}")
+    except UsageError as error:
+        parser.error(str(error))
+    except (OSError, SourceError) as error:
+        print(f"hermes-companion: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _install(root: str, homes: list[str]) -> None:
+    if not os.path.isdir(root):
+        raise SourceError(f"{root} does not exist; run Hermes once, or set HERMES_HOME")
+    folder = companion.state_folder(root)
+    if os.path.islink(folder):
+        raise SourceError(f"{folder} is a symlink; run `hermes-companion remove` first")
+    os.makedirs(folder, 0o700, exist_ok=True)
+    os.chmod(folder, 0o700)
+    for name in (companion.BELL, companion.STAMP):
+        if not os.path.isfile(f"{folder}/{name}"):
+            safe_io.write_bytes(f"{folder}/{name}", b"")
+    for home in homes:
+        for name, content in _outdated_files(home).items():
+            safe_io.write_bytes(f"{companion.plugin_folder(home)}/{name}", content)
+
+
+def _remove(all_homes: dict[str, str], homes: list[str]) -> None:
+    for home in homes:
+        _delete(companion.plugin_folder(home))
+    if not any(os.path.lexists(companion.plugin_folder(home)) for home in all_homes.values()):
+        _delete(companion.state_folder(all_homes[profiles.DEFAULT]))
+
+
+def _delete(folder: str) -> None:
+    if os.path.islink(folder):
+        os.unlink(folder)
+    elif os.path.exists(folder):
+        shutil.rmtree(folder)
+
+
+def _outdated_files(home: str) -> dict[str, bytes]:
+    """The files that the profile lacks or has in another version, with the content they should have."""
+    names = [name for name in safe_io.list_folder(_ORIGINAL) if name.endswith((".py", ".yaml"))]
+    wanted = {name: safe_io.read_bytes(f"{_ORIGINAL}/{name}", safe_io.MIB) or b"" for name in names}
+    folder = companion.plugin_folder(home)
+    return {
+        name: data
+        for name, data in wanted.items()
+        if safe_io.read_bytes(f"{folder}/{name}", safe_io.MIB) != data
+    }
+
+
+def _describe(survey: Survey, name: str, home: str) -> str:
+    reading = survey.read(config.SOURCE, config.read, f"{home}/config.yaml")
+    enabled = bool(reading.value and reading.value.companion_enabled)
+    if companion.presence(home, enabled) == "absent":
+        leftover = (
+            f". config.yaml still enables it, which is harmless; delete {config.PLUGIN} from plugins.enabled"
+        )
+        return "not installed" + (leftover if enabled else "")
+    if _outdated_files(home) or not os.path.isdir(companion.state_folder(profiles.root(survey.env))):
+        return "installed, but outdated or incomplete. Run: hermes-companion install"
+    if enabled:
+        return "installed and enabled. A Hermes that was started before must be restarted to load it."
+    state = f"perhaps not enabled ({reading.problem.message})" if reading.problem else "not enabled"
+    command = f"hermes -p {name} plugins enable {config.PLUGIN}"
+    return f"installed, {state}. Run this, answer no if asked about tools, and restart Hermes:\n  {command}"
