@@ -11,6 +11,7 @@ Ui.Panel {
 
   required property Item anchorItem
   required property Item hostWidget
+  readonly property var host: bar // untyped: the bar itself before Omarchy 4.0.3, a facade since
   readonly property PanelContent content: contentLoader.item as PanelContent
 
   onOpenedChanged: if (opened) Hermes.refresh()
@@ -38,7 +39,7 @@ Ui.Panel {
       onActivateRequested: root.content?.cursor.activate()
       onDeleteRequested: root.content?.cursor.dismiss()
       onCloseRequested: root.close()
-      onTabRequested: direction => root.bar?.switchPanelFrom(root.hostWidget, direction)
+      onTabRequested: direction => root.host?.switchPanelFrom(root.hostWidget, direction)
       onTextKey: text => { if (text.toLowerCase() === "r") Hermes.refresh() }
 
       Loader {

@@ -73,20 +73,23 @@ def read_json(path: str, limit: int, *kinds: type, follow: bool = True) -> Any:
         return None
     if not source.strip():
         raise SourceError(f"{path} is empty")
-    too_deep = SourceError(f"{path} is nested deeper than {MAX_DEPTH} levels")
     try:
         document = json.loads(source, parse_float=_finite, parse_constant=_finite)
     except RecursionError:
-        raise too_deep from None
+        raise too_deep(path) from None
     except json.JSONDecodeError as error:
         raise SourceError(f"{path} is not valid JSON (line {error.lineno})") from None
     except ValueError:
         raise SourceError(f"{path} holds a number that JSON cannot carry") from None
     if _depth(document) > MAX_DEPTH:
-        raise too_deep
+        raise too_deep(path)
     if type(document) not in kinds:
         raise SourceError(f"{path} holds the wrong type of JSON value")
     return document
+
+
+def too_deep(path: str) -> SourceError:
+    return SourceError(f"{path} is nested deeper than {MAX_DEPTH} levels")
 
 
 def list_folder(path: str) -> list[str]:

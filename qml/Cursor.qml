@@ -15,10 +15,12 @@ QtObject {
 
   signal activated(var entry)
   signal dismissed(var entry)
+  signal pushedUp
 
   function move(step) {
     if (entries.length === 0) return
     byKeyboard = true
+    if (index === 0 && step < 0) return pushedUp()
     key = entries[Math.max(0, Math.min(entries.length - 1, index < 0 ? lastIndex : index + step))].key
   }
 

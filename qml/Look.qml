@@ -9,7 +9,7 @@ QtObject {
   property var bar: null
 
   readonly property color foreground: bar ? bar.foreground : Commons.Color.foreground
-  readonly property color dim: Util.alpha(foreground, 0.68)
+  readonly property color dim: Util.alpha(foreground, 0.75)
   readonly property color accent: Commons.Color.accent
   readonly property color urgent: bar ? bar.urgent : Commons.Color.urgent
   readonly property string fontFamily: bar ? bar.fontFamily : Style.font.family

@@ -29,6 +29,11 @@ Item {
       .concat(root.installed ? [{ key: "open" }] : [])
     onActivated: entry => root.activate(entry)
     onDismissed: entry => Hermes.memory.hide(entry.item.id)
+    onPushedUp: {
+      // On a small screen, what lies above the first stop can be seen only without it.
+      if (scroller.contentY > 0) reset()
+      scroller.contentY = 0
+    }
     onIndexChanged: Qt.callLater(root.scrollToCursor)
   }
 

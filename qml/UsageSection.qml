@@ -61,8 +61,8 @@ Section {
           height: Style.space(48)
 
           Label {
-            anchors { bottom: bar.top; horizontalCenter: parent.horizontalCenter }
             id: figure
+            anchors { bottom: bar.top; horizontalCenter: parent.horizontalCenter }
             visible: day.tokens > 0
             text: Format.tokens(day.tokens)
             tone: "dim"

@@ -92,6 +92,8 @@ def _parse(path: str, source: str) -> object:
         _check_bounds(path, yaml.parse(source, loader))
         return yaml.load(source, loader)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+        if "nesting depth" in str(getattr(error, "problem", "")):  # newer parsers see it before we do
+            raise safe_io.too_deep(path) from None
         # PyYAML lets a bad date or tagged scalar through as a built-in error. All of them quote the file.
         mark = getattr(error, "problem_mark", None)
         raise SourceError(
@@ -114,6 +116,6 @@ def _check_bounds(path: str, events: Any) -> None:
             anchor, start = opened.pop()
             sizes[anchor] = total - start
         if len(opened) > safe_io.MAX_DEPTH:
-            raise SourceError(f"{path} is nested deeper than {safe_io.MAX_DEPTH} levels")
+            raise safe_io.too_deep(path)
         if total > MAX_VALUES:
             raise SourceError(f"{path} holds more than the limit of {MAX_VALUES:,} values")

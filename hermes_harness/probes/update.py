@@ -35,4 +35,4 @@ def available(checks: list[Check | None], version: str) -> bool | None:
     """A check made for another version says nothing about this one."""
     words = version.split()
     current = [check for check in checks if check and (not check.version or f"v{check.version}" in words)]
-    return max(current, key=lambda check: check.checked_at).behind if current and version else None
+    return max(current, key=lambda check: check.checked_at).behind if current else None

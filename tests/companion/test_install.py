@@ -1,0 +1,56 @@
+from tests.support import tree
+
+
+def companion(machine, *args):
+    done = machine.run("hermes-companion", *args)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def presence(machine):
+    return [profile["companion"] for profile in machine.harness()["profiles"]]
+
+
+def test_install_serves_all_profiles_is_safe_to_repeat_and_leaves_the_config(machine):
+    config = machine.profile("work") / "config.yaml"
+    output = companion(machine, "install")
+    assert "hermes -p default plugins enable hermes-harness" in output
+    assert "hermes -p work plugins enable hermes-harness" in output
+    before = tree(machine.root)
+    assert (companion(machine, "install"), tree(machine.root)) == (output, before)
+    assert (presence(machine), config.read_text()) == (["installed", "installed"], "model: demo\n")
+
+
+def test_the_state_folder_goes_with_the_last_companion(machine):
+    machine.profile("work")
+    companion(machine, "install")
+    companion(machine, "remove", "--profile", "work")
+    assert (presence(machine), bool(machine.harness()["bell"])) == (["installed", "absent"], True)
+    for _ in range(2):
+        assert companion(machine, "remove") == "default: not installed\nwork: not installed\n"
+    assert list(machine.root.rglob("hermes-harness")) == []
+
+
+def test_status_knows_enabled_from_outdated(machine):
+    machine.write(".hermes/config.yaml", "plugins: {enabled: [hermes-harness]}")
+    companion(machine, "install")
+    assert (presence(machine), "installed and enabled" in companion(machine, "status")) == (["enabled"], True)
+    machine.write(".hermes/plugins/hermes-harness/lifecycle.py", "# an older one")
+    assert "outdated" in companion(machine, "status")
+    assert "installed and enabled" in companion(machine, "install")
+
+
+def test_remove_does_not_reach_through_a_symlink(machine):
+    kept = machine.write("checkout/__init__.py", "")
+    (machine.root / "plugins").mkdir()
+    (machine.root / "plugins/hermes-harness").symlink_to(kept.parent)
+    companion(machine, "remove")
+    assert (kept.exists(), presence(machine)) == (True, ["absent"])
+
+
+def test_refusals_take_one_line(machine):
+    unknown = machine.run("hermes-companion", "install", "--profile", "nobody")
+    machine.root.rmdir()
+    homeless = machine.run("hermes-companion", "install")
+    assert [(done.returncode, done.stderr.count("\n")) for done in (unknown, homeless)] == [(2, 1), (1, 1)]
+    assert not machine.root.exists()

@@ -1,0 +1,201 @@
+import json
+import shutil
+import threading
+import time
+
+import pytest
+
+from tests.support import eventually
+from tests.support.machine import kill, kinds
+from tests.support.plugin import Plugin
+
+
+def states(harness):
+    return {row["id"]: row["turn"]["state"] for row in harness["sessions"] if row["turn"]}
+
+
+def reaches(machine, **expected):
+    return machine.until(lambda harness: states(harness) == expected)
+
+
+@pytest.fixture
+def plugin(machine):
+    assert machine.run("hermes-companion", "install").returncode == 0
+    return Plugin(machine.root)
+
+
+@pytest.fixture(autouse=True)
+def stored(database):
+    store = database()
+    store.session("s", title="Plan")
+    return store
+
+
+def test_a_turn_from_prompt_to_close(machine, plugin):
+    plugin.turn("pre_llm_call")
+    assert reaches(machine, s="working")["state"] == "working"
+    plugin.approval()
+    harness = reaches(machine, s="approval")
+    (item,) = harness["attention"]
+    assert (harness["state"], item["kind"], item["sessionId"], item["detail"]) == (
+        "waiting",
+        "approval",
+        "s",
+        "Plan",
+    )
+    plugin.approval("post_approval_response")
+    assert kinds(reaches(machine, s="working")) == []
+    plugin.approval()
+    assert reaches(machine, s="approval")["attention"][0]["id"] != item["id"]
+    plugin.turn("on_session_end", completed=True)
+    assert reaches(machine, s="finished")["sessions"][0]["activity"] == "idle"
+    plugin.fire("on_session_finalize", session_id="s")
+    machine.until(lambda harness: harness["sessions"][0]["activity"] == "closed")
+
+
+def test_a_question_lasts_as_long_as_its_tool_call(machine, plugin):
+    plugin.turn("pre_llm_call")
+    plugin.turn("pre_tool_call", tool_name="clarify", tool_call_id="q")
+    plugin.turn("post_tool_call", tool_name="read_file", tool_call_id="other")
+    assert kinds(reaches(machine, s="question")) == ["question"]
+    plugin.turn("post_tool_call", tool_name="clarify", tool_call_id="q")
+    assert kinds(reaches(machine, s="working")) == []
+
+
+def test_sessions_in_one_gateway_do_not_mix_and_smart_verdicts_do_not_wait(machine, plugin):
+    for session in ("s", "t", "u"):
+        plugin.turn("pre_llm_call", session, platform="telegram")
+    plugin.approval(session="u", surface="smart")
+    plugin.approval(session="t", surface="gateway")
+    harness = reaches(machine, s="working", t="approval", u="working")
+    assert [item["sessionId"] for item in harness["attention"]] == ["t"]
+
+
+def test_before_turn_ids_an_approval_follows_its_tool_call(machine, plugin):
+    for session in ("s", "t"):
+        plugin.fire("pre_llm_call", session_id=session, platform="telegram")
+    plugin.fire("pre_tool_call", session_id="s", tool_name="terminal")
+    plugin.fire("pre_approval_request", session_key="agent:main:dm:42")
+    assert kinds(reaches(machine, s="approval", t="working")) == ["approval"]
+
+
+def test_a_subagent_speaks_for_its_parent_but_cannot_end_its_turn(machine, plugin):
+    plugin.turn("pre_llm_call")
+    plugin.fire("subagent_start", parent_session_id="s", child_session_id="child")
+    plugin.turn("pre_llm_call", "child", platform="subagent")
+    plugin.approval(session="child")
+    assert reaches(machine, s="approval")["sessions"][0]["surface"] == "cli"
+    plugin.turn("on_session_end", "child", completed=False)
+    assert kinds(reaches(machine, s="working")) == []
+
+
+def test_cron_and_the_memory_review_are_not_the_users_turns(machine, plugin):
+    plugin.turn("pre_llm_call", "job", platform="cron")
+    review = threading.Thread(name="bg-review", target=plugin.turn, args=["pre_llm_call"])
+    review.start()
+    review.join()
+    plugin.turn("pre_llm_call", "t")
+    assert len(reaches(machine, t="working")["sessions"]) == 2
+
+
+def test_an_interrupt_ends_a_wait_even_without_a_turn_id(machine, plugin):
+    plugin.turn("pre_llm_call")
+    plugin.approval()
+    reaches(machine, s="approval")
+    plugin.fire("on_session_end", session_id="s", completed=False, interrupted=True)
+    assert reaches(machine, s="interrupted")["state"] == "ready"
+
+
+@pytest.mark.parametrize(("erred", "outcome"), [(True, "failed"), (False, "interrupted")])
+def test_a_turn_that_returns_without_a_hook_is_ended(machine, plugin, erred, outcome):
+    def run_conversation():
+        plugin.turn("pre_llm_call")
+        if erred:
+            plugin.turn("api_request_error", retryable=False)
+        time.sleep(0.6)
+        reaches(machine, s="working")  # a fallback model may still save it
+
+    run_conversation()
+    assert kinds(reaches(machine, s=outcome)) == (["turn"] if erred else [])
+
+
+def test_where_the_return_cannot_be_seen_the_last_error_ends_the_turn(machine, plugin):
+    for session in ("s", "t", "u"):
+        plugin.turn("pre_llm_call", session)
+    plugin.turn("api_request_error", "s", retryable=False)
+    plugin.turn("api_request_error", "t", retryable=True, retry_count=0, max_retries=3)
+    plugin.turn("api_request_error", "u", retryable=True, retry_count=2, max_retries=3)
+    reaches(machine, s="failed", t="working", u="failed")
+    plugin.turn("on_session_end", "s", completed=True)
+    plugin.turn("pre_llm_call", "u", turn_id="u:2")
+    assert kinds(reaches(machine, s="finished", t="working", u="working")) == []
+
+
+def test_nothing_of_a_conversation_is_written_and_the_file_is_private(machine, plugin):
+    words = dict.fromkeys(
+        ["user_message", "conversation_history", "args", "command", "description", "error"], "SECRET"
+    )
+    plugin.turn("pre_llm_call", **words)
+    plugin.turn("api_request_error", **words)
+    plugin.approval(session_key="SECRET", **words)
+    reaches(machine, s="approval")
+    (path,) = machine.root.glob("hermes-harness/*.json")
+    assert "SECRET" not in path.read_text()
+    assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
+def test_hooks_survive_any_keywords_and_a_removed_folder(machine, plugin):
+    shutil.rmtree(machine.root / "hermes-harness")
+    for hook in plugin.hooks:
+        for value in (None, 7, [], "x"):
+            plugin.fire(hook, **dict.fromkeys(["session_id", "turn_id", "retry_count", "surface"], value))
+    time.sleep(0.3)
+    assert not (machine.root / "hermes-harness").exists()
+
+
+def test_the_state_stays_bounded_and_the_dead_are_swept(machine, plugin):
+    for number in range(40):
+        machine.write(f".hermes/hermes-harness/1-99999999999-{number}.json", "{}")
+    for number in range(500):
+        plugin.turn("pre_llm_call", f"{number:0>128}")
+    path = eventually(
+        lambda: [path for path in machine.root.glob("hermes-harness/*.json") if '0499"' in path.read_text()]
+    )[0]
+    assert len(json.loads(path.read_text())["sessions"]) == 64
+    assert len(list(path.parent.glob("*.json"))) == 1 + 16
+
+
+def test_a_profiles_companion_writes_under_the_root(machine):
+    home = machine.profile("work")
+    machine.run("hermes-companion", "install", "--profile", "work")
+    Plugin(home).turn("pre_llm_call", "t")
+    assert reaches(machine, t="working")["sessions"][0]["profile"] == "work"
+
+
+@pytest.mark.parametrize("state", ["working", "approval", "failed"])
+def test_format_1_is_read_and_nothing_survives_a_kill(machine, state):
+    child = machine.process()
+    machine.record_turn("s", state, child.pid)
+    assert states(machine.harness()) == {"s": state}
+    kill(child)
+    assert (states(machine.harness()), machine.harness()["state"]) == ({}, "ready")
+
+
+@pytest.mark.parametrize(
+    ("is_open", "age", "expected"),
+    [(True, 3600, ["turn"]), (True, 90_000, []), (False, 60, ["turn"]), (False, 700, [])],
+)
+def test_a_failure_is_news_for_a_while(machine, is_open, age, expected):
+    machine.record_turn("s", "failed", machine.process().pid, age=age, open=is_open)
+    assert kinds(machine.harness()) == expected
+
+
+def test_a_session_that_the_database_has_ended_is_not_open(machine, stored):
+    machine.record_turn("s", "finished", machine.process().pid, age=5)
+    stored.db.execute("UPDATE sessions SET ended_at = ?", [time.time()])
+    assert machine.harness()["sessions"][0]["activity"] == "closed"
+
+
+def test_an_unknown_format_is_a_problem_not_a_guess(machine):
+    machine.write(".hermes/hermes-harness/1.json", {"version": 2})
+    assert "format version" in machine.problem("companion")

@@ -1,0 +1,52 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support", "tests.desktop.driver")
+
+from tests.support.database import Database  # noqa: E402
+from tests.support.machine import Machine  # noqa: E402
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def bytecode(tmp_path_factory):
+    return tmp_path_factory.mktemp("bytecode")
+
+
+@pytest.fixture
+def bare(tmp_path, bytecode):
+    """A machine without Hermes."""
+    machine = Machine(tmp_path / "home")
+    cache = machine.home / ".cache/hermes-harness"
+    cache.mkdir(parents=True)
+    (cache / "bytecode").symlink_to(bytecode)  # so that each test does not compile everything again
+    yield machine
+    machine.close()
+
+
+@pytest.fixture
+def machine(bare):
+    return bare.install()
+
+
+@pytest.fixture
+def database(bare):
+    """Makes a state.db, by default in the root, and closes it after the test."""
+    made = []
+
+    def make(home=bare.root, **options):
+        made.append(Database(home, **options))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()

@@ -1,0 +1,48 @@
+"""What the tests and the benchmark share."""
+
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parents[2]
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+STORE = Path(os.environ.get("HARNESS_TEST_STORE") or _CACHE / "hermes-harness-tests")
+
+MARKUP = 'R&D <b>plan</b> <img src="x.png">'
+
+
+def eventually(condition, seconds=20):
+    """The condition's first true value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still not true after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def tree(folder):
+    """Everything in a folder, in a form that changes if anything in it is written."""
+    paths = (path for path in Path(folder).rglob("*") if ".git" not in path.parts)
+    return {path: (path.lstat().st_size, path.lstat().st_mtime_ns) for path in paths}
+
+
+def clone(target):
+    """A git repository of the checkout as it is now, uncommitted changes included."""
+    listing = ["git", "-C", REPO, "ls-files", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, text=True).splitlines():
+        if (REPO / name).exists():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPO / name, target / name)
+    git = ["git", "-C", target, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Snapshot"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+    return target

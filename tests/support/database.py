@@ -1,0 +1,81 @@
+"""Builds a state.db with the columns and indexes that a release of Hermes has, as far as they are read."""
+
+import sqlite3
+import time
+
+BASE = """
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, source TEXT NOT NULL, user_id TEXT, model TEXT, model_config TEXT,
+    system_prompt TEXT, parent_session_id TEXT, started_at REAL NOT NULL, ended_at REAL, end_reason TEXT,
+    message_count INTEGER DEFAULT 0, input_tokens INTEGER DEFAULT 0, output_tokens INTEGER DEFAULT 0,
+    cache_read_tokens INTEGER DEFAULT 0, cache_write_tokens INTEGER DEFAULT 0,
+    reasoning_tokens INTEGER DEFAULT 0, estimated_cost_usd REAL, actual_cost_usd REAL, cost_status TEXT,
+    title TEXT);
+CREATE TABLE messages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL, content TEXT,
+    timestamp REAL NOT NULL, token_count INTEGER);
+CREATE INDEX idx_sessions_source ON sessions(source);
+CREATE INDEX idx_sessions_parent ON sessions(parent_session_id);
+CREATE INDEX idx_sessions_started ON sessions(started_at DESC);
+CREATE INDEX idx_messages_session ON messages(session_id, timestamp);
+"""
+ADDED_COLUMNS = {
+    16: ["cwd TEXT", "archived INTEGER DEFAULT 0"],
+    19: ["profile_name TEXT"],
+    20: [
+        "last_activity_at REAL",
+        "hidden INTEGER DEFAULT 0",
+        "pinned INTEGER DEFAULT 0",
+        "title_source TEXT",
+    ],
+    22: ["created_source TEXT", "auto_archived INTEGER DEFAULT 0"],
+}
+LEASES = """CREATE TABLE session_turn_leases (
+    conversation_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)"""
+
+
+class Database:
+    """A writer that stays connected, as Hermes does. `release` is the 19 of 0.19."""
+
+    def __init__(self, home, release=22, journal="wal"):
+        home.mkdir(parents=True, exist_ok=True)
+        self.path = home / "state.db"
+        self.db = sqlite3.connect(self.path, isolation_level=None)
+        self.db.executescript(f"PRAGMA synchronous = off; PRAGMA journal_mode = {journal}; {BASE}")
+        for column in (c for since, columns in ADDED_COLUMNS.items() if release >= since for c in columns):
+            self.db.execute(f"ALTER TABLE sessions ADD COLUMN {column}")
+        if release >= 20:
+            self.db.execute(LEASES)
+
+    def session(self, name, *replies, **columns):
+        """`replies` are the ages of its assistant messages in seconds. By default it has one, a minute old."""
+        replies = replies or (60,)
+        row = {"id": name, "source": "cli", "model": "demo", "title": name}
+        row |= {"started_at": time.time() - max(age or 0 for age in replies) - 1} | columns
+        self.db.execute(
+            f"INSERT INTO sessions ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
+        )
+        for age in replies:
+            if age is not None:
+                self.message(name, age)
+
+    def message(self, session, age=0, role="assistant", content="a reply"):
+        query = "INSERT INTO messages (session_id, role, content, timestamp) VALUES (?, ?, ?, ?)"
+        self.db.execute(query, [session, role, content, time.time() - age])
+
+    def lease(self, conversation, pid, expires_in=300):
+        row = [conversation, f"pid={pid}:turn=abc:platform=cli", time.time(), time.time() + expires_in]
+        self.db.execute("INSERT INTO session_turn_leases VALUES (?, ?, ?, ?)", row)
+
+    def close(self):
+        self.db.close()
+
+
+def board(path, *tasks):
+    """A kanban.db of (id, title, assignee, status) rows."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    db = sqlite3.connect(path, isolation_level=None)
+    db.execute("CREATE TABLE tasks (id TEXT PRIMARY KEY, title TEXT, assignee TEXT, status TEXT)")
+    db.executemany("INSERT INTO tasks VALUES (?, ?, ?, ?)", tasks)
+    db.close()
+    return path

@@ -1,0 +1,215 @@
+"""A scratch home with a PATH of its own, and `hermes-status` run against it."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from unittest import mock
+
+import jsonschema
+
+from hermes_harness import cli
+
+from . import REPO, eventually
+
+SCHEMA = json.loads((REPO / "hermes_harness/status.schema.json").read_text())
+RECORD = ".local/state/omarchy/agents/usage/hermes.json"
+VERSION = "Hermes Agent v0.19.0 (2026.7.20)"
+
+# As systemctl(1) describes it: a line for each unit, and status 0 if at least one of them qualifies.
+SYSTEMCTL = """
+echo "$*" >>"$HOME/systemctl.log"
+verb=$2 status=1
+shift 2
+for unit; do
+  active=inactive enabled=not-found
+  [ -f "$HOME/units/$unit" ] && read -r active enabled <"$HOME/units/$unit"
+  [ "$verb" = is-active ] && answer=$active || answer=$enabled
+  echo "$answer"
+  case $answer in
+    active | reloading | enabled | static) status=0 ;;
+    inactive | failed | activating) [ $status = 0 ] || status=3 ;;
+  esac
+done
+exit $status
+"""
+
+
+def _closed(schema):
+    """The published schema admits future fields. Today's output must have none that it does not name."""
+    if isinstance(schema, list):
+        return [_closed(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    closed = {key: _closed(part) for key, part in schema.items()}
+    return closed | {"additionalProperties": False} if "required" in schema else closed
+
+
+VALIDATOR = jsonschema.Draft202012Validator(SCHEMA | {"$defs": _closed(SCHEMA["$defs"])})
+
+
+def validated(output):
+    """One line of strict JSON that fits the schema, from a run in which no probe crashed."""
+    assert output.count("\n") == 1
+    status = json.loads(output, parse_constant=lambda name: 1 / 0)
+    VALIDATOR.validate(status)
+    assert not [problem for problem in status["harness"]["problems"] if ": unexpected " in problem["message"]]
+    return status
+
+
+def ago(seconds):
+    return datetime.fromtimestamp(time.time() - seconds, UTC).isoformat()
+
+
+class Machine:
+    def __init__(self, home):
+        self.home = home
+        self.root = home / ".hermes"
+        self.bin = home / ".local/bin"
+        self.children = []
+        self.root.mkdir(parents=True)
+        self.bin.mkdir(parents=True)
+        self.env = {"HOME": str(home), "PATH": str(self.bin), "HERMES_MANAGED_DIR": str(home / "managed")}
+        self.program("systemctl", SYSTEMCTL)
+
+    def close(self):
+        for child in self.children:
+            with child:
+                child.kill()
+
+    def write(self, name, content):
+        path = self.home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def lines(self, name):
+        path = self.home / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def program(self, name, script):
+        (self.bin / name).unlink(missing_ok=True)
+        path = self.write(self.bin / name, f"#!/bin/sh\nPATH=$PATH:/usr/bin:/bin\n{script}\n")
+        path.chmod(0o755)
+        return path
+
+    def package(self, venv, version="0.19.0"):
+        """The files that pip leaves of Hermes; returns the launcher."""
+        init = f'__version__ = "{version}"\n__release_date__ = "2026.7.20"\n'
+        self.write(f"{venv}/lib/python3.11/site-packages/hermes_cli/__init__.py", init)
+        launcher = self.write(f"{venv}/bin/hermes", "#!/nowhere/python\nfrom hermes_cli.main import main\n")
+        launcher.chmod(0o755)
+        return launcher
+
+    def install(self):
+        (self.bin / "hermes").symlink_to(self.package("venv"))
+        return self
+
+    def profile(self, name, model="demo"):
+        self.write(f".hermes/profiles/{name}/config.yaml", f"model: {model}\n")
+        return self.root / "profiles" / name
+
+    def unit(self, name, active="active", enabled="enabled"):
+        self.write(f"units/{name}.service", f"{active} {enabled}\n")
+
+    def spawn(self, *argv, **options):
+        self.children.append(subprocess.Popen(argv, **{"env": self.env} | options))
+        return self.children[-1]
+
+    def process(self, title="hermes chat"):
+        """A live process with that command line."""
+        words = title.split()
+        child = self.spawn(
+            words[0],
+            "-c",
+            "echo; read _",
+            *words,
+            executable="/bin/sh",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        child.stdout.readline()
+        return child
+
+    def gateway(self, home=".hermes", title="hermes gateway run", pid_file=True, **state):
+        child = self.process(title)
+        record = {"pid": child.pid, "kind": "hermes-gateway", "start_time": self.start_ticks(child.pid)}
+        if pid_file:
+            self.write(f"{home}/gateway.pid", record)
+        defaults = {"gateway_state": "running", "exit_reason": None, "updated_at": ago(0), "platforms": {}}
+        self.write(f"{home}/gateway_state.json", record | defaults | state)
+        return child
+
+    def jobs(self, *jobs, home=".hermes"):
+        usual = {"prompt": "a prompt", "enabled": True, "state": "scheduled", "next_run_at": ago(-3600)}
+        filled = [{"id": f"job{n}", "name": f"Task {n}"} | usual | job for n, job in enumerate(jobs)]
+        return self.write(f"{home}/cron/jobs.json", {"jobs": filled})
+
+    def stat(self, pid):
+        return Path(f"/proc/{pid}/stat").read_text()
+
+    def start_ticks(self, pid):
+        return int(self.stat(pid).rpartition(") ")[2].split()[19])
+
+    def record_turn(self, session, state, pid, age=0, seconds=1, **entry):
+        """What a companion in that process would write, in format 1, and its ring."""
+        since = time.time() - age
+        turn = {"id": session, "platform": "cli", "state": state, "open": True, "since": since}
+        header = {"version": 1, "pid": pid, "startTime": self.start_ticks(pid), "profile": "default"}
+        draft = self.write(
+            "draft", header | {"sessions": [turn | {"turnStartedAt": since - seconds} | entry]}
+        )
+        bell = self.root / "hermes-harness/bell"
+        if not bell.with_name("installed").exists():
+            self.write(bell.with_name("installed"), "")
+        draft.replace(bell.with_name(f"{pid}-{session}.json"))
+        bell.write_text("!")
+
+    def command(self, script, *args):
+        return [sys.executable, "-I", str(REPO / "scripts" / script), *map(str, args)]
+
+    def run(self, script, *args, prefix=()):
+        """One of the commands, in a process of its own."""
+        argv = [shutil.which(prefix[0]), *prefix[1:]] if prefix else []
+        argv += self.command(script, *args)
+        return subprocess.run(argv, env=self.env, capture_output=True, text=True, timeout=60)
+
+    def output(self, *args):
+        """`hermes-status`, in this process."""
+        with (
+            mock.patch.dict(os.environ, self.env, clear=True),
+            contextlib.redirect_stdout(io.StringIO()) as out,
+        ):
+            assert cli.main(args) == 0
+        return out.getvalue()
+
+    def status(self, *args):
+        return validated(self.output(*args))
+
+    def harness(self, *args):
+        return self.status(*args)["harness"]
+
+    def until(self, condition):
+        return eventually(lambda: (harness := self.harness()) and condition(harness) and harness, 90)
+
+    def problem(self, source):
+        """The message of the only problem, which must be that source's."""
+        (problem,) = self.harness()["problems"]
+        assert problem["source"] == source
+        return problem["message"]
+
+
+def kinds(harness):
+    return [item["kind"] for item in harness["attention"]]
+
+
+def kill(child):
+    child.kill()
+    child.wait()

@@ -1,0 +1,103 @@
+"""An OpenAI-compatible model on the loopback, so that real Hermes runs offline: `model.py PORT`.
+
+A word in the user's message picks the answer: DANGER (a command that needs approval), ASK (a clarify
+question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400), BUSY (HTTP 503). It is also a proxy
+that refuses everything, so nothing leaves the machine.
+"""
+
+import contextlib
+import json
+import sys
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+USAGE = {
+    "prompt_tokens": 1000,
+    "completion_tokens": 50,
+    "total_tokens": 1050,
+    "prompt_tokens_details": {"cached_tokens": 400},
+    "completion_tokens_details": {"reasoning_tokens": 10},
+}
+TOOL_CALLS = {
+    "DANGER": ("terminal", {"command": "rm -rf ./scratch-victim"}),
+    "ASK": ("clarify", {"question": "Which one?", "choices": ["a", "b"]}),
+    "DELEGATE": ("delegate_task", {"goal": "a SLOW errand"}),
+}
+ERRORS = {"FAIL": 400, "BUSY": 503}
+
+
+def config(port, approval_timeout=120):
+    """A config.yaml, as data, that points Hermes at the model."""
+    url = f"http://127.0.0.1:{port}/v1"
+    return {
+        "model": {"default": "mock-model", "provider": "custom", "base_url": url, "api_key": "dummy"}
+        | {"context_length": 128000},
+        "approvals": {"mode": "manual", "timeout": approval_timeout},
+        "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+        "model_catalog": {"enabled": False},
+    }
+
+
+def offline(port):
+    return {"HTTPS_PROXY": f"http://127.0.0.1:{port}", "NO_PROXY": "127.0.0.1"}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def reply(self, code, body, kind="application/json"):
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        with contextlib.suppress(ConnectionError):  # Hermes may have been interrupted or killed
+            self.send_response(code)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def do_CONNECT(self):
+        self.reply(403, {})
+
+    def do_GET(self):
+        self.reply(
+            200 if self.path == "/v1/models" else 404, {"object": "list", "data": [{"id": "mock-model"}]}
+        )
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        if self.path != "/v1/chat/completions":
+            return self.reply(404, {})
+        last = request["messages"][-1]
+        prompt = str(last.get("content")) if last["role"] == "user" and request.get("tools") else ""
+        prompt = prompt.rpartition("\n\n")[2]  # Hermes puts an unanswered prompt in front of the next
+        if "SLOW" in prompt:
+            time.sleep(4)
+        if code := next((code for word, code in ERRORS.items() if word in prompt), None):
+            return self.reply(code, {"error": {"message": "mock failure"}})
+        message, finish = {"role": "assistant", "content": "Mock reply"}, "stop"
+        for word, (name, arguments) in TOOL_CALLS.items():
+            if word in prompt:
+                function = {"name": name, "arguments": json.dumps(arguments)}
+                call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function", "function": function}
+                message, finish = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+        base = {"id": "c1", "created": int(time.time()), "model": request.get("model")}
+        if not request.get("stream"):
+            choice = {"index": 0, "message": message, "finish_reason": finish}
+            return self.reply(200, base | {"object": "chat.completion", "usage": USAGE, "choices": [choice]})
+        chunks = [
+            {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+            {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
+            {"choices": [], "usage": USAGE},
+        ]
+        events = [json.dumps(base | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
+        return self.reply(
+            200, "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]), "text/event-stream"
+        )
+
+
+def server(port=0):
+    return ThreadingHTTPServer(("127.0.0.1", port), Handler)
+
+
+if __name__ == "__main__":
+    server(int(sys.argv[1])).serve_forever()

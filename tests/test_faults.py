@@ -1,0 +1,230 @@
+"""Every source against every fault, in a process of its own under a memory cap."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from tests.support import eventually, is_running
+from tests.support.database import board
+from tests.support.machine import RECORD, VERSION, validated
+
+CAPPED = ["prlimit", f"--data={128 << 20}"]
+if os.geteuid() == 0:  # root reads everything, unless it gives that right up
+    CAPPED += [shutil.which("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+
+FILES = {
+    RECORD: "record",
+    "venv/lib/python3.11/site-packages/hermes_cli/__init__.py": "version",
+    ".hermes/config.yaml": "config",
+    "managed/config.yaml": "config",
+    ".hermes/active_profile": "profiles",
+    ".hermes/gateway.pid": "gateway",
+    ".hermes/gateway_state.json": "gateway",
+    ".hermes/state.db": "sessions",
+    ".hermes/runtime/active_sessions.json": "registry",
+    ".hermes/cron/jobs.json": "cron",
+    ".hermes/cron/ticker_heartbeat": "cron",
+    ".hermes/kanban.db": "kanban",
+    ".hermes/.update_check": "update",
+    ".hermes/source-checks/one.json": "update",
+    ".hermes/hermes-harness/one.json": "companion",
+}
+FOLDERS = {
+    ".hermes/profiles": "profiles",
+    ".hermes/kanban/boards": "kanban",
+    ".hermes/source-checks": "update",
+    ".hermes/hermes-harness": "companion",
+}
+VALID_WHEN_EMPTY = ("config.yaml", "active_profile", ".db")
+
+# For each source, a fact that only it gives.
+FACTS = {
+    "record": lambda status: status.get("name") == "Hermes",
+    "version": lambda status: status["version"] == VERSION,
+    "config": lambda status: status["activeModel"] == "demo",
+    "profiles": lambda status: len(status["harness"]["profiles"]) == 2,
+    "systemctl": lambda status: status["gatewayState"] == "active",
+    "gateway": lambda status: status["harness"]["profiles"][0]["gateway"]["running"],
+    "sessions": lambda status: "stored" in [row["id"] for row in status["harness"]["sessions"]],
+    "registry": lambda status: "idle" in [row["activity"] for row in status["harness"]["sessions"]],
+    "cron": lambda status: status["harness"]["cron"],
+    "kanban": lambda status: "kanban" in [item["kind"] for item in status["harness"]["attention"]],
+    "update": lambda status: status["harness"]["updateAvailable"],
+    "companion": lambda status: status["harness"]["state"] == "waiting",
+    "nodes": lambda status: status["nodesOnline"] == 1,
+}
+
+
+def oversize(path, _):
+    path.write_bytes(b"x")
+    os.truncate(path, 1 << 30)
+
+
+def cut_short(path, sound):
+    """A cut that still parses cannot be told from a shorter file, so these cuts do not."""
+    special = {"config.yaml": b"model: {default: de", "ticker_heartbeat": b"1798.", "__init__.py": b"__vers"}
+    path.write_bytes(special.get(path.name, sound[: len(sound) // 2]))
+
+
+def unreadable(path, sound):
+    path.write_bytes(sound)
+    path.chmod(0)
+
+
+# How to bring each fault about, and the words of which one must name it.
+NOT_TEXT_OF_ITS_KIND = ["not a database", "does not exist", "larger than", "`hermes --version` failed"]
+FAULTS = {
+    "absent": (lambda path, _: None, []),
+    "empty": (lambda path, _: path.touch(), ["is empty", "`hermes --version` failed"]),
+    "cut short": (cut_short, ["not valid", *NOT_TEXT_OF_ITS_KIND]),
+    "wrong type": (
+        lambda path, _: path.write_text('"a string, and no more"'),
+        ["wrong type", *NOT_TEXT_OF_ITS_KIND],
+    ),
+    "fifo": (lambda path, _: os.mkfifo(path), ["a FIFO"]),
+    "directory": (lambda path, _: path.mkdir(), ["a directory"]),
+    "symlink loop": (lambda path, _: path.symlink_to(path.name), ["symlink"]),
+    "unreadable": (unreadable, ["Permission denied"]),
+    "oversized": (oversize, ["larger than", "not a database"]),
+    "deeply nested": (
+        lambda path, _: path.write_text("[" * 30_000 + "]" * 30_000),
+        ["nested", *NOT_TEXT_OF_ITS_KIND],
+    ),
+    "not utf-8": (lambda path, sound: path.write_bytes(b"\xff\xfe" + sound), ["not UTF-8", "not a database"]),
+}
+
+
+@pytest.fixture
+def furnished(machine, database):
+    pid = machine.gateway().pid
+    machine.write(RECORD, {"name": "Hermes"})
+    machine.write(".hermes/config.yaml", "model: demo")
+    machine.write("managed/config.yaml", "provider: custom")
+    machine.write(".hermes/active_profile", "default")
+    machine.unit("hermes-gateway")
+    machine.program("hermes-node", "echo 'a: online'")
+    for home, name in ((machine.root, "stored"), (machine.profile("work"), "open")):
+        store = database(home)
+        store.session(name)
+        store.close()
+    for home in (".hermes", ".hermes/profiles/work"):
+        machine.write(
+            f"{home}/runtime/active_sessions.json", {"entries": [{"session_id": "open", "pid": pid}]}
+        )
+    machine.jobs({})
+    machine.write(".hermes/cron/ticker_heartbeat", str(time.time()))
+    board(machine.root / "kanban.db", ("t", "Task", None, "blocked"))
+    (machine.root / "kanban/boards").mkdir(parents=True)
+    for name in (".update_check", "source-checks/one.json"):
+        machine.write(f".hermes/{name}", {"ts": time.time(), "behind": 1})
+    machine.record_turn("asking", "approval", pid)
+    next(machine.root.glob("hermes-harness/*.json")).rename(machine.root / "hermes-harness/one.json")
+    return machine
+
+
+def survives(machine, *damaged):
+    """The problems of a run in which all other sources still gave their facts."""
+    done = machine.run("hermes-status", prefix=CAPPED)
+    assert (done.returncode, done.stderr) == (0, "")
+    status = validated(done.stdout)
+    assert [source for source, holds in FACTS.items() if source not in damaged and not holds(status)] == []
+    assert {problem["source"] for problem in status["harness"]["problems"]} <= set(damaged)
+    return " ".join(problem["message"] for problem in status["harness"]["problems"])
+
+
+def test_a_sound_home_gives_every_fact(furnished):
+    assert survives(furnished) == ""
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("name", FILES)
+def test_a_damaged_file_costs_only_its_source(furnished, name, fault):
+    path = furnished.home / name
+    sound = path.read_bytes()
+    path.unlink()
+    damage, causes = FAULTS[fault]
+    damage(path, sound)
+    said = survives(furnished, FILES[name])
+    if name.endswith("__init__.py") and fault == "absent":
+        assert "`hermes --version` failed" in said  # the launcher is all that is left, and it cannot run
+    elif fault == "absent" or (fault == "empty" and name.endswith(VALID_WHEN_EMPTY)):
+        assert said == ""
+    else:
+        assert any(cause in said for cause in causes), said
+
+
+@pytest.mark.parametrize("fault", ["wrong type", "fifo", "symlink loop", "unreadable"])
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_damaged_folder_costs_only_its_source(furnished, name, fault):
+    path = furnished.home / name
+    shutil.rmtree(path)
+    path.mkdir(0) if fault == "unreadable" else FAULTS[fault][0](path, b"")
+    lost_with_it = ["registry"] if name.endswith("profiles") else []
+    assert name in survives(furnished, FOLDERS[name], *lost_with_it)
+
+
+@pytest.mark.parametrize("sidecar", ["wal", "shm", "journal"])
+def test_a_fifo_beside_the_database_does_not_block(furnished, sidecar):
+    os.mkfifo(furnished.root / f"state.db-{sidecar}")
+    assert "a FIFO" in survives(furnished, "sessions")
+
+
+COMMANDS = {
+    "hermes": ("version", f"echo '{VERSION}'"),
+    "systemctl": ("systemctl", "echo active; echo active"),
+    "hermes-node": ("nodes", "echo 'a: online'"),
+}
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("sleep 300", "timed out"),
+        ("yes", "more than the limit"),
+        (r"printf '\377\376['; exit 1", "`"),
+        (None, ""),
+    ],
+    ids=["hanging", "flooding", "garbage", "leaving a child"],
+)
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_misbehaving_command_costs_only_its_source(furnished, command, script, cause):
+    source, answer = COMMANDS[command]
+    furnished.program(command, f'sleep 300 & echo $! >"$HOME/child"\n{script or answer}')
+    said = survives(furnished, *([source] if script else []))
+    assert (cause in said, command in said) == (True, bool(script))
+    eventually(lambda: not is_running(furnished.lines("child")[0]))
+
+
+@pytest.mark.parametrize("fault", ["read-only", "a file", "garbage"])
+def test_a_broken_cache_changes_nothing(furnished, fault):
+    cache = furnished.home / "cache"
+    furnished.env["XDG_CACHE_HOME"] = str(cache)
+    if fault == "garbage":
+        survives(furnished)
+        for path in filter(os.path.isfile, cache.rglob("*")):
+            path.write_text("[1]")
+    else:
+        cache.touch() if fault == "a file" else cache.mkdir(0o500)
+    assert survives(furnished) == ""
+
+
+@pytest.mark.parametrize("size", ["4k", "200k"])
+def test_a_full_cache_changes_nothing(furnished, size):
+    furnished.env["XDG_CACHE_HOME"] = str(furnished.write("cache/mount point", "").parent)
+    script = f'mount -t tmpfs -o size={size} none "$XDG_CACHE_HOME" && "$@" >/dev/null && "$@"'
+    argv = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    env = furnished.env | {"PATH": f"{furnished.bin}:{os.defpath}"}
+    status = validated(
+        subprocess.check_output([*argv, *furnished.command("hermes-status")], env=env, text=True)
+    )
+    assert all(holds(status) for holds in FACTS.values())
+
+
+def test_a_bug_in_a_probe_is_a_problem_that_quotes_nothing(furnished, monkeypatch):
+    monkeypatch.setattr("hermes_harness.probes.cron.read_jobs", lambda *_: {}["SECRET"])
+    output = furnished.output()
+    assert "unexpected KeyError" in output
+    assert "SECRET" not in output
