@@ -1,0 +1,86 @@
+import os
+
+import pytest
+
+from tests.support import eventually
+from tests.support.machine import kinds
+
+TOKENS = "SELECT id, input_tokens + output_tokens + cache_read_tokens + cache_write_tokens FROM sessions"
+
+
+def tokens(harness):
+    return {row["id"]: row["tokens"] for row in harness["sessions"]}
+
+
+@pytest.mark.parametrize("release", ["0.13.0", "0.19.0"])
+def test_a_resumed_chat_has_the_tokens_that_hermes_recorded(hermes, bare, release):
+    hermes.chat("a SECRET greeting")
+    hermes.chat("again", "--resume", bare.status()["currentSessionId"])
+    status = bare.status()
+    harness = status["harness"]
+    assert tokens(harness) == dict(hermes.query(TOKENS))
+    assert harness["usage"]["models"] == [{"model": "mock-model", "tokens": sum(tokens(harness).values())}]
+    assert (len(harness["sessions"]), harness["usage"]["models"][0]["tokens"] >= 1050) == (1, True)
+    assert (harness["state"], harness["problems"], f"v{release} " in status["version"]) == ("ready", [], True)
+    assert None in [day["costUsd"] for day in harness["usage"]["days"]]
+    assert "SECRET" not in str(status)
+
+
+def test_a_second_profile_is_selected_as_hermes_selects_it(hermes, bare):
+    hermes.chat("hello")
+    hermes.run("profile", "create", "work", "--clone", "--no-alias")
+    hermes.run("profile", "use", "work")
+    hermes.chat("hello")
+    status = bare.status()
+    (work,) = hermes.query(TOKENS, ".hermes/profiles/work")
+    assert (status["harness"]["profile"], status["currentSessionId"]) == ("work", work[0])
+    assert tokens(status["harness"]) == dict([work, *hermes.query(TOKENS)])
+
+
+def test_the_registry_shows_an_open_session(hermes, bare):
+    hermes.configure(max_concurrent_sessions=5)
+    hermes.terminal()("hello")
+    harness = bare.until(lambda harness: harness["sessions"])
+    assert (harness["sessions"][0]["activity"], harness["sessions"][0]["pid"]) == (
+        "idle",
+        bare.children[0].pid,
+    )
+
+
+def test_a_failed_job_and_a_blocked_task_need_attention(hermes, bare):
+    hermes.run("cron", "create", "every 1h", "FAIL now", "--name", "Digest")
+    (job,) = bare.harness()["cron"]
+    assert (job["name"], job["health"], kinds(bare.harness())) == ("Digest", "ok", [])
+    hermes.start("cron", "run", job["id"]).wait(180)
+    hermes.start("cron", "tick").wait(180)
+    hermes.run("kanban", "create", "Ship it")
+    (task,) = [word for word in hermes.run("kanban", "list").split() if word.startswith("t_")]
+    hermes.run("kanban", "block", task, "needs a decision")
+    harness = bare.harness()
+    assert (harness["cron"][0]["health"], kinds(harness), harness["sessions"]) == (
+        "failed",
+        ["cron", "kanban"],
+        [],
+    )
+
+
+def test_hundreds_of_refreshes_do_hermes_no_harm(hermes, bare):
+    def replies():
+        return hermes.query("SELECT count(*) FROM messages WHERE content = 'Mock reply'")[0][0]
+
+    def inodes():
+        return [os.stat(bare.root / f"state.db-{name}").st_ino for name in ("wal", "shm")]
+
+    hermes.with_webhook()
+    hermes.gateway()
+    hermes.post("hello")
+    eventually(replies, 120)
+    before, turns = inodes(), 20
+    for _ in range(turns):
+        hermes.post("hello")
+        for _ in range(15):
+            assert bare.harness()["problems"] == []
+    eventually(lambda: bare.harness()["problems"] or replies() == turns + 1, 120)
+    assert (replies(), hermes.query("PRAGMA integrity_check"), inodes()) == (turns + 1, [("ok",)], before)
+    assert sum(row["tokens"] for row in bare.harness()["usage"]["models"]) == 1050 * (turns + 1)
+    assert "locked" not in (bare.root / "logs/errors.log").read_text()
