@@ -1,0 +1,7 @@
+import QtQuick
+
+Item {
+  property QtObject bar: null
+  property string moduleName: ""
+  property var settings: ({})
+}

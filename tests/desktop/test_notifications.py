@@ -1,0 +1,83 @@
+import html
+import time
+
+import pytest
+
+from tests.desktop.driver import MIDDLE, count
+from tests.support import MARKUP, eventually
+
+
+@pytest.fixture
+def desktop(desktop):
+    desktop.write(".hermes/hermes-harness/installed", "")
+    return desktop
+
+
+def sent(desktop, at_least=0):
+    """The notifications so far, oldest first, after time enough for any unwanted one to arrive."""
+    eventually(lambda: len(desktop.notifications()) >= at_least)
+    time.sleep(1.5)
+    return sorted(desktop.notifications(), key=lambda each: each["id"])
+
+
+def test_one_for_two_monitors_and_none_again_after_a_restart(desktop, database):
+    title = f"-{MARKUP} C:\\new"
+    database().session("s", title=title)
+    desktop.start().sh("swaymsg", "create_output")
+    eventually(lambda: len(desktop.look()["widgets"]) == 2)
+    desktop.record_turn("s", "approval", desktop.background("sleep", "600"))
+    (notification,) = sent(desktop, 1)
+    assert (notification["summary"], html.unescape(notification["body"])) == (
+        "Hermes: Approval needed",
+        title,
+    )
+    assert "<" not in notification["body"]
+    # These two are what Omarchy's Do Not Disturb goes by.
+    assert (notification["app-name"], notification["urgency"]) == ("Hermes Harness", 1)
+    desktop.restart_shell(widgets=2)
+    assert (count(desktop.widget()), sent(desktop)) == (1, [notification])
+
+
+def test_none_for_the_terminal_that_has_the_focus(desktop):
+    desktop.start()
+    desktop.terminal("mine", "sh", "-c", "sleep 600 & echo $! >pid; wait")
+    pid = int(eventually(lambda: desktop.lines("pid"))[0])
+    desktop.record_turn("s", "approval", pid)
+    desktop.turns("red")
+    assert sent(desktop) == []
+    desktop.terminal("other", "sleep", "600")
+    desktop.record_turn("s", "question", pid)
+    assert [each["summary"] for each in sent(desktop, 1)] == ["Hermes: Question for you"]
+
+
+def test_a_flood_is_cut_short(desktop):
+    desktop.jobs(*[{"last_status": "error"}] * 20)
+    desktop.start()
+    summaries = sorted(each["summary"] for each in sent(desktop, 4))
+    assert summaries == ["Hermes: 17 more things to look at", *["Hermes: Scheduled job failed"] * 3]
+    desktop.jobs(*[{"last_status": "error"}] * 21)
+    desktop.click(button=MIDDLE)
+    desktop.until(lambda widget: count(widget) == 21)
+    assert len(sent(desktop)) == 4
+    eventually(lambda: len(desktop.notifications()) == 5, 90)  # put off, not lost
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("off", []),
+        ("nonsense", ["Hermes: Turn failed"]),
+        ("all", ["Hermes: Finished after 45s", "Hermes: Turn failed"]),
+    ],
+)
+def test_the_setting_picks_what_is_sent(desktop, database, mode, expected):
+    store = database()
+    desktop.settings(notify=mode)
+    desktop.start()
+    pid = desktop.background("sleep", "600")
+    for session, seconds, platform in (("long", 45, "cli"), ("short", 20, "cli"), ("remote", 45, "telegram")):
+        store.session(session)
+        desktop.record_turn(session, "finished", pid, seconds=seconds, platform=platform)
+    desktop.record_turn("bad", "failed", pid)
+    desktop.until(count)
+    assert sorted(each["summary"] for each in sent(desktop, len(expected))) == expected
