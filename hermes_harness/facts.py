@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from .probes import config, cron, gateway, ledger, profiles, registry
 from .survey import Survey
 
+# Healthy databases are read fastest one after another, as their threads would fight over the interpreter.
+# One that takes longer than this is left to run beside the rest.
+HEAD_START_SECONDS = 0.01
+
 
 class ProfileFacts:
     def __init__(
@@ -14,6 +18,7 @@ class ProfileFacts:
         self.name = name
         self.home = home
         self.ledger = survey.start(ledger.SOURCE, ledger.read, f"{home}/state.db", midnights, busy)
+        self.ledger.wait(HEAD_START_SECONDS)
         self.config = read(config.SOURCE, config.read, f"{home}/config.yaml").value or config.Config()
         self.pid_file = read(gateway.SOURCE, gateway.read_pid_file, f"{home}/gateway.pid")
         self.state_file = read(gateway.SOURCE, gateway.read_state_file, f"{home}/gateway_state.json")

@@ -1,5 +1,6 @@
 """Starts a command from a bare clone. Compiled on every run, so it stays small."""
 
+import gc
 import os
 import sys
 
@@ -18,7 +19,12 @@ def launch(module: str) -> None:
     if _has_room(cache_folder()):
         sys.pycache_prefix = os.path.join(cache_folder(), "bytecode")
         sys.dont_write_bytecode = False
-    sys.exit(__import__(module, fromlist=["main"]).main())
+    # Importing makes no garbage, yet looking through it, then and again at exit, is a tenth of a poll.
+    gc.disable()
+    main = __import__(module, fromlist=["main"]).main
+    gc.freeze()
+    gc.enable()
+    sys.exit(main())
 
 
 def _suitable() -> bool:

@@ -44,6 +44,9 @@ class Reading(Generic[T]):
         self._done.wait()
         return self._problem
 
+    def wait(self, seconds: float) -> None:
+        self._done.wait(seconds)
+
     def take(self, env: Environment, probe: Callable[..., T | None], args: tuple[object, ...]) -> None:
         try:
             self._value = probe(env, self.place, *args)

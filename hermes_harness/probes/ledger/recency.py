@@ -12,13 +12,16 @@ from ... import cache, values
 from ...environment import Environment
 from .schema import LAST_MESSAGE
 
-LOOK_BACK = 500  # sessions that may be listed although they were not active this week
+LOOK_BACK = 250  # sessions that may be listed although they were not active this week
 STEP = 1000  # messages between two shortlists
+
+# A session's own columns lie behind its long system prompt, so they are read only where they must be.
+_LAST_ACTIVE = f"ifnull({LAST_MESSAGE}, s.started_at)"
 
 
 def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> dict[int, float]:
     """The time of last activity by rowid, newest first: all since `since`, and some before."""
-    select = f"SELECT s.rowid, {LAST_MESSAGE}, s.started_at FROM sessions s"
+    select = f"SELECT s.rowid, {_LAST_ACTIVE} FROM sessions s"
     if (db.execute("SELECT max(rowid) FROM sessions").fetchone()[0] or 0) <= LOOK_BACK:
         rows = db.execute(select)
     else:
@@ -36,17 +39,16 @@ def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> d
                 UNION SELECT id FROM sessions WHERE started_at >= ?)""",
             [json.dumps(shortlist), mark, since],
         )
-    times = {rowid: values.epoch(message) or values.epoch(start) or 0 for rowid, message, start in rows}
+    times = {rowid: values.epoch(last_active) or 0 for rowid, last_active in rows}
     return dict(sorted(times.items(), key=lambda item: item[1], reverse=True))
 
 
 def _shortlist(db: sqlite3.Connection, since: float) -> list[str]:
     """Scheduled jobs can outnumber everything else, so they do not count towards the look back."""
-    last_active = f"ifnull({LAST_MESSAGE}, s.started_at)"
     query = f"""
-        SELECT id FROM sessions s WHERE {last_active} >= ?
+        SELECT id FROM sessions s WHERE {_LAST_ACTIVE} >= ?
         UNION SELECT id FROM (
             SELECT id FROM sessions s
             WHERE rowid NOT IN (SELECT rowid FROM sessions WHERE source = 'cron')
-            ORDER BY {last_active} DESC LIMIT {LOOK_BACK})"""
+            ORDER BY {_LAST_ACTIVE} DESC LIMIT {LOOK_BACK})"""
     return [session for (session,) in db.execute(query, [since]) if isinstance(session, str)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ... import values
 from .schema import Schema
 
+_COST_COLUMNS = ("cost_status", "actual_cost_usd", "estimated_cost_usd")
 _PRICED = ("actual", "estimated", "included")
 _MAX_COST = 1e9
 
@@ -24,28 +25,33 @@ def spread(
 ) -> list[Spend]:
     """Each day gets the share of a session that it has of the session's assistant messages."""
     query = f"""
-        SELECT s.rowid, {schema.text("model")}, {schema.tokens()}, {schema.column("cost_status")},
-            {schema.column("actual_cost_usd")}, {schema.column("estimated_cost_usd")},
-            (SELECT json_array({"count(CASE WHEN timestamp < ? THEN 1 END), " * len(midnights)} count(*))
-             FROM messages WHERE session_id = s.id AND role = 'assistant')
+        SELECT s.rowid, s.id, (SELECT min(timestamp) FROM messages WHERE session_id = s.id),
+            {schema.text("model")}, {schema.tokens()}, {", ".join(map(schema.column, _COST_COLUMNS))}
         FROM sessions s WHERE s.rowid IN (SELECT value FROM json_each(?))"""
     active = [rowid for rowid, last_active in ranking.items() if last_active >= midnights[0]]
     spends = []
-    for rowid, model, tokens, status, actual, estimated, counts in db.execute(
-        query, [*midnights, json.dumps(active)]
-    ):
-        replies_before = json.loads(counts)
-        if not replies_before[-1]:  # no reply is stored: all of it falls on the day of its last activity
-            replies_before = [*(int(ranking[rowid] < midnight) for midnight in midnights), 1]
-        replies = replies_before[-1]
-        cost = _cost(status, actual, estimated)
-        for day, (start, end) in enumerate(pairwise(replies_before)):
+    for rowid, session, first, model, tokens, *pricing in db.execute(query, [json.dumps(active)]):
+        last, cost = ranking[rowid], _cost(*pricing)
+        before = [int(last < midnight) for midnight in midnights] + [1]  # all on its last day
+        # Few sessions span a midnight, and only those need their messages counted.
+        if any((values.epoch(first) or last) < midnight <= last for midnight in midnights):
+            before = _replies_before(db, session, midnights) or before
+        for day, (start, end) in enumerate(pairwise(before)):
             if end > start and (tokens or cost):
                 # Rounding the running total keeps the days' sum equal to the session's.
-                share = tokens * end // replies - tokens * start // replies
-                priced = None if cost is None else cost * (end - start) / replies
+                share = tokens * end // before[-1] - tokens * start // before[-1]
+                priced = None if cost is None else cost * (end - start) / before[-1]
                 spends.append(Spend(day, values.text(model) or "unknown", share, priced))
     return spends
+
+
+def _replies_before(db: sqlite3.Connection, session: str, midnights: list[float]) -> list[int] | None:
+    """How many assistant messages precede each midnight, then how many there are; None if none."""
+    query = f"""
+        SELECT {"sum(timestamp < ?), " * len(midnights)} count(*)
+        FROM messages WHERE session_id = ? AND role = 'assistant' """
+    counts = list(db.execute(query, [*midnights, session]).fetchone())
+    return counts if counts[-1] else None
 
 
 def _cost(status: object, *amounts: object) -> float | None:
