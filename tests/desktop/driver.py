@@ -46,7 +46,8 @@ def is_provisioned():
 
 
 def sandbox(home, *mounts):
-    options = "--unshare-user --uid 1000 --gid 1000 --unshare-net --unshare-pid --die-with-parent --clearenv".split()
+    options = "--unshare-user --uid 1000 --gid 1000 --unshare-net --unshare-pid".split()
+    options += ["--die-with-parent", "--clearenv"]
     options += ["--ro-bind", ROOT, "/", "--dev", "/dev", "--proc", "/proc"]
     options += (
         "--tmpfs /tmp --tmpfs /home --tmpfs /opt --tmpfs /run --perms 0700 --dir /run/user/1000".split()

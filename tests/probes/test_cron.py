@@ -93,7 +93,7 @@ def test_an_id_lasts_as_long_as_its_cause(machine):
 
 
 def test_neither_a_prompt_nor_a_credential_is_shown(machine):
-    error = "401 for https://me:SECRET@host/?token=SECRET with sk-SECRET and 1234567:AAAAAAAAAAAAAAAAASECRET\nSECRET"
+    error = "401 for https://me:SECRET@host/?token=SECRET sk-SECRET 1234567:AAAAAAAAAAAAAAAAASECRET\nSECRET"
     machine.jobs(
         {"name": "Mail SECRET to me", "prompt": "Mail SECRET to me"} | FAILED | {"last_error": error}
     )

@@ -11,7 +11,7 @@ def record(machine):
 
 
 def test_live_lines_replace_the_record_and_the_last_one_wins(machine):
-    lines = rf"\357\273\277a: online\r\nb.2: online\nnoise \377\nbad alias: online\n{'x' * 65}: online\na: offline"
+    lines = rf"\357\273\277a: online\r\nb.2: online\n\377\nx y: online\n{'x' * 65}: online\na: offline"
     machine.program("hermes-node", f"[ $1 = status ] && printf '{lines}'; exit 3")
     status = machine.status()
     assert status["nodes"] == {"a": {"online": False}, "b.2": {"online": True}}

@@ -48,7 +48,7 @@ class Database:
             self.db.execute(LEASES)
 
     def session(self, name, *replies, **columns):
-        """`replies` are the ages of its assistant messages in seconds. By default it has one, a minute old."""
+        """`replies` are the ages of its assistant messages in seconds. The default is one, a minute old."""
         replies = replies or (60,)
         row = {"id": name, "source": "cli", "model": "demo", "title": name}
         row |= {"started_at": time.time() - max(age or 0 for age in replies) - 1} | columns

@@ -16,7 +16,7 @@ MESSAGES_A_SESSION = 50
 
 
 def history(home, sessions, profiles=1, seed=0):
-    """One profile's share of twenty sessions a day, each with a 12 KB system prompt. Returns the oldest id."""
+    """A profile's share of twenty sessions a day, with 12 KB system prompts. Returns the oldest id."""
     home.mkdir(parents=True, exist_ok=True)
     (home / "config.yaml").write_text(TEMPLATE)
     store, chance = Database(home, release=19), random.Random(seed)
