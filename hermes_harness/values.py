@@ -35,7 +35,10 @@ def error_text(value: object) -> str | None:
 
 
 def count(value: object) -> int | None:
-    return value if type(value) is int and 0 <= value <= MAX_COUNT else None
+    """A whole number from 0 up. JSON does not tell 2 from 2.0, but true is not 1."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return int(value) if 0 <= value <= MAX_COUNT and value % 1 == 0 else None
 
 
 def mapping(value: object) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def test_wrong_types_are_named_and_the_rest_is_kept(machine):
     ("counts", "expected"),
     [
         ({}, (1, 2)),
-        ({"nodesOnline": 3, "nodesTotal": 5}, (3, 5)),
+        ({"nodesOnline": 3, "nodesTotal": 5.0}, (3, 5)),
         ({"nodesOnline": True, "nodesTotal": -1}, (1, 2)),
         ({"nodesOnline": 9, "nodesTotal": 2}, (1, 2)),
     ],

@@ -106,7 +106,7 @@ def main(folder, *names):
                     desktop.open()
                 desktop.point_at({"x": 600, "y": 850, "width": 0, "height": 0})
                 time.sleep(1)
-                region = "860,0 420x640" if scene is usual else None
+                region = "888,0 392x642" if scene is usual else None
                 shutil.copy(desktop.screenshot(region=region), f"{folder}/{scene.__name__}.png")
             finally:
                 desktop.close()

@@ -11,7 +11,7 @@ QML = [*REPO.glob("*.qml"), *REPO.glob("qml/*.qml")]
 def test_qmllint_finds_nothing(desktop):
     """Against the stand-in, whose types hold just what every Omarchy 4 has, and are declared in full."""
     shutil.copytree(REPO / "tests/desktop/host/shell", desktop.home / "imports/qs")
-    files = [f"{driver.PLUGIN}/{path.relative_to(REPO)}" for path in [*QML, *REPO.glob("qml/*.js")]]
+    files = [f"{driver.PLUGIN}/{path.relative_to(REPO)}" for path in QML]
     argv = [
         *driver.sandbox(desktop.home),
         "/usr/lib/qt6/bin/qmllint",

@@ -1,7 +1,6 @@
 import QtQuick
-import Quickshell
-import Quickshell.Io
 import qs.Ui
+import "ipc"
 
 // A neighbour on the bar. It reports what the widget under test shows, and is the panel that Tab reaches.
 BarWidget {
@@ -63,8 +62,17 @@ BarWidget {
     })
   }
 
+  function report() {
+    const widgets = bar.moduleWidgets(settings.target).map(describe)
+    const neighbourOpened = bar.moduleWidgets(moduleName).some(spy => spy.opened)
+    return { widgets, neighbourOpened, frames, changedAt: changedAt / 1000 }
+  }
+
   implicitWidth: 10
   implicitHeight: 10
+
+  Component.onCompleted: Line.spies = Line.spies.concat([root])
+  Component.onDestruction: Line.spies = Line.spies.filter(spy => spy !== root)
 
   Connections {
     target: root.window
@@ -74,15 +82,5 @@ BarWidget {
   Connections {
     target: root.watched
     function onInkChanged() { root.changedAt = Date.now() }
-  }
-
-  IpcHandler {
-    target: "spy"
-
-    function look(): string {
-      const widgets = root.bar.moduleWidgets(root.settings.target).map(root.describe)
-      const neighbourOpened = root.bar.moduleWidgets(root.moduleName).some(spy => spy.opened)
-      return JSON.stringify({ widgets, neighbourOpened, frames: root.frames, changedAt: root.changedAt / 1000 })
-    }
   }
 }
