@@ -83,11 +83,10 @@ def of_jobs(
             detail = f"{job.name}: {job.error}" if job.error else job.name
             yield _item("cron", profile, f"{job.id} {job.failure} {_gist(job.error)}", title, detail)
 
-    starting = gateway.unit_state == "active" and not gateway.running
     ticking = ticker and (
         ticker.silent_seconds < MISSED_TICKS_SECONDS or (ticker.just_woke and gateway.running)
     )
-    if paused or starting or ticking:
+    if paused or gateway.starting or ticking:
         return
     overdue = [job.name for job in jobs if job.health == "overdue"]
     stalled = gateway.running and ticker and ticker.silent_seconds > OVERDUE_SECONDS

@@ -14,6 +14,7 @@ class ProfileFacts:
     def __init__(
         self, survey: Survey, name: str, home: str, midnights: list[float], busy: Sequence[str]
     ) -> None:
+        survey = survey.of(name)
         read = survey.read
         self.name = name
         self.home = home

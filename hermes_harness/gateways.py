@@ -15,6 +15,7 @@ FAILED_START_SECONDS = 24 * 3600
 
 class Gateway(NamedTuple):
     running: bool | None
+    starting: bool
     unit_state: str
     pid: int | None
     served_by: str | None
@@ -47,14 +48,19 @@ def judge(env: Environment, facts: dict[str, ProfileFacts], units: dict[str, Uni
 def _own(env: Environment, profile: ProfileFacts, unit: Unit) -> Gateway:
     pid_file, state = profile.pid_file.value, profile.state_file.value
     if live := next((file for file in (pid_file, state) if file and file.alive), None):
-        platforms = state.platforms if state and state.pid == live.pid else []
-        return Gateway(True, unit.state, live.pid, None, None, platforms, None, None)
+        # The state file is still the last gateway's until this one has written it.
+        current = state if state and state.pid == live.pid else None
+        starting = current.phase in ("starting", "startup_failed") if current else state is not None
+        platforms = current.platforms if current else []
+        return Gateway(True, starting, unit.state, live.pid, None, None, platforms, None, None)
+    starting = unit.state == "active"
     unreadable = profile.pid_file.problem or (profile.state_file.problem and not pid_file)
-    unseen = unit.state == "active" and not pid_file and not state
-    fault, fault_at = _fault(env, profile, unit)
-    running = None if unreadable or unseen else False
+    running = None if unreadable or (starting and not pid_file and not state) else False
     reason = state.exit_reason if state else None
-    return Gateway(running, unit.state, None, None, reason, [], fault, values.iso(values.epoch(fault_at)))
+    fault, fault_at = _fault(env, profile, unit)
+    return Gateway(
+        running, starting, unit.state, None, None, reason, [], fault, values.iso(values.epoch(fault_at))
+    )
 
 
 def _fault(env: Environment, profile: ProfileFacts, unit: Unit) -> tuple[str | None, float | None]:

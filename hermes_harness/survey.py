@@ -22,13 +22,15 @@ class Problem(NamedTuple):
     source: str
     message: str
     hint: str
+    profile: str | None
 
 
 class Reading(Generic[T]):
     """What one probe found in one place. The value is None if the source is absent or unusable."""
 
-    def __init__(self, source: Source, place: str) -> None:
+    def __init__(self, source: Source, place: str, profile: str | None) -> None:
         self.source = source
+        self.profile = profile
         self.place = place
         self._value: T | None = None
         self._problem: Problem | None = None
@@ -62,25 +64,32 @@ class Reading(Generic[T]):
 
     def _fail(self, env: Environment, message: str, hint: str) -> None:
         printable = "".join(c if c.isprintable() else " " for c in env.shorten(message)[:MAX_MESSAGE])
-        self._problem = Problem(self.source.name, printable, hint)
+        self._problem = Problem(self.source.name, printable, hint, self.profile)
 
 
 class Survey:
     """A probe is called as `probe(env, place, *args)`, where the place is a path or a command."""
 
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, env: Environment, profile: str | None = None) -> None:
         self.env = env
         self.readings: list[Reading[Any]] = []
+        self._profile = profile
+
+    def of(self, profile: str) -> "Survey":
+        """The same survey, for sources that belong to one profile."""
+        part = Survey(self.env, profile)
+        part.readings = self.readings
+        return part
 
     def read(self, source: Source, probe: Callable[..., T | None], place: str, *args: object) -> Reading[T]:
         """Reads a small file, now."""
-        reading: Reading[T] = self.adopt(Reading(source, place))
+        reading: Reading[T] = self.adopt(Reading(source, place, self._profile))
         reading.take(self.env, probe, args)
         return reading
 
     def start(self, source: Source, probe: Callable[..., T | None], place: str, *args: object) -> Reading[T]:
         """Starts on a command or a database. Asking the reading for its value waits for it."""
-        reading: Reading[T] = self.adopt(Reading(source, place))
+        reading: Reading[T] = self.adopt(Reading(source, place, self._profile))
         try:
             threading.Thread(target=reading.take, args=(self.env, probe, args), daemon=True).start()
         except RuntimeError:  # at a limit on memory or processes

@@ -7,14 +7,20 @@
 const LONG_TURN_SECONDS = 30
 const FRESH_MS = 6 * 60 * 1000 // longer than the longest poll interval
 
-// The sources that an id of each kind comes from. While one cannot be read, its causes may well last.
+// The sources that an id of each kind comes from. An id is "kind:profile:cause".
 const SOURCES = { gateway: ["gateway", "systemctl"], platform: ["gateway"], cron: ["cron"], kanban: ["kanban"] }
 
+// The ids whose cause lasts, or may: its source cannot be read, or its gateway is trying again.
 function lasting(ids, status) {
-  const present = status.harness.attention.map(item => item.id).concat(longTurns(status).map(turnId))
-  const unread = status.harness.problems.map(problem => problem.source)
-  const unknown = id => (SOURCES[String(id).split(":")[0]] ?? ["companion"]).some(source => unread.includes(source))
-  return ids.filter(id => present.includes(id) || unknown(id))
+  const { attention, problems, profiles } = status.harness
+  const present = attention.map(item => item.id).concat(longTurns(status).map(turnId))
+  const undecided = id => {
+    const [kind, profile] = String(id).split(":")
+    const sources = SOURCES[kind] ?? ["companion"]
+    return problems.some(problem => sources.includes(problem.source) && (problem.profile ?? profile) === profile)
+      || (sources.includes("gateway") && profiles.some(each => each.name === profile && each.gateway.starting))
+  }
+  return ids.filter(id => present.includes(id) || undecided(id))
 }
 
 // Each notice is {id, headline, body, pid}. With a pid, it is dropped if that terminal has the focus.

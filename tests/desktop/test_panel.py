@@ -79,6 +79,7 @@ def test_an_open_session_without_a_window_says_where_it_runs(desktop):
 
 def test_x_hides_an_item_across_restarts_until_its_cause_changes(desktop):
     desktop.jobs(FAILED, FAILED)
+    desktop.write(desktop.profile("work") / "cron/jobs.json", "another profile's lasting problem")
     desktop.start().open()
     desktop.press("j", "x")
     desktop.until(lambda widget: count(widget) == 1)

@@ -106,3 +106,13 @@ def test_the_cap_never_cuts_a_failed_job(machine):
     machine.jobs(*[{}] * 80, FAILED)
     jobs = machine.harness()["cron"]
     assert (len(jobs), jobs[0]["health"]) == (50, "failed")
+
+
+@pytest.mark.parametrize("state", [{"gateway_state": "starting"}, {"pid": 1, "gateway_state": "stopped"}])
+def test_a_gateway_that_is_starting_is_given_time_for_its_first_tick(machine, state):
+    machine.jobs(LATE)
+    tick(machine, 8 * 3600)
+    machine.gateway(**state)
+    assert kinds(machine.harness()) == []
+    machine.gateway()
+    assert kinds(machine.harness()) == ["cron"]
