@@ -11,8 +11,10 @@ _PLAUSIBLE_TIMES = (1e8, 1e10)  # 1973 to 2286
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 _CREDENTIAL = (
     r"(?i)(?<=://)[^/\s@]+(?=@)"  # in a URL
-    r"|(?:bearer\s+|(?:key|token|secret|password)[\"']?\s*[=:]\s*)\S+"  # labelled
-    r"|(?=[\w:-]*\d)[\w:-]{24,}|\bsk-[\w*-]+"  # shaped like a key
+    r"|\b(?:authorization|bearer)\b.*"  # a header, of any scheme
+    r"|--?(?:api[-_]?key|token|secret|password)\W+\S+"  # an option
+    r"|(?:key|token|secret|password)[\"']?\s*(?:=|:\s*(?:bearer\s+)?(?![a-z]+ ))\s*\S+"  # labelled, not prose
+    r"|[\w:+/-]*(?=[a-z]*\d)[a-z\d]{16}[\w:+/=-]*|\bsk-[\w*-]+"  # shaped like a key
 )
 
 

@@ -1,5 +1,6 @@
 """Reads a profile's scheduled jobs and its scheduler's heartbeat. Gives each job's health."""
 
+import re
 from typing import Any, NamedTuple
 
 from .. import cache, safe_io, values
@@ -75,8 +76,7 @@ def _job(env: Environment, entry: dict[str, Any], profile: str) -> Job:
         health = "failed"
     else:
         health = "overdue" if next_run and env.now - next_run > OVERDUE_SECONDS else "ok"
-    error = entry.get("last_delivery_error") if failure == "delivery" else None
-    error = values.error_text(error or entry.get("last_error")) if failure else None
+    error = _error(entry, failure) if failure else None
     return Job(values.text(entry["id"]), profile, _name(entry), health, values.iso(next_run), failure, error)
 
 
@@ -86,6 +86,17 @@ def _failure(entry: dict[str, Any]) -> str | None:
     if entry.get("last_status") == "delivery_failed" or entry.get("last_delivery_error"):
         return "delivery"
     return None
+
+
+def _error(entry: dict[str, Any], failure: str) -> str | None:
+    """When the agent fails, Hermes may store its reply as the error. Of that, only an HTTP status is kept."""
+    error = values.error_text(
+        (failure == "delivery" and entry.get("last_delivery_error")) or entry.get("last_error")
+    )
+    if error and error.startswith("RuntimeError:"):
+        status = re.search(r"(?:HTTP|Error code:) ([45]\d\d)\b", error)
+        return f"The model's provider answered HTTP {status[1]}" if status else "The agent did not finish"
+    return error
 
 
 def _name(entry: dict[str, Any]) -> str:

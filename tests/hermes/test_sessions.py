@@ -57,6 +57,7 @@ def test_a_failed_job_and_a_blocked_task_need_attention(hermes, bare):
     (task,) = [word for word in hermes.run("kanban", "list").split() if word.startswith("t_")]
     hermes.run("kanban", "block", task, "needs a decision")
     harness = bare.harness()
+    assert "HTTP 400" in harness["cron"][0]["error"]
     assert (harness["cron"][0]["health"], kinds(harness), harness["sessions"]) == (
         "failed",
         ["cron", "kanban"],

@@ -116,3 +116,21 @@ def test_a_gateway_that_is_starting_is_given_time_for_its_first_tick(machine, st
     assert kinds(machine.harness()) == []
     machine.gateway()
     assert kinds(machine.harness()) == ["cron"]
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        ("RuntimeError: Your SECRET reply", "The agent did not finish"),
+        ("RuntimeError: Error code: 400 - SECRET", "The model's provider answered HTTP 400"),
+        ("sent {'Authorization': 'Basic SECRET'}", "sent {'[hidden]"),
+        ("['mysql', '--password', 'SECRET']", "['mysql', '[hidden]"),
+        ("token: Bearer SECRET", "[hidden]"),
+        ("no AKIAIOSFODNN7EXAMPLE here", "no [hidden] here"),
+        ("model big-model-4-5-20250929 not found", "model big-model-4-5-20250929 not found"),
+        ("Invalid API key: please log in", "Invalid API key: please log in"),
+    ],
+)
+def test_an_error_keeps_its_sense_but_not_its_secrets(machine, error, shown):
+    machine.jobs(FAILED | {"last_error": error})
+    assert machine.harness()["cron"][0]["error"] == shown
