@@ -34,6 +34,7 @@ class Session(NamedTuple):
     source: str | None
     model: str | None
     last_active_at: str | None
+    ended_at: str | None
     tokens: int | None
     activity: str
     pid: int | None
@@ -52,6 +53,9 @@ def join(env: Environment, facts: dict[str, ProfileFacts], turns: list[Turn]) ->
         for profile in facts.values()
         for conversation in (profile.ledger.value.conversations if profile.ledger.value else [])
     ]
+    unlisted = {
+        name for profile in facts.values() if profile.ledger.value for name in profile.ledger.value.unlisted
+    }
     claimed: dict[int, Turn] = {}
     unstored: dict[str, Turn] = {}
     # Where two processes have had one session, the most pressing word on it comes last and wins.
@@ -60,6 +64,8 @@ def join(env: Environment, facts: dict[str, ProfileFacts], turns: list[Turn]) ->
         matches = [index for index, (_, found) in enumerate(stored) if turn.session_id in found.ids]
         if matches:
             claimed[max(matches, key=lambda index: stored[index][0].name == turn.profile)] = turn
+        elif turn.session_id in unlisted and turn.state not in WAITING:
+            continue
         elif worth_keeping([turn]) and _is_news(env, turn):
             unstored[turn.session_id] = turn
     rows = [(*pair, claimed.get(index)) for index, pair in enumerate(stored)]
@@ -80,6 +86,7 @@ def _session(env: Environment, profile: ProfileFacts, stored: Conversation, turn
         source=stored.source or None,
         model=stored.model or None,
         last_active_at=values.iso(stored.last_active_at),
+        ended_at=values.iso(stored.ended_at),
         tokens=stored.tokens,
         activity=activity,
         pid=holder.pid if holder else None,

@@ -141,6 +141,7 @@ def test_a_long_history_is_ranked_exactly_through_the_shortlist(machine, databas
     for number in range(700):
         store.session(f"s{number}", *[(800 - number) * DAY] * 3)
         store.session(f"cron{number}", 20 * DAY, source="cron")
+        store.session(f"helper{number}", 20 * DAY, parent_session_id="s5")
     store.db.execute("COMMIT")
     assert listed(machine) == [f"s{number}" for number in range(699, 684, -1)]
     store.message("s0")

@@ -199,3 +199,11 @@ def test_a_session_that_the_database_has_ended_is_not_open(machine, stored):
 def test_an_unknown_format_is_a_problem_not_a_guess(machine):
     machine.write(".hermes/hermes-harness/1.json", {"version": 2})
     assert "format version" in machine.problem("companion")
+
+
+@pytest.mark.parametrize(("state", "listed"), [("failed", 0), ("working", 0), ("approval", 1)])
+def test_an_archived_session_comes_back_only_while_it_waits(machine, stored, state, listed):
+    stored.db.execute("UPDATE sessions SET archived = 1")
+    machine.record_turn("s", state, machine.process().pid)
+    harness = machine.harness()
+    assert (len(harness["sessions"]), len(harness["attention"])) == (listed, listed)

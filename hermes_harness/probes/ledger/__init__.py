@@ -22,6 +22,7 @@ MAX_LEASES = 100
 
 class Ledger(NamedTuple):
     conversations: list[listing.Conversation]
+    unlisted: set[str]  # busy, but archived or not the user's own
     leases: dict[str, Holder]
     spending: list[spending.Spend]
 
@@ -35,7 +36,7 @@ def read(env: Environment, path: str, midnights: list[float], busy: Iterable[str
         ranking = recency.rank(env, db, path, since=midnights[0])
         leases = _leases(env, db) if schema.has_table("session_turn_leases") else {}
         return Ledger(
-            listing.conversations(db, schema, ranking, keep=[*leases, *busy]),
+            *listing.conversations(db, schema, ranking, keep=[*leases, *busy]),
             leases,
             spending.spread(db, schema, ranking, midnights),
         )

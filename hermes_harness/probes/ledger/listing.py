@@ -48,8 +48,8 @@ class Conversation(NamedTuple):
 
 def conversations(
     db: sqlite3.Connection, schema: Schema, ranking: Iterable[int], keep: Iterable[str]
-) -> list[Conversation]:
-    """The most recently active ones, and those that contain a session in `keep`."""
+) -> tuple[list[Conversation], set[str]]:
+    """The most recently active ones and those with a session in `keep`; then the unlisted ones of `keep`."""
     family = _Family(db, schema)
     found: dict[str, Conversation] = {}
     for rowid in ranking:
@@ -59,10 +59,13 @@ def conversations(
             used = len(chain) > 1 or chain[0].last_message_at or chain[0].message_count
             if used:
                 found[chain[0].id] = _conversation(chain)
-    for session in keep:
-        if chain := family.listed_chain(family.find("s.id = ?", session)):
+    unlisted = set()
+    for row in filter(None, (family.find("s.id = ?", session) for session in keep)):
+        if chain := family.listed_chain(row):
             found[chain[0].id] = _conversation(chain)
-    return list(found.values())
+        else:
+            unlisted.add(row.id)
+    return list(found.values()), unlisted
 
 
 def _conversation(chain: list[Row]) -> Conversation:

@@ -12,7 +12,7 @@ from ... import cache, values
 from ...environment import Environment
 from .schema import LAST_MESSAGE
 
-LOOK_BACK = 250  # sessions that may be listed although they were not active this week
+LOOK_BACK = 200  # sessions from before this week that may be listed, and as many that have a parent
 STEP = 1000  # messages between two shortlists
 
 # A session's own columns lie behind its long system prompt, so they are read only where they must be.
@@ -44,11 +44,14 @@ def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> d
 
 
 def _shortlist(db: sqlite3.Connection, since: float) -> list[str]:
-    """Scheduled jobs can outnumber everything else, so they do not count towards the look back."""
+    """Cron runs and subagents can outnumber everything else, so they must not use up the look back."""
     query = f"""
-        SELECT id FROM sessions s WHERE {_LAST_ACTIVE} >= ?
-        UNION SELECT id FROM (
-            SELECT id FROM sessions s
-            WHERE rowid NOT IN (SELECT rowid FROM sessions WHERE source = 'cron')
-            ORDER BY {_LAST_ACTIVE} DESC LIMIT {LOOK_BACK})"""
+        SELECT id FROM (
+            SELECT *, row_number() OVER (PARTITION BY scheduled, child ORDER BY last_active DESC) AS place
+            FROM (
+                SELECT id, {_LAST_ACTIVE} AS last_active,
+                    rowid IN (SELECT rowid FROM sessions WHERE source = 'cron') AS scheduled,
+                    rowid IN (SELECT rowid FROM sessions WHERE parent_session_id > '') AS child
+                FROM sessions s))
+        WHERE last_active >= ? OR (place <= {LOOK_BACK} AND NOT scheduled)"""
     return [session for (session,) in db.execute(query, [since]) if isinstance(session, str)]
