@@ -35,7 +35,8 @@ Scope {
     if (!Hermes.status?.installed || reveal.busy) return
     session = wanted
     whereabouts = ""
-    reveal.start("widget-helper", ["reveal", `--session=${wanted.id}`, `--pid=${wanted.pid ?? 0}`, `--surface=${wanted.surface ?? ""}`])
+    const holder = [`--pid=${wanted.pid ?? 0}`, `--surface=${wanted.surface ?? ""}`]
+    reveal.start("widget-helper", ["reveal", `--session=${wanted.id}`, `--ended-at=${wanted.endedAt ?? ""}`, ...holder])
   }
 
   Command {

@@ -8,6 +8,7 @@ from html import escape
 
 from .. import safe_io, values
 from ..arguments import Parser
+from ..environment import Environment
 from ..errors import SourceError
 from ..probes import process
 from ..sessions import TERMINALS
@@ -25,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     reveal.add_argument("--session", required=True)
     reveal.add_argument("--surface", default="")
+    reveal.add_argument("--ended-at", default="")
     notify = actions.add_parser("notify", help="notify, unless the terminal of --pid has the focus")
     notify.add_argument("--headline", required=True)
     notify.add_argument("--body", default="")
@@ -32,13 +34,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         action.add_argument("--pid", type=int, default=0)
     args = parser.parse_args(argv)
     if args.action == "reveal":
-        return _reveal(args.session, args.pid, args.surface)
+        return _reveal(args.session, args.pid, args.surface, values.epoch(args.ended_at) or 0)
     return _notify(args.headline, args.body, args.pid)
 
 
-def _reveal(session: str, pid: int, surface: str) -> int:
+def _reveal(session: str, pid: int, surface: str, ended_at: float) -> int:
     if not process.find(pid):
-        pid, surface = _resuming(session), ""
+        pid, surface = _resuming(session, ended_at), ""
     if not pid:
         return NOT_OPEN
     if surface not in ("", *TERMINALS):
@@ -49,11 +51,12 @@ def _reveal(session: str, pid: int, surface: str) -> int:
     return 0
 
 
-def _resuming(session: str) -> int:
-    """A Hermes that was started on the session. Until its first prompt it leaves no other trace."""
+def _resuming(session: str, ended_at: float) -> int:
+    """A Hermes started on the session since it last ended. Until its first prompt it leaves no other trace."""
+    env = Environment()
     for name in safe_io.list_folder("/proc"):
         found = process.find(int(name)) if name.isdigit() else None
-        words = found.arguments() if found else []
+        words = found.arguments() if found and found.started_at(env) > ended_at else []
         resumes = any(words[i - 1] in ("--resume", "-r") for i, word in enumerate(words) if word == session)
         if found and resumes and any(os.path.basename(word) == "hermes" for word in words[:2]):
             return found.pid

@@ -13,17 +13,11 @@ SECONDS = 2
 
 
 def find(pid: int) -> str | None:
-    """The window's address. None also where one terminal process has several and nothing tells them apart."""
+    """The window's address. None also where one terminal process has several: a guess could hide a notice."""
     listed = _query("clients")
     windows = [values.mapping(window) for window in listed] if isinstance(listed, list) else []
     for ancestor in process.ancestry(pid):
         if own := [window for window in windows if window.get("pid") == ancestor.pid]:
-            if len(own) > 1:
-                own = [
-                    window
-                    for window in own
-                    if "hermes" in f"{window.get('class')} {window.get('title')}".lower()
-                ]
             address = str(own[0].get("address")) if len(own) == 1 else ""
             return address if re.fullmatch(r"0x[0-9a-f]+", address) else None
     return None
