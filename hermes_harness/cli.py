@@ -49,9 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
-    except KeyboardInterrupt:
-        return 130
     return 0
+
+
+def entry_point() -> int:
+    safe_io.exit_on_signals()
+    return main()
 
 
 def parse(argv: Sequence[str]) -> Options:

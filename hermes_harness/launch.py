@@ -12,7 +12,7 @@ def cache_folder() -> str:
     return os.path.join(base, "hermes-harness")
 
 
-def launch(module: str) -> None:
+def launch(module: str, function: str = "main") -> None:
     if not sys.flags.isolated and not _suitable() and os.access(SYSTEM_PYTHON, os.X_OK):
         os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, "-I", *sys.argv])
     # Omarchy reloads every plugin on any write in a plugin folder, so bytecode goes to the cache.
@@ -21,7 +21,7 @@ def launch(module: str) -> None:
         sys.dont_write_bytecode = False
     # Importing makes no garbage, yet looking through it, then and again at exit, is a tenth of a poll.
     gc.disable()
-    main = __import__(module, fromlist=["main"]).main
+    main = getattr(__import__(module, fromlist=[function]), function)
     gc.freeze()
     gc.enable()
     sys.exit(main())

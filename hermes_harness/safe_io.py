@@ -12,6 +12,7 @@ import select
 import signal
 import sqlite3
 import stat
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -192,6 +193,13 @@ def run(command: Sequence[str], seconds: float, limit: int, *, stderr: bool = Fa
     return (status if status >= 0 else 128 - status), output
 
 
+def exit_on_signals() -> None:
+    """Turns the signals that ask a program to end into an orderly exit, which ends its commands too."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
 def _end(leader: int) -> None:
     _running.discard(leader)
     with suppress(ProcessLookupError):
@@ -200,7 +208,7 @@ def _end(leader: int) -> None:
 
 @atexit.register
 def _end_all() -> None:
-    """For an exit, such as by Ctrl+C, while another thread still waits for a command."""
+    """For an exit while another thread still waits for a command."""
     for leader in list(_running):
         _end(leader)
 

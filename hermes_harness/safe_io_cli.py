@@ -1,6 +1,7 @@
 """hermes-safe-io: bounded reads and commands, for shell scripts."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -20,6 +21,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not command or not 0 < args.seconds <= 86_400:
         parser.error("run needs SECONDS above 0 and at most a day, and a COMMAND")
     return _run(command, args.seconds, args.bytes)
+
+
+def entry_point() -> int:
+    safe_io.exit_on_signals()
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly with the reader, as cat does
+    return main()
 
 
 def _parser() -> Parser:

@@ -85,12 +85,16 @@ def test_a_hung_command_ends_although_the_adapter_was_killed(machine):
     eventually(lambda: not is_running(child))
 
 
-def test_an_interrupted_adapter_takes_its_commands_with_it(machine):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "call", ["hermes-status", "hermes-status --watch", "hermes-safe-io run 60 9 hermes-node"]
+)
+def test_a_program_that_is_told_to_end_takes_its_commands_with_it(machine, call, ending):
     machine.program("hermes-node", f"{LEAVES_A_CHILD}; sleep 300")
     adapter = machine.spawn(
-        *machine.command("hermes-status"), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        *machine.command(*call.split()), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
     (child,) = eventually(lambda: machine.lines("child"))
-    adapter.send_signal(signal.SIGINT)
-    assert adapter.wait() == 130
+    adapter.send_signal(ending)
+    assert adapter.wait() == 128 + ending
     eventually(lambda: not is_running(child), 10)  # well before the command's own deadline

@@ -37,12 +37,12 @@ def locate(env: Environment, hermes_root: str) -> Install | None:
         target = os.path.realpath(launcher)
         if os.path.basename(target) == "mise":
             # A shim runs mise's own install or, without one, the next `hermes` on PATH.
-            if (code := _mise_code(env)) or launcher == launchers[-1]:
+            if (code := _mise_code(env, shim=True)) or launcher == launchers[-1]:
                 return Install(launcher, code)
             continue
         script = _script(target)
         if _STUB_LINE in script:
-            code = _mise_code(env) or _code_in(f"{hermes_root}/hermes-agent/venv")
+            code = _mise_code(env, shim=False) or _code_in(f"{hermes_root}/hermes-agent/venv")
             return Install(launcher, code) if code else None
         return Install(launcher, next(filter(None, map(_code_in, _prefixes(env, target, script))), None))
     return None
@@ -106,10 +106,15 @@ def _code_in(prefix: str) -> str | None:
     return next((folder for folder in folders if os.path.lexists(f"{folder}/{_INIT}")), None)
 
 
-def _mise_code(env: Environment) -> str | None:
+def _mise_code(env: Environment, *, shim: bool) -> str | None:
     data = env.folder("MISE_DATA_DIR", f"{env.folder('XDG_DATA_HOME', '.local/share')}/mise")
-    installs = f"{data}/installs/pipx-hermes-agent"
-    prefixes = [f"{installs}/{name}/hermes-agent" for name in ["latest", *_newest_first(installs)]]
+    # Omarchy installs it as a pipx tool. A shim also leads to one installed with the pip of mise's Python.
+    tools = {"pipx-hermes-agent": "/hermes-agent"} | ({"python": ""} if shim else {})
+    prefixes = [
+        f"{data}/installs/{tool}/{version}{venv}"
+        for tool, venv in tools.items()
+        for version in ["latest", *_newest_first(f"{data}/installs/{tool}")]
+    ]
     return next(filter(None, map(_code_in, prefixes)), None)
 
 

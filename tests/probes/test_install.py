@@ -90,11 +90,14 @@ def test_the_stub_is_not_run_even_for_an_install_that_states_no_version(bare):
     assert (bare.status()["installed"], bare.lines("calls")) == (True, [])
 
 
-def test_a_mise_shim_in_front_of_the_stub_is_not_run(bare):
+@pytest.mark.parametrize(
+    "prefix", [f"{MISE}/0.19.0/hermes-agent", ".local/share/mise/installs/python/3.11.9"]
+)
+def test_a_mise_shim_in_front_of_the_stub_is_not_run(bare, prefix):
     bare.program("hermes", STUB)
     (bare.home / "shims").mkdir()
     (bare.home / "shims/hermes").symlink_to(bare.program("mise", LOGS))
     bare.env["PATH"] = f"{bare.home}/shims:{bare.bin}"
     assert not bare.status()["installed"]
-    bare.package(f"{MISE}/0.19.0/hermes-agent")
+    bare.package(prefix)
     assert (bare.status()["version"], bare.lines("calls")) == (VERSION, [])
