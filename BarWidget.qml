@@ -1,6 +1,7 @@
 import QtQuick
 import qs.Ui as Ui
 import "qml"
+import "qml/Status.js" as Status
 
 // The bar slot, one for each monitor. They all share the Hermes singleton.
 Ui.BarWidget {
@@ -9,24 +10,31 @@ Ui.BarWidget {
   readonly property var panel: panelLoader.item
   readonly property bool opened: panel ? panel.opened : false
   readonly property bool popoutSwitchClosing: panel ? panel.popoutSwitchClosing : false
+  property string firstSettings: ""
+  property bool settingsHaveChanged: false
 
   function open() { panel?.open() }
   function close() { panel?.close() }
   function toggle() { panel?.toggle() }
   function closeForPopoutSwitch() { panel?.closeForPopoutSwitch() }
 
-  // The host sets `bar` and `settings` only after it has created the widget.
+  // The host sets `bar`, `moduleName` and `settings` only after it has created the widget. After a plugin
+  // reload, Omarchy 4.0 hands out settings from before the last change, which would turn privacy off. So
+  // the bar's layout is believed until the settings change.
   function share() {
     if (!bar) return
+    const given = JSON.stringify(settings)
+    firstSettings = firstSettings || given
+    settingsHaveChanged = settingsHaveChanged || given !== firstSettings
     Look.bar = bar
-    Hermes.rawSettings = settings
+    Hermes.rawSettings = (!settingsHaveChanged && Status.layoutEntry(Look.bar.layoutConfig, moduleName)) || settings
   }
 
   implicitWidth: icon.implicitWidth
   implicitHeight: icon.implicitHeight
 
-  onBarChanged: share()
-  onSettingsChanged: share()
+  onBarChanged: Qt.callLater(share)
+  onSettingsChanged: Qt.callLater(share)
   Component.onDestruction: Hermes.widgets--
   Component.onCompleted: {
     Hermes.widgets++

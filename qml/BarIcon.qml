@@ -1,3 +1,5 @@
+pragma ComponentBehavior: Bound
+
 import QtQuick
 import qs.Commons
 import qs.Ui as Ui
@@ -48,6 +50,23 @@ Ui.WidgetButton {
         height: width
         radius: width / 2
         color: root.ink
+      }
+
+      // In some themes the accent is the foreground, so working has a shape too.
+      Row {
+        anchors { right: parent.right; bottom: parent.bottom }
+        visible: Hermes.state === "working"
+        spacing: Style.spacing.hairline
+
+        Repeater {
+          model: 3
+
+          Rectangle {
+            width: Style.spacing.xxs
+            height: width
+            color: root.ink
+          }
+        }
       }
     }
 

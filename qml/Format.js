@@ -59,8 +59,8 @@ function relative(time, now) {
 function tokens(count) {
   if (count < 1000) return String(count)
   const [size, unit] = count < 999500 ? [1e3, "k"] : count < 999.5e6 ? [1e6, "M"] : [1e9, "B"]
-  const scaled = count / size
-  return (scaled < 99.95 ? scaled.toFixed(1).replace(/\.0$/, "") : scaled.toFixed(0)) + unit
+  const tenths = Math.round(count / (size / 10))
+  return (tenths < 1000 ? tenths / 10 : Math.round(count / size)) + unit
 }
 
 function cost(day) {

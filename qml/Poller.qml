@@ -12,12 +12,11 @@ Scope {
   required property bool active
   required property int intervalSec
 
-  readonly property var status: polled ? Status.withNodes(polled, fleet) : null
-  readonly property string error: pollError || (polled?.hermesNodeAvailable ? fleetError : "")
+  readonly property var status: polled ? Status.withNodes(polled, fleet, fleetError) : null
 
   property var polled: null
   property var fleet: null
-  property string pollError: ""
+  property string error: ""
   property string fleetError: ""
   property bool pollWanted: false
   property bool fleetWanted: false
@@ -54,7 +53,7 @@ Scope {
     onBusyChanged: if (!busy && root.pollWanted) Qt.callLater(root.poll)
     onFinished: (output, exitCode, failure) => {
       const result = Status.parse(output, exitCode, failure)
-      root.pollError = result.error
+      root.error = result.error
       root.polled = result.status ?? root.polled
       if (root.fleetWanted && root.polled?.hermesNodeAvailable) fleetRun.start("hermes-status", [])
       root.fleetWanted = false
@@ -66,7 +65,7 @@ Scope {
     deadlineSec: 25 // hermes-node has 18
     onFinished: (output, exitCode, failure) => {
       const result = Status.parse(output, exitCode, failure)
-      root.fleetError = result.error && `Nodes: ${result.error}`
+      root.fleetError = result.error
       root.fleet = result.status ?? root.fleet
     }
   }

@@ -11,6 +11,7 @@ const FOLDED_ROWS = 4
 const ACTIVITIES = {
   waiting: { note: "waiting", tone: "urgent" },
   working: { note: "working", tone: "accent" },
+  failed: { note: "failed", tone: "urgent" },
   idle: { note: "open", tone: "" }
 }
 
@@ -30,14 +31,15 @@ function attention(status, items) {
 }
 
 function sessions(status, profile, now) {
+  const look = ({ activity, turn }) => ACTIVITIES[turn?.state === "failed" && activity !== "working" ? "failed" : activity]
   return status.harness.sessions.filter(session => session.profile === profile.name).map(session => ({
     key: `session:${session.id}`,
     glyph: ["cli", "tui"].includes(session.source) ? Format.GLYPHS.terminal : Format.GLYPHS.chat,
-    tone: ACTIVITIES[session.activity]?.tone ?? "dim",
+    tone: look(session)?.tone ?? "dim",
     title: session.title,
     detail: Format.joined([session.source, session.tokens && `${Format.tokens(session.tokens)} tokens`, session.model]),
     brief: true,
-    note: ACTIVITIES[session.activity]?.note ?? Format.relative(session.lastActiveAt, now),
+    note: look(session)?.note ?? Format.relative(session.lastActiveAt, now),
     pressing: ["waiting", "working"].includes(session.activity),
     session
   }))

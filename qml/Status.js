@@ -10,9 +10,13 @@ function settings(raw) {
   const notify = String(raw?.notify).toLowerCase()
   return {
     refreshIntervalSec: isNaN(seconds) ? 15 : Math.round(Math.min(300, Math.max(10, seconds))),
-    notify: notify === "all" ? "all" : ["off", "false"].includes(notify) ? "off" : "attention",
+    notify: notify === "all" ? "all" : ["off", "false", "none"].includes(notify) ? "off" : "attention",
     privacy: ["true", "1", "on", "yes"].includes(String(raw?.privacy).toLowerCase())
   }
+}
+
+function layoutEntry(layout, id) {
+  return Object.values(layout ?? {}).map(section => Array.from(section).find(entry => entry?.id === id)).find(Boolean)
 }
 
 // Either a status or the reason why there is none.
@@ -46,15 +50,19 @@ function amended(object, changes) {
 }
 
 // Where hermes-node exists, the node fields come from the plain run alone.
-function withNodes(polled, fleet) {
+function withNodes(polled, fleet, error) {
   if (!polled.hermesNodeAvailable) return polled
   const problems = (fleet?.harness.problems ?? []).filter(problem => problem.source === "nodes")
+  if (error) {
+    const hint = fleet ? `The nodes shown are from ${new Date(fleet.harness.generatedAt).toLocaleString()}.` : ""
+    problems.push({ source: "nodes", message: `For the nodes, ${error}`, hint })
+  }
   return amended(polled, {
     nodes: fleet?.nodes ?? {},
     nodesOnline: fleet?.nodesOnline ?? 0,
     nodesTotal: fleet?.nodesTotal ?? 0,
     harness: amended(polled.harness, {
-      nodesSource: fleet?.harness.nodesSource ?? "pending",
+      nodesSource: fleet?.harness.nodesSource ?? (error ? "none" : "pending"),
       problems: polled.harness.problems.concat(problems)
     })
   })

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.desktop.driver import Desktop
+from tests.desktop.driver import COLOURS, Desktop
 from tests.support import MARKUP, database
 from tests.support.machine import RECORD, ago
 
@@ -21,6 +21,11 @@ SESSIONS = [
 
 def empty(desktop):
     desktop.start()
+
+
+def working(desktop):
+    desktop.theme(COLOURS | {"accent": COLOURS["foreground"]})
+    desktop.start().record_turn("s", "working", desktop.background("sleep", "600"))
 
 
 def missing(desktop):
@@ -95,7 +100,7 @@ def private(desktop):
 
 def main(folder, *names):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for scene in (usual, empty, missing, crowded, scrolled, light, vertical, large, private):
+    for scene in (usual, empty, working, missing, crowded, scrolled, light, vertical, large, private):
         if names and scene.__name__ not in names:
             continue
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,10 +1,11 @@
 """The panel's rows, and what acting on them does."""
 
 import json
+import time
 
 import pytest
 
-from tests.desktop.driver import count, texts
+from tests.desktop.driver import REAL_OMARCHY, count, texts
 from tests.support import MARKUP, eventually
 
 FAILED = {"last_status": "error", "last_error": "Disk full"}
@@ -148,3 +149,15 @@ def test_on_a_small_screen_the_cursor_stays_in_view_and_reaches_everything(deskt
     assert {"Talk 4", "Talk 11", "Task 3"} <= set(visited)
     desktop.press(*["Up"] * 17)
     assert desktop.shows("Hermes")["inView"]
+
+
+def test_a_setting_survives_the_widget_being_made_again(desktop):
+    desktop.jobs(FAILED)
+    desktop.start().until(lambda widget: "Disk full" in widget["tooltip"])
+    desktop.settings(privacy=True)
+    desktop.until(lambda widget: "Disk full" not in widget["tooltip"])
+    desktop.sh(
+        *(["omarchy-shell", "shell", "rescanPlugins"] if REAL_OMARCHY else ["swaymsg", "create_output"])
+    )
+    time.sleep(3)
+    assert desktop.until(count)["tooltip"] == "Hermes: Needs attention\nScheduled job failed"

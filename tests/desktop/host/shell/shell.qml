@@ -19,6 +19,7 @@ ShellRoot {
     readonly property string fontFamily: Style.font.family
     readonly property string position: shell.config.position
     readonly property bool vertical: position === "left" || position === "right"
+    readonly property var layoutConfig: shell.config.layout
     readonly property int barSize: vertical ? 28 : 26
 
     function run(command) { Quickshell.execDetached(["bash", "-lc", command]) }
