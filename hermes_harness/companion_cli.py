@@ -1,6 +1,7 @@
 """hermes-companion: puts the companion into Hermes's profiles, or takes it out. Never edits config.yaml."""
 
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -29,10 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         chosen = {args.profile: homes[args.profile]} if args.profile else homes
         if args.action == "install":
             _install(homes[profiles.DEFAULT], list(chosen.values()))
-        elif args.action == "remove":
-            _remove(homes, list(chosen.values()))
         for name, home in chosen.items():
-            print(f"{name}: {_describe(survey, name, home)}")
+            outcome = _remove(home, homes) if args.action == "remove" else _describe(survey, name, home)
+            print(f"{name}: {outcome}")
     except UsageError as error:
         parser.error(str(error))
     except (OSError, SourceError) as error:
@@ -57,11 +57,12 @@ def _install(root: str, homes: list[str]) -> None:
             safe_io.write_bytes(f"{companion.plugin_folder(home)}/{name}", content)
 
 
-def _remove(all_homes: dict[str, str], homes: list[str]) -> None:
-    for home in homes:
-        _delete(companion.plugin_folder(home))
-    if not any(os.path.lexists(companion.plugin_folder(home)) for home in all_homes.values()):
-        _delete(companion.state_folder(all_homes[profiles.DEFAULT]))
+def _remove(home: str, homes: dict[str, str]) -> str:
+    was_there = os.path.lexists(companion.plugin_folder(home))
+    _delete(companion.plugin_folder(home))
+    if not any(os.path.lexists(companion.plugin_folder(other)) for other in homes.values()):
+        _delete(companion.state_folder(homes[profiles.DEFAULT]))
+    return "removed" if was_there else "not installed"
 
 
 def _delete(folder: str) -> None:
@@ -86,13 +87,11 @@ def _outdated_files(home: str) -> dict[str, bytes]:
 def _describe(survey: Survey, name: str, home: str) -> str:
     reading = survey.read(config.SOURCE, config.read, f"{home}/config.yaml")
     enabled = bool(reading.value and reading.value.companion_enabled)
+    install = f"Run: {shlex.quote(sys.argv[0])} install"
     if companion.presence(home, enabled) == "absent":
-        leftover = (
-            f". config.yaml still enables it, which is harmless; delete {config.PLUGIN} from plugins.enabled"
-        )
-        return "not installed" + (leftover if enabled else "")
+        return f"not installed. {install}"
     if _outdated_files(home) or not os.path.isdir(companion.state_folder(profiles.root(survey.env))):
-        return "installed, but outdated or incomplete. Run: hermes-companion install"
+        return f"installed, but outdated or incomplete. {install}"
     if enabled:
         return "installed and enabled. A Hermes that was started before must be restarted to load it."
     state = f"perhaps not enabled ({reading.problem.message})" if reading.problem else "not enabled"

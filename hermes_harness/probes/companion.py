@@ -54,7 +54,7 @@ def read_names(env: Environment, folder: str) -> list[str] | None:
     paths = (f"{folder}/{name}" for name in safe_io.list_folder(folder) if name.endswith(".json"))
     written = {path: safe_io.modified_at(path) or env.now for path in paths}
     recent = sorted((path for path in written if written[path] >= env.booted_at), key=written.__getitem__)
-    return recent[-MAX_FILES:] or None
+    return recent[-MAX_FILES:] if os.path.isdir(folder) else None
 
 
 def read_turns(_env: Environment, path: str) -> list[Turn] | None:

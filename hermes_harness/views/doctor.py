@@ -18,7 +18,7 @@ from ..survey import Reading, Survey
 _COMPANION = {
     "absent": "not installed, so approvals and questions are not seen; run `hermes-companion install`",
     "installed": "installed but not enabled; run `hermes -p {name} plugins enable hermes-harness`",
-    "enabled": "enabled",
+    "enabled": "enabled; `hermes-companion status` says whether it is up to date",
 }
 
 
@@ -78,7 +78,7 @@ def _summary(value: object) -> str:
         case Ticker():
             return f"last tick {value.silent_seconds:.0f} s ago"
         case Check():
-            return {True: "behind", False: "up to date", None: "the check failed"}[value.behind]
+            return {True: "behind", False: "up to date", None: "Hermes could not tell"}[value.behind]
         case list() | dict():
             return f"{len(value)} found"
     return value if isinstance(value, str) else ""

@@ -26,8 +26,8 @@ def test_the_state_folder_goes_with_the_last_companion(machine):
     companion(machine, "install")
     companion(machine, "remove", "--profile", "work")
     assert (presence(machine), bool(machine.harness()["bell"])) == (["installed", "absent"], True)
-    for _ in range(2):
-        assert companion(machine, "remove") == "default: not installed\nwork: not installed\n"
+    for outcome in ("removed", "not installed"):
+        assert companion(machine, "remove") == f"default: {outcome}\nwork: not installed\n"
     assert list(machine.root.rglob("hermes-harness")) == []
 
 
