@@ -11,6 +11,8 @@ from .probes.units import Unit
 
 # A failed start is not mended by a reboot, so it still counts for this long after one.
 FAILED_START_SECONDS = 24 * 3600
+# This soon after boot, an active unit with no process to be seen is still loading Hermes.
+LOGIN_SECONDS = 180
 
 
 class Gateway(NamedTuple):
@@ -53,9 +55,10 @@ def _own(env: Environment, profile: ProfileFacts, unit: Unit) -> Gateway:
         starting = current.phase in ("starting", "startup_failed") if current else state is not None
         platforms = current.platforms if current else []
         return Gateway(True, starting, unit.state, live.pid, None, None, platforms, None, None)
-    starting = unit.state == "active"
+    active = unit.state == "active"
+    starting = active and env.awake < LOGIN_SECONDS
     unreadable = profile.pid_file.problem or (profile.state_file.problem and not pid_file)
-    running = None if unreadable or (starting and not pid_file and not state) else False
+    running = None if unreadable or (active and not pid_file and not state) else False
     reason = state.exit_reason if state else None
     fault, fault_at = _fault(env, profile, unit)
     return Gateway(

@@ -18,7 +18,7 @@ def windows(machine):
         ]
         machine.write("clients", clients)
         machine.write("activewindow", json.dumps(clients[0]))
-        dispatch = 'if [ $2 = focuswindow ]; then echo $3 >"$HOME/focused"; echo ok; else echo Invalid dispatcher; fi'
+        dispatch = 'if [ $2 = focuswindow ]; then echo $3 >"$HOME/focused"; echo ok; else echo no; fi'
         machine.program("hyprctl", f'if [ $1 = dispatch ]; then {dispatch}; else cat "$HOME/$1"; fi')
         machine.program("omarchy-notification-send", 'echo sent >"$HOME/notified"')
 

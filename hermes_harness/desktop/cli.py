@@ -52,7 +52,7 @@ def _reveal(session: str, pid: int, surface: str, ended_at: float) -> int:
 
 
 def _resuming(session: str, ended_at: float) -> int:
-    """A Hermes started on the session since it last ended. Until its first prompt it leaves no other trace."""
+    """A Hermes started on the session since it last ended. Before a prompt it leaves no other trace."""
     env = Environment()
     for name in safe_io.list_folder("/proc"):
         found = process.find(int(name)) if name.isdigit() else None

@@ -2,11 +2,20 @@ import time
 
 import pytest
 
-from hermes_harness import cli
+from hermes_harness.environment import Environment
 from tests.support.machine import ago, kinds
 
 LATE = {"next_run_at": ago(7 * 3600)}
 FAILED = {"last_status": "error", "last_error": "Exit code 2 at 09:15\nsecond line"}
+
+
+def set_clocks(monkeypatch, **clocks):
+    def environment():
+        env = Environment()
+        vars(env).update(clocks)
+        return env
+
+    monkeypatch.setattr("hermes_harness.cli.Environment", environment)
 
 
 def tick(machine, age):
@@ -70,17 +79,11 @@ def test_a_silent_scheduler_matters_only_in_a_running_gateway_with_jobs(machine)
 
 
 def test_the_first_tick_after_a_suspend_is_waited_for_but_not_for_ever(machine, monkeypatch):
-    def after_waking(seconds):
-        env = real()
-        env.asleep, env.awake = 8 * 3600, 1000 + seconds
-        return env
-
-    real = cli.Environment
     machine.gateway()
     machine.jobs(LATE)
     tick(machine, 8 * 3600)
     for seconds, expected in ((0, []), (60, []), (200, ["cron"])):
-        monkeypatch.setattr(cli, "Environment", lambda seconds=seconds: after_waking(seconds))
+        set_clocks(monkeypatch, asleep=8 * 3600, awake=1000 + seconds)
         assert kinds(machine.harness()) == expected
 
 
@@ -134,3 +137,11 @@ def test_a_gateway_that_is_starting_is_given_time_for_its_first_tick(machine, st
 def test_an_error_keeps_its_sense_but_not_its_secrets(machine, error, shown):
     machine.jobs(FAILED | {"last_error": error})
     assert machine.harness()["cron"][0]["error"] == shown
+
+
+@pytest.mark.parametrize(("since_boot", "expected"), [(20, []), (600, ["cron"])])
+def test_an_active_unit_with_no_process_is_excused_only_at_login(machine, monkeypatch, since_boot, expected):
+    machine.jobs(LATE)
+    machine.unit("hermes-gateway")
+    set_clocks(monkeypatch, awake=since_boot)
+    assert kinds(machine.harness()) == expected
