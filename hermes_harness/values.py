@@ -13,8 +13,9 @@ _CREDENTIAL = (
     r"(?i)(?<=://)[^/\s@]+(?=@)"  # in a URL
     r"|\b(?:authorization|bearer)\b.*"  # a header, of any scheme
     r"|--?(?:api[-_]?key|token|secret|password)\W+\S+"  # an option
-    r"|(?:key|token|secret|password)[\"']?\s*(?:=|:\s*(?:bearer\s+)?(?![a-z]+ ))\s*\S+"  # labelled, not prose
-    r"|[\w:+/-]*(?=[a-z]*\d)[a-z\d]{16}[\w:+/=-]*|\bsk-[\w*-]+"  # shaped like a key
+    r"|(?:key|token)(?!: [a-z]+ )[\"']?\s*[=:]\s*\S+|(?:secret|password)[\"']?\s*[=:]\s*\S+"  # labelled
+    r"|\bsk-[\w*-]+|\d{6,}:[\w-]{20,}"  # an API key, a bot token
+    r"|[\w:+/-]*(?=[a-z]*\d)[a-z\d]{16}[\w:+/=-]*"  # any long run of letters and digits
 )
 
 

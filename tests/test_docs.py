@@ -11,7 +11,7 @@ MANIFEST = json.loads((REPO / "manifest.json").read_text())
 
 
 def unmentioned(names, page):
-    quoted = " ".join(re.findall(r"`([^`]+)`", (REPO / page).read_text()))
+    quoted = " ".join(re.findall(r"`([^`\n]+)`", (REPO / page).read_text()))
     return sorted(set(names) - set(re.findall(r"[\w-]+", quoted)) - {"harness"})
 
 

@@ -178,5 +178,5 @@ def test_a_locked_database_costs_only_its_profile(machine, database):
 
 def test_a_query_past_its_deadline_is_given_up(machine, database, monkeypatch):
     monkeypatch.setattr("hermes_harness.safe_io.QUERY_SECONDS", 0)
-    database().session("long", *[1] * 5000)
+    database().session("long", 2 * DAY, *[1] * 5000)
     assert "took more than" in machine.problem("sessions")

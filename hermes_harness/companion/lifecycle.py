@@ -48,7 +48,7 @@ class Lifecycle:
         self._turns: dict[str, Turn] = {}
         self._ended: dict[str, dict[str, Any]] = {}  # each session's last turn, oldest first
         self._owners: dict[str, str] = {}  # a subagent's session to the user's
-        self._thread = threading.local()
+        self._thread = threading.local()  # the turn that this thread last worked on
 
     @property
     def busy(self) -> bool:
@@ -57,6 +57,7 @@ class Lifecycle:
     def pre_llm_call(self, event: Event) -> None:
         session, platform = _text(event, "session_id"), _text(event, "platform")
         owner = self._owners.get(session)
+        self._thread.key = _turn_key(event)
         # The memory review runs after the reply, under the same session id, with nobody waiting for it.
         unattended = platform in _UNATTENDED or threading.current_thread().name == "bg-review"
         if not session or unattended or (platform == "subagent" and owner is None):
@@ -77,7 +78,8 @@ class Lifecycle:
             _put(self._owners, _text(event, "child_session_id"), owner)
 
     def pre_tool_call(self, event: Event) -> None:
-        self._thread.key = _turn_key(event)
+        if key := _turn_key(event):
+            self._thread.key = key
         if turn := self._find(event):
             turn.erred = False
             if event.get("tool_name") == "clarify":
@@ -146,16 +148,13 @@ class Lifecycle:
         ]
 
     def _find(self, event: Event) -> Turn | None:
-        """Approvals name no session. Before 0.16 they name no turn either, but follow their tool's hook."""
-        key = _turn_key(event) or _text(event, "session_key")
-        if key not in self._turns and not _turn_key(event):
-            key = getattr(self._thread, "key", "")
-        if key in self._turns or event.get("turn_id"):
-            return self._turns.get(key)
-        session = _text(event, "session_id") or _text(event, "session_key")
-        return next(
-            (turn for turn in self._turns.values() if turn.session == session and not turn.delegated), None
-        )
+        """Before 0.16 no hook names its turn, and tools and approvals may not name their session either."""
+        if _text(event, "turn_id"):
+            return self._turns.get(_text(event, "turn_id"))
+        own = {turn.session: turn for turn in self._turns.values() if not turn.delegated}
+        if session := _text(event, "session_id"):
+            return own.get(session)
+        return own.get(_text(event, "session_key")) or self._turns.get(getattr(self._thread, "key", ""))
 
     def _end(self, turn: Turn, outcome: str) -> None:
         key = next(key for key, running in self._turns.items() if running is turn)

@@ -10,6 +10,7 @@ from ..survey import Source
 
 SOURCE = Source("cron", "Check the scheduled jobs with `hermes cron list`.")
 LIMIT = 4 * safe_io.MIB
+MAX_STORED_JOBS = 5000
 MAX_JOBS = 50
 OVERDUE_SECONDS = 600
 MISSED_TICKS_SECONDS = 180  # the scheduler ticks each minute
@@ -40,6 +41,8 @@ def read_jobs(env: Environment, path: str, profile: str) -> list[Job] | None:
     entries = document.get("jobs", []) if isinstance(document, dict) else document
     if not isinstance(entries, list):
         raise SourceError(f"{path} has the wrong type in jobs")
+    if len(entries) > MAX_STORED_JOBS:
+        raise SourceError(f"{path} holds more than the limit of {MAX_STORED_JOBS:,} jobs")
     valid = [entry for entry in entries if values.text(values.mapping(entry).get("id"))]
     jobs = [
         _job(env, entry, profile) for entry in valid if entry.get("state") != "completed" or _failure(entry)

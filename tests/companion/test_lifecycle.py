@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import threading
 import time
@@ -158,9 +159,8 @@ def test_the_state_stays_bounded_and_the_dead_are_swept(machine, plugin):
         machine.write(f".hermes/hermes-harness/1-99999999999-{number}.json", "{}")
     for number in range(500):
         plugin.turn("pre_llm_call", f"{number:0>128}")
-    path = eventually(
-        lambda: [path for path in machine.root.glob("hermes-harness/*.json") if '0499"' in path.read_text()]
-    )[0]
+    (path,) = eventually(lambda: list(machine.root.glob(f"hermes-harness/{os.getpid()}-*.json")))
+    eventually(lambda: '0499"' in path.read_text())
     assert len(json.loads(path.read_text())["sessions"]) == 64
     assert len(list(path.parent.glob("*.json"))) == 1 + 16
 

@@ -72,7 +72,7 @@ class RealHermes:
         """The interactive CLI on a pseudo-terminal. Returns a function that types a line, or one key."""
         ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (40, 120))
-        self.start("--cli", stdin=theirs, stdout=theirs, stderr=theirs)
+        self.start(stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
         screen = bytearray()
 

@@ -30,11 +30,11 @@ def test_the_cli_through_a_turn_an_approval_a_question_and_a_failure(hermes, bar
         assert kinds(reaches(bare, "finished")) == []
     send("FAIL")
     assert reaches(bare, "failed")["state"] == "trouble"
-    send("hello")
+    send("RECOVER")
     assert reaches(bare, "finished")["state"] == "ready"
     send("/exit")
     bare.until(lambda harness: harness["sessions"][0]["activity"] == "closed")
-    written = "".join(path.read_text() for path in bare.root.glob("hermes-harness/*"))
+    written = "".join(path.read_text() for path in bare.root.glob("hermes-harness/*.json"))
     assert not [word for word in ("SECRET", "rm -rf", "Mock reply", "Which one") if word in written]
 
 
@@ -48,7 +48,8 @@ def test_an_interrupt_ends_the_turn_during_a_request_or_its_retries(hermes, bare
     assert harness["sessions"][0]["activity"] == "idle"
 
 
-def test_a_kill_clears_an_approval(hermes, bare):
+@pytest.mark.parametrize("release", ["0.13.0", "0.19.0"])
+def test_a_kill_clears_an_approval(hermes, bare, release):
     hermes.terminal()("DANGER")
     reaches(bare, "approval")
     kill(bare.children[0])

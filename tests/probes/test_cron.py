@@ -109,6 +109,8 @@ def test_the_cap_never_cuts_a_failed_job(machine):
     machine.jobs(*[{}] * 80, FAILED)
     jobs = machine.harness()["cron"]
     assert (len(jobs), jobs[0]["health"]) == (50, "failed")
+    machine.jobs(*[{}] * 5001)
+    assert "limit of 5,000 jobs" in machine.problem("cron")
 
 
 @pytest.mark.parametrize("state", [{"gateway_state": "starting"}, {"pid": 1, "gateway_state": "stopped"}])
@@ -128,7 +130,7 @@ def test_a_gateway_that_is_starting_is_given_time_for_its_first_tick(machine, st
         ("RuntimeError: Error code: 400 - SECRET", "The model's provider answered HTTP 400"),
         ("sent {'Authorization': 'Basic SECRET'}", "sent {'[hidden]"),
         ("['mysql', '--password', 'SECRET']", "['mysql', '[hidden]"),
-        ("token: Bearer SECRET", "[hidden]"),
+        ("token: Bearer SECRET", "token: [hidden]"),
         ("no AKIAIOSFODNN7EXAMPLE here", "no [hidden] here"),
         ("model big-model-4-5-20250929 not found", "model big-model-4-5-20250929 not found"),
         ("Invalid API key: please log in", "Invalid API key: please log in"),

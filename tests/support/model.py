@@ -1,8 +1,9 @@
 """An OpenAI-compatible model on the loopback, so that real Hermes runs offline: `model.py PORT`.
 
 A word in the user's message picks the answer: DANGER (a command that needs approval), ASK (a clarify
-question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400), BUSY (HTTP 503). It is also a proxy
-that refuses everything, so nothing leaves the machine.
+question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400), BUSY (HTTP 503), RECOVER (a plain
+reply, whatever else it holds). It is also a proxy that refuses everything, so nothing leaves the
+machine.
 """
 
 import contextlib
@@ -69,7 +70,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(404, {})
         last = request["messages"][-1]
         prompt = str(last.get("content")) if last["role"] == "user" and request.get("tools") else ""
-        prompt = prompt.rpartition("\n\n")[2]  # Hermes puts an unanswered prompt in front of the next
+        prompt = "" if "RECOVER" in prompt else prompt  # Hermes puts a failed prompt in front of the next
         if "SLOW" in prompt:
             time.sleep(4)
         if code := next((code for word, code in ERRORS.items() if word in prompt), None):
