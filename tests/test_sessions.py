@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from hermes_harness.environment import Environment
 from hermes_harness.probes.ledger import recency
 from tests.support.machine import kill
 
@@ -180,3 +181,17 @@ def test_a_query_past_its_deadline_is_given_up(machine, database, monkeypatch):
     monkeypatch.setattr("hermes_harness.safe_io.QUERY_SECONDS", 0)
     database().session("long", 2 * DAY, *[1] * 5000)
     assert "took more than" in machine.problem("sessions")
+
+
+def test_ranking_does_less_work_than_a_pass_over_the_messages(machine, database):
+    """Counted in SQLite's own steps, since its releases plan one query differently."""
+    store, env, steps = database(), Environment(), []
+    env.cache = str(machine.home / "cache")
+    store.db.execute("BEGIN")
+    for number in range(1000):
+        store.session(f"s{number}", *[(1010 - number) * DAY] * 50)
+    store.db.execute("COMMIT")
+    first = recency.rank(env, store.db, str(store.path), since=env.now - DAY)
+    store.db.set_progress_handler(lambda: steps.append(100), 100)
+    assert recency.rank(env, store.db, str(store.path), since=env.now - DAY) == first
+    assert sum(steps) < 50_000

@@ -32,11 +32,12 @@ def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> d
         )
         key = [since, mark, ascii(db.execute(query, [mark]).fetchone())]
         shortlist = cache.remember(env, "shortlist", path, key, lambda: _shortlist(db, since))
+        # For a plain UNION, newer SQLite scans whole indexes to merge them in order.
         rows = db.execute(
             f"""{select} WHERE s.id IN (
                 SELECT value FROM json_each(?)
-                UNION SELECT session_id FROM messages WHERE rowid > ?
-                UNION SELECT id FROM sessions WHERE started_at >= ?)""",
+                UNION ALL SELECT session_id FROM messages WHERE rowid > ?
+                UNION ALL SELECT id FROM sessions WHERE started_at >= ?)""",
             [json.dumps(shortlist), mark, since],
         )
     times = {rowid: values.epoch(last_active) or 0 for rowid, last_active in rows}
