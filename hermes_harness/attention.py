@@ -57,9 +57,7 @@ def of_sessions(sessions: Iterable[Session]) -> Iterator[Item]:
     for session in sessions:
         if session.turn and session.turn.state in _TURNS:
             kind, title = _TURNS[session.turn.state]
-            yield _item(kind, session.profile, session.turn.id, title, session.title)._replace(
-                session_id=session.id
-            )
+            yield _item(kind, session.profile, session.turn.id, title, session.title, session.id)
 
 
 def of_gateway(profile: str, gateway: Gateway) -> Iterator[Item]:
@@ -108,9 +106,11 @@ def of_tasks(tasks: Iterable[BlockedTask], profiles: list[str]) -> Iterator[Item
         yield _item("kanban", profile, f"{task.board} {task.id}", "Task blocked", task.title or task.id)
 
 
-def _item(kind: str, profile: str, cause: str, title: str, detail: str) -> Item:
+def _item(
+    kind: str, profile: str, cause: str, title: str, detail: str, session_id: str | None = None
+) -> Item:
     item_id = f"{kind}:{profile}:{zlib.crc32(cause.encode()):08x}"
-    return Item(item_id, kind, profile, values.text(title), values.text(detail), None)
+    return Item(item_id, kind, profile, values.text(title), values.text(detail), session_id)
 
 
 def _gist(error: str | None) -> str:

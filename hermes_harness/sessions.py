@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import values
@@ -11,12 +10,11 @@ from .facts import ProfileFacts
 from .probes.companion import BUSY, WAITING, Turn
 from .probes.ledger.listing import Conversation
 from .probes.profiles import DEFAULT
-from .probes.registry import Holder
+from .probes.registry import TERMINALS, Holder
 
 # How long the end of a turn stays news, while its session is open and after it has closed.
 OPEN_NEWS_SECONDS = 24 * 3600
 CLOSED_NEWS_SECONDS = 600
-TERMINALS = ("cli", "tui")
 
 
 class LastTurn(NamedTuple):
@@ -42,9 +40,9 @@ class Session(NamedTuple):
     turn: LastTurn | None
 
 
-def worth_keeping(turns: Iterable[Turn]) -> list[str]:
-    """The sessions that must be listed however many others are more recent."""
-    return [turn.session_id for turn in turns if turn.state not in ("finished", "interrupted")]
+def worth_keeping(turn: Turn) -> bool:
+    """Whether its session must be listed however many others are more recent."""
+    return turn.state not in ("finished", "interrupted")
 
 
 def join(env: Environment, facts: dict[str, ProfileFacts], turns: list[Turn]) -> list[Session]:
@@ -66,7 +64,7 @@ def join(env: Environment, facts: dict[str, ProfileFacts], turns: list[Turn]) ->
             claimed[max(matches, key=lambda index: stored[index][0].name == turn.profile)] = turn
         elif turn.session_id in unlisted and turn.state not in WAITING:
             continue
-        elif worth_keeping([turn]) and _is_news(env, turn):
+        elif worth_keeping(turn) and _is_news(env, turn):
             unstored[turn.session_id] = turn
     rows = [(*pair, claimed.get(index)) for index, pair in enumerate(stored)]
     rows += [(facts.get(turn.profile, facts[DEFAULT]), _stand_in(turn), turn) for turn in unstored.values()]

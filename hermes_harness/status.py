@@ -83,7 +83,8 @@ def collect(
     unit_states = survey.start(units.SOURCE, units.read, (hermes and env.program("systemctl")) or "", homes)
     version = survey.start(install.SOURCE, install.read_version, *(hermes or ("", None)))
     turns = _turns(survey, root)
-    midnights, busy = usage.midnights(env.now), sessions.worth_keeping(turns)
+    midnights = usage.midnights(env.now)
+    busy = [turn.session_id for turn in turns if sessions.worth_keeping(turn)]
     facts = {name: ProfileFacts(survey, name, home, midnights, busy) for name, home in homes.items()}
     tasks = _blocked_tasks(survey, root)
     checks = _update_checks(survey, [root, homes[selected]])
@@ -130,7 +131,7 @@ def collect(
             bell=_bell(root),
             profiles=[_profile(found, verdicts[name]) for name, found in facts.items()],
             sessions=listed,
-            usage=usage.total(env.now, [found.ledger for found in facts.values()]),
+            usage=usage.total(midnights, [found.ledger for found in facts.values()]),
             cron=[job for found in facts.values() for job in found.jobs],
             attention=attention.ranked(items),
         ),

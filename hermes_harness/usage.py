@@ -38,8 +38,8 @@ def midnights(now: float) -> list[float]:
     return [time.mktime((today - timedelta(days=back)).timetuple()) for back in reversed(range(DAYS))]
 
 
-def total(now: float, ledgers: list[Reading[Ledger]]) -> Usage:
-    dates = [date.fromtimestamp(midnight + 12 * 3600).isoformat() for midnight in midnights(now)]
+def total(midnights: list[float], ledgers: list[Reading[Ledger]]) -> Usage:
+    dates = [date.fromtimestamp(midnight + 12 * 3600).isoformat() for midnight in midnights]
     incomplete = any(ledger.problem for ledger in ledgers)
     if incomplete and not any(ledger.value for ledger in ledgers):
         return Usage(True, incomplete, [Day(day, None, None, False) for day in dates], [])

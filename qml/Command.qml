@@ -7,7 +7,7 @@ import "Scripts.js" as Scripts
 Scope {
   id: root
 
-  property int deadlineSec: 25
+  required property int deadlineSec
   property bool busy: false
 
   // `failure` is "" if the script ran to its end.

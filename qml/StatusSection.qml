@@ -3,6 +3,7 @@ pragma ComponentBehavior: Bound
 import QtQuick
 import qs.Commons
 import qs.Ui as Ui
+import "Format.js" as Format
 
 // The profile switch, and the shown profile's gateway, model and nodes.
 Section {
@@ -32,7 +33,7 @@ Section {
         required property int index
         readonly property string name: root.profiles[index]?.name ?? ""
 
-        text: name.length > 24 ? `${name.slice(0, 23)}…` : name
+        text: Format.shortened(name, 24)
         selected: name === root.shown
         bordered: true
         foreground: Look.foreground

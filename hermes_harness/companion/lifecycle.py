@@ -17,7 +17,8 @@ _UNATTENDED = ("cron", "curator")
 
 
 class Turn:
-    def __init__(self, session: str, platform: str, *, delegated: bool) -> None:
+    def __init__(self, key: str, session: str, platform: str, *, delegated: bool) -> None:
+        self.key = key
         self.session = session  # for a subagent, that of the user's conversation
         self.platform = platform
         self.delegated = delegated
@@ -69,7 +70,8 @@ class Lifecycle:
         else:
             platforms = [turn.platform for turn in self._turns.values() if turn.session == owner]
             platform = platforms[0] if platforms else self._ended.get(owner, {}).get("platform", "")
-        _put(self._turns, _turn_key(event), Turn(owner or session, platform, delegated=owner is not None))
+        turn = Turn(_turn_key(event), owner or session, platform, delegated=owner is not None)
+        _put(self._turns, turn.key, turn)
 
     def subagent_start(self, event: Event) -> None:
         parent = _text(event, "parent_session_id")
@@ -134,7 +136,7 @@ class Lifecycle:
             self._end(turn, "failed" if turn.erred else "interrupted")
 
     def snapshot(self) -> list[dict[str, Any]]:
-        entries = {session: dict(last) for session, last in self._ended.items()}
+        entries = dict(self._ended)
         for turn in reversed(self._turns.values()):  # the oldest has the last word
             entries.pop(turn.session, None)
             entries[turn.session] = _entry(turn, "working", turn.started_at)
@@ -157,10 +159,9 @@ class Lifecycle:
         return own.get(_text(event, "session_key")) or self._turns.get(getattr(self._thread, "key", ""))
 
     def _end(self, turn: Turn, outcome: str) -> None:
-        key = next(key for key, running in self._turns.items() if running is turn)
-        del self._turns[key]
+        del self._turns[turn.key]
         if not turn.delegated:
-            _put(self._ended, turn.session, _entry(turn, outcome, time.time()) | {"turn": key})
+            _put(self._ended, turn.session, _entry(turn, outcome, time.time()) | {"turn": turn.key})
 
 
 def _entry(turn: Turn, state: str, since: float) -> dict[str, Any]:

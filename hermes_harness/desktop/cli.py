@@ -11,10 +11,10 @@ from ..arguments import Parser
 from ..environment import Environment
 from ..errors import SourceError
 from ..probes import process
-from ..sessions import TERMINALS
+from ..probes.registry import TERMINALS
+from ..views import GLYPH
 from . import windows
 
-GLYPH = "\U000f06d3"
 NOT_OPEN = 3
 
 

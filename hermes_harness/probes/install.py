@@ -34,12 +34,12 @@ class Install(NamedTuple):
 def locate(env: Environment, hermes_root: str) -> Install | None:
     launchers = env.programs("hermes")
     for launcher in launchers:
-        target = os.path.realpath(launcher)
-        if os.path.basename(target) == "mise":
+        if _is_mise_shim(launcher):
             # A shim runs mise's own install or, without one, the next `hermes` on PATH.
             if (code := _mise_code(env, shim=True)) or launcher == launchers[-1]:
                 return Install(launcher, code)
             continue
+        target = os.path.realpath(launcher)
         script = _script(target)
         if _STUB_LINE in script:
             code = _mise_code(env, shim=False) or _code_in(f"{hermes_root}/hermes-agent/venv")
@@ -53,7 +53,8 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str | Non
         return None
     if code and (version := _version_in(code)):
         return version
-    if any(_STUB_LINE in _script(os.path.realpath(path)) for path in _behind(env, launcher)):
+    would_run = env.programs("hermes") if _is_mise_shim(launcher) else [launcher]
+    if any(_STUB_LINE in _script(os.path.realpath(path)) for path in would_run):
         raise SourceError("the Hermes behind Omarchy's install stub does not state its version")
     files = [os.path.realpath(launcher)]
     files += [f"{code}/{name}" for name in (_INIT, _STAMP, ".git/HEAD", ".git/logs/HEAD") if code]
@@ -64,10 +65,8 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str | Non
     return version
 
 
-def _behind(env: Environment, launcher: str) -> list[str]:
-    """The programs that running this launcher may start."""
-    is_shim = os.path.basename(os.path.realpath(launcher)) == "mise"
-    return env.programs("hermes") if is_shim else [launcher]
+def _is_mise_shim(launcher: str) -> bool:
+    return os.path.basename(os.path.realpath(launcher)) == "mise"
 
 
 def _ask(launcher: str) -> tuple[str, str]:

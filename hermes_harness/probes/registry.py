@@ -10,6 +10,7 @@ from . import process
 
 SOURCE = Source("registry", "Hermes writes this file again when it next opens a session.")
 MAX_ENTRIES = 500
+TERMINALS = ("cli", "tui")
 
 
 class Holder(NamedTuple):

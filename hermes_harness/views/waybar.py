@@ -4,9 +4,8 @@ import json
 from html import escape
 
 from ..status import Status
-from . import words
+from . import GLYPH, words
 
-ICON = "\U000f06d3"  # nf-md-feather
 MAX_ROWS = 8
 MAX_LINE = 100
 
@@ -22,7 +21,7 @@ def render(status: Status) -> str:
     ]
     tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
     module = {
-        "text": f"{ICON} {len(harness.attention)}" if harness.attention else ICON,
+        "text": f"{GLYPH} {len(harness.attention)}" if harness.attention else GLYPH,
         "alt": harness.state,
         "class": harness.state,
         "tooltip": escape(tooltip, quote=False),

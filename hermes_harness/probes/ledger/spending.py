@@ -9,7 +9,6 @@ from ... import values
 from .schema import Schema
 
 _COST_COLUMNS = ("cost_status", "actual_cost_usd", "estimated_cost_usd")
-_PRICED = ("actual", "estimated", "included")
 _MAX_COST = 1e9
 
 
@@ -61,6 +60,6 @@ def _cost(status: object, *amounts: object) -> float | None:
         return 0.0
     if status == "actual" and known:
         return known[0]
-    if status in _PRICED or status is None:
+    if status in ("actual", "estimated", None):
         return next(filter(None, known), 0.0 if known and status else None)
     return None
