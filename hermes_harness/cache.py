@@ -1,34 +1,54 @@
-"""Remembers results that are costly to work out. Losing the cache costs only time."""
+"""Remembers results that are costly to work out. Losing the cache costs only time.
+
+An entry is a record. One that is not exactly of the record's shape counts as absent.
+"""
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Generic, TypeVar
 
 from . import __version__, safe_io
-from .environment import Environment
-from .errors import SourceError
+from .base import shapes
+from .base.environment import Environment
+from .base.errors import SourceError
 
 T = TypeVar("T")
 
 
-def remember(
-    env: Environment,
-    name: str,
-    subject: str,
-    key: list[Any],
-    compute: Callable[[], T],
-    max_age: float = float("inf"),
-) -> T:
-    """What `compute` gave for this subject while `key` was the same. Both must be JSON data."""
-    path = f"{env.cache}/{name}-{zlib.crc32(ascii(subject).encode()):08x}.json"
-    key = [__version__, subject, *key]
-    with suppress(SourceError, KeyError, TypeError):
-        entry = safe_io.read_json(path, safe_io.MIB, dict, follow=False)
-        if entry["key"] == key and abs(env.now - entry["at"]) < max_age:
-            return cast(T, entry["value"])
-    value = compute()
-    with suppress(OSError):
-        safe_io.write_bytes(path, json.dumps({"key": key, "at": env.now, "value": value}).encode())
-    return value
+class Entry(Generic[T]):
+    """What is known about a subject for as long as `key`, which is JSON data, stays the same."""
+
+    def __init__(
+        self,
+        env: Environment,
+        record: type[T],
+        subject: str = "",
+        key: Sequence[object] = (),
+        max_age: float = float("inf"),
+    ) -> None:
+        self._env = env
+        self._record = record
+        self._path = f"{env.cache}/{record.__name__.lower()}-{zlib.crc32(ascii(subject).encode()):08x}.json"
+        self._key = [__version__, subject, *key]
+        self._max_age = max_age
+
+    def get(self) -> T | None:
+        with suppress(SourceError, KeyError, TypeError, shapes.ShapeError):
+            stored = safe_io.read_json(self._path, safe_io.MIB, dict, follow=False)
+            value = shapes.load(self._record, stored["value"])
+            current = stored["key"] == self._key and abs(self._env.now - stored["at"]) < self._max_age
+            if current and shapes.dump(value) == stored["value"]:
+                return value
+        return None
+
+    def put(self, value: T) -> T:
+        stored = {"key": self._key, "at": self._env.now, "value": shapes.dump(value)}
+        with suppress(OSError):
+            safe_io.write_bytes(self._path, json.dumps(stored).encode())
+        return value
+
+    def get_or(self, compute: Callable[[], T]) -> T:
+        value = self.get()
+        return self.put(compute()) if value is None else value

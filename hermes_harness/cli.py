@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from . import __version__, safe_io
-from .environment import Environment
-from .errors import UsageError
-from .status import Status, collect
-from .survey import Survey
+from .base.environment import Environment
+from .base.errors import UsageError
+from .base.survey import Survey
+from .rules.report import Status
+from .status import collect
 from .views import as_json
 
 HELP = """\
@@ -39,11 +40,11 @@ class Options(NamedTuple):
     interval: int
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        _run(parse(sys.argv[1:] if argv is None else argv))
+        _run(parse(sys.argv[1:] if argv is None else argv), env or Environment())
     except UsageError as error:
         print("hermes-status:", *str(error).splitlines(), file=sys.stderr)
         return 2
@@ -63,7 +64,8 @@ def parse(argv: Sequence[str]) -> Options:
     except getopt.GetoptError as error:
         raise UsageError(f"{error}; see --help") from None
     given = {flag.lstrip("-"): value for flag, value in pairs}
-    view, interval = given.get("format", "json"), given.get("interval", "15")
+    view = given.get("format", "json")
+    interval = given.get("interval", "15")
     if extra:
         raise UsageError(f"unexpected argument {extra[0]!r}; see --help")
     if view not in ("json", "text", "waybar"):
@@ -74,11 +76,11 @@ def parse(argv: Sequence[str]) -> Options:
         raise UsageError("--interval needs --watch")
     if "doctor" in given and given.keys() & {"watch", "format"}:
         raise UsageError("--doctor goes with neither --watch nor --format")
-    return Options(frozenset(given), view, given.get("profile"), int(interval))
+    return Options(flags=frozenset(given), format=view, profile=given.get("profile"), interval=int(interval))
 
 
-def _run(options: Options) -> None:
-    survey = Survey(Environment())
+def _run(options: Options, env: Environment) -> None:
+    survey = Survey(env)
     skip_nodes = "skip-nodes" in options.flags
     if options.flags & {"h", "help"}:
         output = HELP
@@ -93,16 +95,16 @@ def _run(options: Options) -> None:
 
         output = doctor.render(collect(survey, options.profile, skip_nodes=skip_nodes), survey)
     elif "watch" in options.flags:
-        from .watch import watch
+        from .views.watch import watch
 
-        watch(options.profile, skip_nodes, options.interval, _view(options))
+        watch(options.profile, skip_nodes, options.interval, _view(options, env))
         return
     else:
-        output = _view(options)(collect(survey, options.profile, skip_nodes=skip_nodes))
+        output = _view(options, env)(collect(survey, options.profile, skip_nodes=skip_nodes))
     print(output, flush=True)
 
 
-def _view(options: Options) -> Callable[[Status], str]:
+def _view(options: Options, env: Environment) -> Callable[[Status], str]:
     if options.format == "waybar":
         from .views import waybar
 
@@ -110,7 +112,8 @@ def _view(options: Options) -> Callable[[Status], str]:
     if options.format == "text":
         from .views import text
 
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        plain = env.variables.get("NO_COLOR") or env.variables.get("TERM") == "dumb"
+        colour = sys.stdout.isatty() and not plain
         gap = "\n" if "watch" in options.flags else ""
         return lambda status: text.render(status, colour=colour) + gap
     return as_json.render

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 
 from . import safe_io
-from .arguments import Parser
-from .environment import Environment
-from .errors import SourceError, UsageError
+from .base.arguments import Parser
+from .base.environment import Environment
+from .base.errors import SourceError, UsageError
+from .base.survey import Survey
+from .base.vocabulary import DEFAULT, PLUGIN
 from .probes import companion, config, profiles
-from .survey import Survey
 
 _ORIGINAL = os.path.join(os.path.dirname(__file__), "companion")
 
@@ -26,10 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     survey = Survey(Environment())
     try:
-        homes, _ = profiles.discover(survey, args.profile)
+        homes, _ = profiles.gather(survey, args.profile)
         chosen = {args.profile: homes[args.profile]} if args.profile else homes
         if args.action == "install":
-            _install(homes[profiles.DEFAULT], list(chosen.values()))
+            _install(homes[DEFAULT], list(chosen.values()))
         for name, home in chosen.items():
             outcome = _remove(home, homes) if args.action == "remove" else _describe(survey, name, home)
             print(f"{name}: {outcome}")
@@ -61,7 +62,7 @@ def _remove(home: str, homes: dict[str, str]) -> str:
     was_there = os.path.lexists(companion.plugin_folder(home))
     _delete(companion.plugin_folder(home))
     if not any(os.path.lexists(companion.plugin_folder(other)) for other in homes.values()):
-        _delete(companion.state_folder(homes[profiles.DEFAULT]))
+        _delete(companion.state_folder(homes[DEFAULT]))
     return "removed" if was_there else "not installed"
 
 
@@ -85,7 +86,7 @@ def _outdated_files(home: str) -> dict[str, bytes]:
 
 
 def _describe(survey: Survey, name: str, home: str) -> str:
-    reading = survey.read(config.SOURCE, config.read, f"{home}/config.yaml")
+    reading = config.gather(survey, home)
     enabled = bool(reading.value and reading.value.companion_enabled)
     install = f"Run: {shlex.quote(sys.argv[0])} install"
     if companion.presence(home, enabled) == "absent":
@@ -95,5 +96,5 @@ def _describe(survey: Survey, name: str, home: str) -> str:
     if enabled:
         return "installed and enabled. A Hermes that was started before must be restarted to load it."
     state = f"perhaps not enabled ({reading.problem.message})" if reading.problem else "not enabled"
-    command = f"hermes -p {name} plugins enable {config.PLUGIN}"
+    command = f"hermes -p {name} plugins enable {PLUGIN}"
     return f"installed, {state}. Run this, answer no if asked about tools, and restart Hermes:\n  {command}"

@@ -4,20 +4,18 @@ import gc
 import os
 import sys
 
+from .base import folders
+
 SYSTEM_PYTHON = "/usr/bin/python3"
-
-
-def cache_folder() -> str:
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(base, "hermes-harness")
 
 
 def launch(module: str, function: str = "main") -> None:
     if not sys.flags.isolated and not _suitable() and os.access(SYSTEM_PYTHON, os.X_OK):
         os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, "-I", *sys.argv])
     # Omarchy reloads every plugin on any write in a plugin folder, so bytecode goes to the cache.
-    if _has_room(cache_folder()):
-        sys.pycache_prefix = os.path.join(cache_folder(), "bytecode")
+    cache = folders.cache(os.environ.get("XDG_CACHE_HOME"), os.path.expanduser("~"))
+    if _has_room(cache):
+        sys.pycache_prefix = f"{cache}/bytecode"
         sys.dont_write_bytecode = False
     # Importing makes no garbage, yet looking through it, then and again at exit, is a tenth of a poll.
     gc.disable()

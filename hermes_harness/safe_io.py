@@ -18,7 +18,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from .errors import SourceError, TooLargeError, TooSlowError
+from .base.environment import Environment
+from .base.errors import SourceError, TooLargeError, TooSlowError
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -161,7 +162,9 @@ def database(path: str) -> Iterator[sqlite3.Connection | None]:
         raise _database_error(path, error) from None
 
 
-def run(command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False) -> tuple[int, bytes]:
+def run(
+    env: Environment, command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False
+) -> tuple[int, bytes]:
     """A command's exit status and output, with no shell and no stdin. Its process group ends with it.
 
     `timeout` leads the group, so the deadline holds even if this process is killed. posix_spawn
@@ -176,7 +179,7 @@ def run(command: Sequence[str], seconds: float, limit: int, *, stderr: bool = Fa
         argv = [_TIMEOUT, "--signal=KILL", "--", str(seconds), *command]
         try:
             leader = os.posix_spawnp(
-                _TIMEOUT, argv, os.environ, file_actions=actions, setpgroup=0, setsigdef=[signal.SIGPIPE]
+                _TIMEOUT, argv, env.variables, file_actions=actions, setpgroup=0, setsigdef=[signal.SIGPIPE]
             )
         finally:
             os.close(writer)

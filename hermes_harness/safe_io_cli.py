@@ -6,8 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from . import safe_io
-from .arguments import Parser
-from .errors import SourceError, TooLargeError, TooSlowError
+from .base.arguments import Parser
+from .base.environment import Environment
+from .base.errors import SourceError, TooLargeError, TooSlowError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -56,7 +57,7 @@ def _read(path: str, limit: int) -> int:
 
 def _run(command: list[str], seconds: float, limit: int) -> int:
     try:
-        status, output = safe_io.run(command, seconds, limit, stderr=True)
+        status, output = safe_io.run(Environment(), command, seconds, limit, stderr=True)
     except TooSlowError as error:
         return _fail(error, 124)
     except TooLargeError as error:

@@ -1,63 +1,36 @@
-"""Runs the probes and assembles the status object."""
+"""Gathers the facts, judges them by the rules, and assembles the status object."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from . import attention, gateways, record, safe_io, sessions, usage, values
-from .facts import ProfileFacts
-from .probes import companion, install, kanban, nodes, profiles, units, update
-from .probes.cron import Job
-from .survey import Problem, Reading, Survey
-
-SCHEMA_VERSION = 1
-
-
-class Profile(NamedTuple):
-    name: str
-    model: str | None
-    provider: str | None
-    gateway: gateways.Gateway
-    paused: bool
-    companion: str
+from .base import values
+from .base.environment import Environment
+from .base.survey import Problem, Reading, Survey
+from .probes import companion, home, install, kanban, nodes, profiles, record, units, update
+from .rules import attention, core, gateways, sessions, usage
+from .rules.report import SCHEMA_VERSION, Harness, Profile, Status
 
 
-class Bell(NamedTuple):
-    path: str
-    installed_at: float
-
-
-class Harness(NamedTuple):
-    schema_version: int
-    generated_at: str | None
-    problems: list[Problem]
-    state: str
-    nodes_source: str
-    model_source: str
-    session_source: str
-    record_updated_at: str | None
-    profile: str
-    paused: bool
-    update_available: bool | None
-    bell: Bell | None
-    profiles: list[Profile]
-    sessions: list[sessions.Session]
-    usage: usage.Usage
-    cron: list[Job]
-    attention: list[attention.Item]
-
-
-class Status(NamedTuple):
-    foreign: dict[str, Any]  # the record, whose fields lie beneath these
+class Facts(NamedTuple):
+    selected: str
+    homes: dict[str, home.Home]
+    turns: list[companion.Turn]
+    bell: companion.Bell | None
+    tasks: list[kanban.BlockedTask]
+    checks: list[update.Check]
+    record: record.Record
     installed: bool
     version: str
-    gateway_state: str
-    active_model: str
-    current_session_id: str
-    current_session_title: str
-    hermes_node_available: bool
-    nodes: dict[str, dict[str, Any]]
-    nodes_online: int
-    nodes_total: int
-    harness: Harness
+    units: dict[str, units.Unit]
+    has_node_program: bool
+    nodes: nodes.Nodes | None
+    problems: list[Problem]
+
+
+class Verdicts(NamedTuple):
+    profiles: dict[str, Profile]
+    sessions: list[sessions.Session]
+    items: list[attention.Item]
+    usage: usage.Usage
 
 
 def collect(
@@ -68,112 +41,104 @@ def collect(
     asked_nodes: Reading[nodes.Nodes] | None = None,
 ) -> Status:
     """`asked_nodes` is an answer that the caller already has from hermes-node."""
+    facts = gather(survey, profile, skip_nodes=skip_nodes, asked_nodes=asked_nodes)
+    verdicts = judge(survey.env, facts)
+    return assemble(survey.env, facts, verdicts)
+
+
+def gather(
+    survey: Survey, profile: str | None, *, skip_nodes: bool, asked_nodes: Reading[nodes.Nodes] | None
+) -> Facts:
     env = survey.env
     root = profiles.root(env)
-    homes, selected = profiles.discover(survey, profile)
+    folders, selected = profiles.gather(survey, profile)
     hermes = install.locate(env, root)
-    node_program = env.program("hermes-node") or ""
 
-    # Commands and databases are started first, and waited for only where their value is used.
-    live_nodes = (
-        survey.adopt(asked_nodes)
-        if asked_nodes
-        else survey.start(nodes.SOURCE, nodes.read, "" if skip_nodes else node_program)
-    )
-    unit_states = survey.start(units.SOURCE, units.read, (hermes and env.program("systemctl")) or "", homes)
-    version = survey.start(install.SOURCE, install.read_version, *(hermes or ("", None)))
-    turns = _turns(survey, root)
-    midnights = usage.midnights(env.now)
+    # The commands are started first and waited for last, so that they run while the files are read.
+    live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=skip_nodes)
+    unit_states = units.gather(survey, folders, installed=hermes is not None)
+    version = install.gather(survey, hermes)
+
+    turns = companion.gather(survey, root)
     busy = [turn.session_id for turn in turns if sessions.worth_keeping(turn)]
-    facts = {name: ProfileFacts(survey, name, home, midnights, busy) for name, home in homes.items()}
-    tasks = _blocked_tasks(survey, root)
-    checks = _update_checks(survey, [root, homes[selected]])
-    recorded = survey.read(record.SOURCE, record.read, record.path(env)).value or record.Record({})
-
-    verdicts = gateways.judge(env, facts, unit_states.value or {})
-    listed = sessions.join(env, facts, turns)
-    items = [*attention.of_sessions(listed), *attention.of_tasks(tasks, list(homes))]
-    for name, found in facts.items():
-        items += attention.of_gateway(name, verdicts[name])
-        items += attention.of_jobs(name, found.jobs, found.ticker, verdicts[name], found.paused)
-
-    latest = next(((row.id, row.title) for row in listed if row.profile == selected), None)
-    recorded_pair = (recorded.session_id, recorded.session_title)
-    session_source, session = _first(record=any(recorded_pair) and recorded_pair, live=latest)
-    model_source, model = _first(live=facts[selected].config.model, record=recorded.model)
-    nodes_source, shown_nodes = _first(live=live_nodes.value, record=recorded.nodes)
-    session_id, session_title = session or ("", "")
-    node_entries, online, total = shown_nodes or nodes.Nodes.counted({})
-    return Status(
-        foreign=recorded.fields,
+    return Facts(
+        selected=selected,
+        homes=home.gather(survey, folders, usage.midnights(env.now), busy),
+        turns=turns,
+        bell=companion.bell(root),
+        tasks=kanban.gather(survey, root),
+        checks=update.gather(survey, root, folders[selected]),
+        record=record.gather(survey),
         installed=hermes is not None,
         version=version.value or "",
-        gateway_state=verdicts[selected].unit_state,
-        active_model=model or "",
+        units=unit_states.value or {},
+        has_node_program=nodes.program(env) is not None,
+        nodes=live_nodes.value,
+        problems=survey.problems(),  # last, when every source has been read
+    )
+
+
+def judge(env: Environment, facts: Facts) -> Verdicts:
+    gateway_of = gateways.judge(env, facts.homes, facts.units)
+    listed = sessions.join(env, facts.homes, facts.turns)
+    items = [*attention.of_sessions(listed), *attention.of_tasks(facts.tasks, list(facts.homes))]
+    for name, found in facts.homes.items():
+        items += attention.of_gateway(name, gateway_of[name])
+        items += attention.of_jobs(name, found.schedule)
+        items += attention.of_scheduler(name, found.schedule, gateway_of[name], paused=found.paused)
+    return Verdicts(
+        profiles={name: _profile(found, gateway_of[name]) for name, found in facts.homes.items()},
+        sessions=listed,
+        items=attention.ranked(items),
+        usage=usage.total(usage.midnights(env.now), list(facts.homes.values())),
+    )
+
+
+def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
+    selected = verdicts.profiles[facts.selected]
+    model_source, model = core.model(selected.model, facts.record)
+    session_source, session_id, session_title = core.session(verdicts.sessions, selected.name, facts.record)
+    nodes_source, shown_nodes = core.nodes(facts.nodes, facts.record)
+    return Status(
+        foreign=facts.record.fields,
+        installed=facts.installed,
+        version=facts.version,
+        gateway_state=selected.gateway.unit_state,
+        active_model=model,
         current_session_id=session_id,
         current_session_title=session_title,
-        hermes_node_available=bool(node_program),
-        nodes=node_entries,
-        nodes_online=online,
-        nodes_total=total,
+        hermes_node_available=facts.has_node_program,
+        nodes=shown_nodes.entries,
+        nodes_online=shown_nodes.online,
+        nodes_total=shown_nodes.total,
         harness=Harness(
             schema_version=SCHEMA_VERSION,
             generated_at=values.iso(env.now),
-            problems=survey.problems(),
-            state=attention.overall_state(hermes is not None, listed, items),
+            problems=facts.problems,
+            state=attention.overall_state(facts.installed, verdicts.sessions, verdicts.items),
             nodes_source=nodes_source,
             model_source=model_source,
             session_source=session_source,
-            record_updated_at=values.iso(recorded.updated_at),
-            profile=selected,
-            paused=facts[selected].paused,
-            update_available=update.available(checks, version.value or ""),
-            bell=_bell(root),
-            profiles=[_profile(found, verdicts[name]) for name, found in facts.items()],
-            sessions=listed,
-            usage=usage.total(midnights, [found.ledger for found in facts.values()]),
-            cron=[job for found in facts.values() for job in found.jobs],
-            attention=attention.ranked(items),
+            record_updated_at=values.iso(facts.record.updated_at),
+            profile=selected.name,
+            paused=selected.paused,
+            update_available=core.update_available(facts.checks, facts.version),
+            bell=facts.bell,
+            profiles=list(verdicts.profiles.values()),
+            sessions=verdicts.sessions,
+            usage=verdicts.usage,
+            cron=[job for found in facts.homes.values() for job in found.schedule.jobs],
+            attention=verdicts.items,
         ),
     )
 
 
-def _first(**candidates: Any) -> tuple[str, Any]:
-    """The first source that has a value, and that value."""
-    return next(((source, value) for source, value in candidates.items() if value), ("none", None))
-
-
-def _profile(facts: ProfileFacts, gateway: gateways.Gateway) -> Profile:
-    presence = companion.presence(facts.home, facts.config.companion_enabled)
-    return Profile(facts.name, facts.config.model, facts.config.provider, gateway, facts.paused, presence)
-
-
-def _turns(survey: Survey, root: str) -> list[companion.Turn]:
-    paths = survey.read(companion.SOURCE, companion.read_names, companion.state_folder(root)).value or []
-    return [
-        turn
-        for path in paths
-        for turn in survey.read(companion.SOURCE, companion.read_turns, path).value or []
-    ]
-
-
-def _bell(root: str) -> Bell | None:
-    folder = companion.state_folder(root)
-    installed_at = safe_io.modified_at(f"{folder}/{companion.STAMP}")
-    return None if installed_at is None else Bell(f"{folder}/{companion.BELL}", installed_at)
-
-
-def _blocked_tasks(survey: Survey, root: str) -> list[kanban.BlockedTask]:
-    named = survey.read(kanban.SOURCE, kanban.read_boards, f"{root}/kanban/boards").value or {}
-    boards = [("default", f"{root}/kanban.db"), *named.items()]
-    readings = [survey.start(kanban.SOURCE, kanban.read_blocked, path, board) for board, path in boards]
-    return [task for reading in readings for task in reading.value or []]
-
-
-def _update_checks(survey: Survey, homes: list[str]) -> list[update.Check | None]:
-    probes = {".update_check": update.read, "source-checks": update.read_newest}
-    return [
-        survey.read(update.SOURCE, probe, f"{home}/{name}").value
-        for home in dict.fromkeys(homes)
-        for name, probe in probes.items()
-    ]
+def _profile(found: home.Home, gateway: gateways.Gateway) -> Profile:
+    return Profile(
+        name=found.name,
+        model=found.config.model,
+        provider=found.config.provider,
+        gateway=gateway,
+        paused=found.paused,
+        companion=found.companion,
+    )

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from hermes_harness.environment import Environment
+from hermes_harness.base.environment import Environment
 from hermes_harness.probes.ledger import recency
 from tests.support.machine import kill
 

@@ -4,35 +4,58 @@ An installed companion outlives updates of this package, so every format version
 """
 
 import os
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from .. import safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey, how_many
+from ..base.vocabulary import PLUGIN, Holder, Presence, TurnState
 from . import process
-from .config import PLUGIN
-from .registry import Holder
 
-SOURCE = Source("companion", "Delete the file, or run `hermes-companion install` again and restart Hermes.")
 LIMIT = 64 * safe_io.KIB
 MAX_FILES = 64
 BELL = "bell"
 STAMP = "installed"
 
-WAITING = ("approval", "question")
-BUSY = (*WAITING, "working")
-_STATES = (*BUSY, "finished", "interrupted", "failed")
-
 
 class Turn(NamedTuple):
     session_id: str
     profile: str
-    state: str
+    state: TurnState
     since: float
     seconds: float  # from its start until `since`
     holder: Holder
     is_open: bool
+
+
+class Bell(NamedTuple):
+    path: str
+    installed_at: float
+
+
+_REMEDY = "Delete the file, or run `hermes-companion install` again and restart Hermes."
+FILES = Source[list[str]]("companion", remedy=_REMEDY, describe=how_many)
+TURNS = Source[list[Turn]]("companion", remedy=_REMEDY, describe=how_many)
+PRESENCE_WORDS: dict[Presence, str] = {
+    "absent": "not installed, so approvals and questions are not seen; run `hermes-companion install`",
+    "installed": "installed but not enabled; run `hermes -p {name} plugins enable hermes-harness`",
+    "enabled": "enabled; `hermes-companion status` says whether it is up to date",
+}
+
+
+def gather(survey: Survey, hermes_root: str) -> list[Turn]:
+    turns = []
+    for path in survey.read(FILES, read_names, state_folder(hermes_root)).value or []:
+        turns += survey.read(TURNS, read_turns, path).value or []
+    return turns
+
+
+def bell(hermes_root: str) -> Bell | None:
+    folder = state_folder(hermes_root)
+    installed_at = safe_io.modified_at(f"{folder}/{STAMP}")
+    return None if installed_at is None else Bell(f"{folder}/{BELL}", installed_at)
 
 
 def state_folder(hermes_root: str) -> str:
@@ -43,7 +66,7 @@ def plugin_folder(home: str) -> str:
     return f"{home}/plugins/{PLUGIN}"
 
 
-def presence(home: str, enabled: bool) -> str:
+def presence(home: str, enabled: bool) -> Presence:
     if not os.path.exists(f"{plugin_folder(home)}/__init__.py"):
         return "absent"
     return "enabled" if enabled else "installed"
@@ -72,13 +95,22 @@ def read_turns(_env: Environment, path: str) -> list[Turn] | None:
     profile = values.text(fields.get("profile"))
     turns = []
     for entry in map(values.mapping, entries):
-        session, state = values.text(entry.get("id")), entry.get("state")
-        since, is_open = values.epoch(entry.get("since")), entry.get("open") is True
-        if not session or since is None or state not in _STATES:
+        session = values.text(entry.get("id"))
+        since = values.epoch(entry.get("since"))
+        if not session or since is None or entry.get("state") not in get_args(TurnState):
             raise SourceError(f"{path} has a session of the wrong type")
+        is_open = entry.get("open") is True
         if is_open and not alive:
             continue  # killed: nothing that it last said still holds
-        seconds = max(0, since - (values.epoch(entry.get("turnStartedAt")) or since))
-        holder = Holder(pid, values.text(entry.get("platform")) or None)
-        turns.append(Turn(session, profile, state, since, seconds, holder, is_open))
+        started_at = values.epoch(entry.get("turnStartedAt")) or since
+        turn = Turn(
+            session_id=session,
+            profile=profile,
+            state=entry["state"],
+            since=since,
+            seconds=max(0, since - started_at),
+            holder=Holder(pid, values.text(entry.get("platform")) or None),
+            is_open=is_open,
+        )
+        turns.append(turn)
     return turns

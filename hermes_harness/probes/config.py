@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from .. import cache, safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import cache, safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Reading, Source, Survey
+from ..base.vocabulary import PLUGIN
 
-SOURCE = Source("config", "Correct the file, for example with `hermes config edit`.")
 LIMIT = 4 * safe_io.MIB
 MAX_VALUES = 250_000
-PLUGIN = "hermes-harness"
 
 
 class Config(NamedTuple):
@@ -20,12 +20,26 @@ class Config(NamedTuple):
     companion_enabled: bool = False
 
 
+SOURCE = Source[Config](
+    "config",
+    remedy="Correct the file, for example with `hermes config edit`.",
+    describe=lambda config: "a model is set" if config.model else "no model is set; run `hermes model`",
+)
+
+
+def gather(survey: Survey, home: str) -> Reading[Config]:
+    return survey.read(SOURCE, read, f"{home}/config.yaml")
+
+
 def read(env: Environment, path: str) -> Config | None:
     managed = f"{env.folder('HERMES_MANAGED_DIR', '/etc/hermes')}/config.yaml"
     key = [safe_io.fingerprint(path), safe_io.fingerprint(managed)]
     # Importing PyYAML and parsing the installer's template would be a third of every poll.
-    fields = cache.remember(env, "config", path, key, lambda: _resolve(path, managed))
-    return Config(*fields) if fields else None
+    entry = cache.Entry(env, Config, path, key)
+    if remembered := entry.get():
+        return remembered
+    config = _resolve(path, managed)
+    return entry.put(config) if config else None
 
 
 def _resolve(path: str, managed_path: str) -> Config | None:
@@ -39,20 +53,24 @@ def _resolve(path: str, managed_path: str) -> Config | None:
 
 def _pick(own: dict[str, Any], managed: dict[str, Any]) -> Config:
     """The administrator's file wins key by key."""
-    (model, provider), (managed_model, managed_provider) = _model(own), _model(managed)
-    gateway, plugins = (
-        values.mapping(own.get(name)) | values.mapping(managed.get(name)) for name in ("gateway", "plugins")
-    )
-    multiplex = (own | managed).get("multiplex_profiles", gateway.get("multiplex_profiles"))
-    enabled, disabled = (
-        isinstance(plugins.get(name), list) and PLUGIN in plugins[name] for name in ("enabled", "disabled")
-    )
+    model, provider = _model(own)
+    managed_model, managed_provider = _model(managed)
+
+    def section(name: str) -> dict[str, Any]:
+        return values.mapping(own.get(name)) | values.mapping(managed.get(name))
+
+    multiplex = (own | managed).get("multiplex_profiles", section("gateway").get("multiplex_profiles"))
+    plugins = section("plugins")
     return Config(
         model=managed_model or model,
         provider=managed_provider or provider,
         multiplex=multiplex if isinstance(multiplex, bool) else None,
-        companion_enabled=enabled and not disabled,
+        companion_enabled=_lists_us(plugins.get("enabled")) and not _lists_us(plugins.get("disabled")),
     )
+
+
+def _lists_us(names: object) -> bool:
+    return isinstance(names, list) and PLUGIN in names
 
 
 def _model(document: dict[str, Any]) -> tuple[str | None, str | None]:

@@ -1,21 +1,22 @@
 """Reads a profile's scheduled jobs and its scheduler's heartbeat. Gives each job's health."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from .. import cache, safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import cache, safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey, how_many
+from ..base.vocabulary import Failure, Health
 
-SOURCE = Source("cron", "Check the scheduled jobs with `hermes cron list`.")
 LIMIT = 4 * safe_io.MIB
 MAX_STORED_JOBS = 5000
 MAX_JOBS = 50
 OVERDUE_SECONDS = 600
 MISSED_TICKS_SECONDS = 180  # the scheduler ticks each minute
 
-_ORDER = ("failed", "overdue", "ok", "paused")
+_ORDER = get_args(Health)
 _FAILED_RUNS = ("error", "blocked_config")
 
 
@@ -23,15 +24,37 @@ class Job(NamedTuple):
     id: str
     profile: str
     name: str
-    health: str
+    health: Health
     next_run_at: str | None
-    failure: str | None  # "run" or "delivery"
+    failure: Failure | None
     error: str | None
 
 
 class Ticker(NamedTuple):
     silent_seconds: float
     just_woke: bool  # the silence is a suspend, and the first tick after it may still come
+
+
+class Schedule(NamedTuple):
+    jobs: list[Job]
+    ticker: Ticker | None = None
+
+
+class Waking(NamedTuple):
+    awake: float  # the clock's reading when a run first saw it
+
+
+_REMEDY = "Check the scheduled jobs with `hermes cron list`."
+JOBS = Source[list[Job]]("cron", remedy=_REMEDY, describe=how_many)
+TICKER = Source[Ticker](
+    "cron", remedy=_REMEDY, describe=lambda ticker: f"last tick {ticker.silent_seconds:.0f} s ago"
+)
+
+
+def gather(survey: Survey, home: str, profile: str) -> Schedule:
+    jobs = survey.read(JOBS, read_jobs, f"{home}/cron/jobs.json", profile)
+    ticker = survey.read(TICKER, read_ticker, f"{home}/cron/ticker_heartbeat")
+    return Schedule(jobs.value or [], ticker.value)
 
 
 def read_jobs(env: Environment, path: str, profile: str) -> list[Job] | None:
@@ -66,24 +89,33 @@ def read_ticker(env: Environment, path: str) -> Ticker | None:
 
 def _awake_for(env: Environment) -> float:
     """Seconds since a run first saw the machine's present total of suspended time."""
-    return env.awake - cache.remember(env, "wake", "", [round(env.asleep)], lambda: env.awake)
+    waking = cache.Entry(env, Waking, key=[round(env.asleep)]).get_or(lambda: Waking(env.awake))
+    return env.awake - waking.awake
 
 
 def _job(env: Environment, entry: dict[str, Any], profile: str) -> Job:
     next_run = values.epoch(entry.get("next_run_at"))
     failure = _failure(entry)
     state = entry.get("state")
+    health: Health
     if state == "paused" or (not entry.get("enabled", True) and state not in ("completed", "error")):
         health, next_run, failure = "paused", None, None
     elif failure:
         health = "failed"
     else:
         health = "overdue" if next_run and env.now - next_run > OVERDUE_SECONDS else "ok"
-    error = _error(entry, failure) if failure else None
-    return Job(values.text(entry["id"]), profile, _name(entry), health, values.iso(next_run), failure, error)
+    return Job(
+        id=values.text(entry["id"]),
+        profile=profile,
+        name=_name(entry),
+        health=health,
+        next_run_at=values.iso(next_run),
+        failure=failure,
+        error=_error(entry, failure) if failure else None,
+    )
 
 
-def _failure(entry: dict[str, Any]) -> str | None:
+def _failure(entry: dict[str, Any]) -> Failure | None:
     if entry.get("last_status") in _FAILED_RUNS or entry.get("state") == "error":
         return "run"
     if entry.get("last_status") == "delivery_failed" or entry.get("last_delivery_error"):
@@ -91,7 +123,7 @@ def _failure(entry: dict[str, Any]) -> str | None:
     return None
 
 
-def _error(entry: dict[str, Any], failure: str) -> str | None:
+def _error(entry: dict[str, Any], failure: Failure) -> str | None:
     """When the agent fails, Hermes may store its reply as the error. Of that, only an HTTP status is kept."""
     error = values.error_text(
         (failure == "delivery" and entry.get("last_delivery_error")) or entry.get("last_error")

@@ -7,13 +7,13 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from .. import safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey
 from . import process
 
-SOURCE = Source("gateway", "The gateway writes this file again when it starts; see `hermes gateway status`.")
 LIMIT = 256 * safe_io.KIB
 MAX_PLATFORMS = 32
 
@@ -39,6 +39,35 @@ class StateFile(NamedTuple):
     updated_at: float
     served: list[str]
     platforms: list[Platform]  # a multiplexer names another profile's "<profile>:<platform>"
+
+
+class Traces(NamedTuple):
+    """What the gateways of one home have left there."""
+
+    pid_file: PidFile | None = None
+    state: StateFile | None = None
+    unreadable: bool = False  # the file that would tell whether one runs
+    shut_down_cleanly: bool = False
+
+
+def _describe(file: PidFile | StateFile) -> str:
+    return f"pid {file.pid} {'is' if file.alive else 'is not'} a running gateway"
+
+
+_REMEDY = "The gateway writes this file again when it starts; see `hermes gateway status`."
+PID_FILE = Source[PidFile]("gateway", remedy=_REMEDY, describe=_describe)
+STATE_FILE = Source[StateFile]("gateway", remedy=_REMEDY, describe=_describe)
+
+
+def gather(survey: Survey, home: str) -> Traces:
+    pid_file = survey.read(PID_FILE, read_pid_file, f"{home}/gateway.pid")
+    state = survey.read(STATE_FILE, read_state_file, f"{home}/gateway_state.json")
+    return Traces(
+        pid_file=pid_file.value,
+        state=state.value,
+        unreadable=bool(pid_file.problem or (state.problem and not pid_file.value)),
+        shut_down_cleanly=_shut_down_cleanly(survey.env, home),
+    )
 
 
 def read_pid_file(_env: Environment, path: str) -> PidFile | None:
@@ -75,7 +104,7 @@ def read_state_file(env: Environment, path: str) -> StateFile | None:
     return state
 
 
-def shut_down_cleanly(env: Environment, home: str) -> bool:
+def _shut_down_cleanly(env: Environment, home: str) -> bool:
     """Whether the last gateway of this boot ended in good order. The next start removes the mark."""
     return (safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at
 
@@ -104,7 +133,8 @@ def _platforms(entries: dict[str, Any], started_at: float) -> list[Platform]:
         error = values.error_text(entry.get("error_message") or entry.get("error_code"))
         error = None if state == "connected" else error
         gave_up = state == "fatal" or (state == "paused" and error is not None)
+        needs_attention = gave_up or entry.get("needs_attention") is True
         platforms.append(
-            Platform(values.text(name), state, error, gave_up or entry.get("needs_attention") is True)
+            Platform(name=values.text(name), state=state, error=error, needs_attention=needs_attention)
         )
     return sorted(platforms, key=lambda platform: not platform.needs_attention)[:MAX_PLATFORMS]

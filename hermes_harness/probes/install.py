@@ -8,12 +8,15 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from .. import cache, safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import cache, safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Reading, Source, Survey
 
-SOURCE = Source("version", "Run `hermes --version` in a terminal to see what it does.")
+SOURCE = Source[str](
+    "version", remedy="Run `hermes --version` in a terminal to see what it does.", describe=str
+)
 SECONDS = 15
 LIMIT = 4 * safe_io.KIB
 RETRY_SECONDS = 24 * 3600
@@ -31,6 +34,17 @@ class Install(NamedTuple):
     code: str | None  # the folder that holds hermes_cli
 
 
+class Answer(NamedTuple):
+    version: str = ""
+    failure: str = ""
+
+
+def gather(survey: Survey, install: Install | None) -> Reading[str]:
+    if install is None:
+        return survey.skip(SOURCE, "no hermes; install Hermes Agent, or put it on PATH")
+    return survey.start(SOURCE, read_version, install.launcher, install.code)
+
+
 def locate(env: Environment, hermes_root: str) -> Install | None:
     launchers = env.programs("hermes")
     for launcher in launchers:
@@ -44,13 +58,11 @@ def locate(env: Environment, hermes_root: str) -> Install | None:
         if _STUB_LINE in script:
             code = _mise_code(env, shim=False) or _code_in(f"{hermes_root}/hermes-agent/venv")
             return Install(launcher, code) if code else None
-        return Install(launcher, next(filter(None, map(_code_in, _prefixes(env, target, script))), None))
+        return Install(launcher, _first_code(_prefixes(env, target, script)))
     return None
 
 
-def read_version(env: Environment, launcher: str, code: str | None) -> str | None:
-    if not launcher:
-        return None
+def read_version(env: Environment, launcher: str, code: str | None) -> str:
     if code and (version := _version_in(code)):
         return version
     would_run = env.programs("hermes") if _is_mise_shim(launcher) else [launcher]
@@ -59,26 +71,25 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str | Non
     files = [os.path.realpath(launcher)]
     files += [f"{code}/{name}" for name in (_INIT, _STAMP, ".git/HEAD", ".git/logs/HEAD") if code]
     key = [safe_io.fingerprint(path) for path in files]
-    version, failure = cache.remember(env, "version", launcher, key, lambda: _ask(launcher), RETRY_SECONDS)
-    if failure:
-        raise SourceError(failure)
-    return version
+    answer = cache.Entry(env, Answer, launcher, key, RETRY_SECONDS).get_or(lambda: _ask(env, launcher))
+    if answer.failure:
+        raise SourceError(answer.failure)
+    return answer.version
 
 
 def _is_mise_shim(launcher: str) -> bool:
     return os.path.basename(os.path.realpath(launcher)) == "mise"
 
 
-def _ask(launcher: str) -> tuple[str, str]:
-    """The version, or else why there is none."""
+def _ask(env: Environment, launcher: str) -> Answer:
     try:
-        status, output = safe_io.run([launcher, "--version"], SECONDS, LIMIT)
+        status, output = safe_io.run(env, [launcher, "--version"], SECONDS, LIMIT)
     except SourceError as error:
-        return "", str(error)
+        return Answer(failure=str(error))
     if status:
-        return "", f"`hermes --version` failed with exit status {status}"
+        return Answer(failure=f"`hermes --version` failed with exit status {status}")
     version = values.text(output.decode("utf-8-sig", "replace").partition("\n")[0])
-    return version, "" if version else "`hermes --version` printed no version"
+    return Answer(version) if version else Answer(failure="`hermes --version` printed no version")
 
 
 def _script(path: str) -> str:
@@ -96,6 +107,13 @@ def _prefixes(env: Environment, target: str, script: str) -> list[str]:
     return [os.path.dirname(os.path.dirname(target)), *named] if "hermes_cli" in script else named
 
 
+def _first_code(prefixes: list[str]) -> str | None:
+    for prefix in prefixes:
+        if code := _code_in(prefix):
+            return code
+    return None
+
+
 def _code_in(prefix: str) -> str | None:
     """Where Hermes lies for a Python prefix: in its packages, or in the checkout around it."""
     if "\0" in prefix or not os.path.isdir(f"{prefix}/bin"):
@@ -106,7 +124,7 @@ def _code_in(prefix: str) -> str | None:
 
 
 def _mise_code(env: Environment, *, shim: bool) -> str | None:
-    data = env.folder("MISE_DATA_DIR", f"{env.folder('XDG_DATA_HOME', '.local/share')}/mise")
+    data = env.folder("MISE_DATA_DIR", f"{env.xdg('XDG_DATA_HOME', '.local/share')}/mise")
     # Omarchy installs it as a pipx tool. A shim also leads to one installed with the pip of mise's Python.
     tools = {"pipx-hermes-agent": "/hermes-agent"} | ({"python": ""} if shim else {})
     prefixes = [
@@ -114,7 +132,7 @@ def _mise_code(env: Environment, *, shim: bool) -> str | None:
         for tool, venv in tools.items()
         for version in ["latest", *_newest_first(f"{data}/installs/{tool}")]
     ]
-    return next(filter(None, map(_code_in, prefixes)), None)
+    return _first_code(prefixes)
 
 
 def _newest_first(folder: str, start: str = "") -> list[str]:

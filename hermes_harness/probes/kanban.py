@@ -3,12 +3,12 @@
 import os
 from typing import NamedTuple
 
-from .. import safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey, how_many
 
-SOURCE = Source("kanban", "Check the board with `hermes kanban list`.")
 MAX_BOARDS = 16
 MAX_TASKS = 20
 
@@ -18,6 +18,18 @@ class BlockedTask(NamedTuple):
     id: str
     title: str
     assignee: str
+
+
+_REMEDY = "Check the board with `hermes kanban list`."
+BOARDS = Source[dict[str, str]]("kanban", remedy=_REMEDY, describe=how_many)
+TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many)
+
+
+def gather(survey: Survey, root: str) -> list[BlockedTask]:
+    named = survey.read(BOARDS, read_boards, f"{root}/kanban/boards").value or {}
+    boards = [("default", f"{root}/kanban.db"), *named.items()]
+    readings = [survey.start(TASKS, read_blocked, path, board) for board, path in boards]
+    return [task for reading in readings for task in reading.value or []]
 
 
 def read_boards(_env: Environment, folder: str) -> dict[str, str] | None:
@@ -37,4 +49,12 @@ def read_blocked(_env: Environment, path: str, board: str) -> list[BlockedTask] 
         query = f"""
             SELECT substr(id, 1, 64), substr(title, 1, {values.MAX_TEXT + 1}), substr(assignee, 1, 64)
             FROM tasks WHERE status = 'blocked' ORDER BY rowid DESC LIMIT {MAX_TASKS}"""
-        return [BlockedTask(values.text(board), *map(values.text, row)) for row in db.execute(query)]
+        return [
+            BlockedTask(
+                board=values.text(board),
+                id=values.text(task),
+                title=values.text(title),
+                assignee=values.text(assignee),
+            )
+            for task, title, assignee in db.execute(query)
+        ]

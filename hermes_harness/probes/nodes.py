@@ -4,11 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from .. import safe_io
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Reading, Source, Survey
 
-SOURCE = Source("nodes", "Run `hermes-node status` in a terminal to see what it does.")
 SECONDS = 18
 LIMIT = 65_536
 
@@ -23,10 +22,26 @@ class Nodes(NamedTuple):
         return cls(entries, sum(entry["online"] for entry in entries.values()), len(entries))
 
 
-def read(_env: Environment, program: str) -> Nodes | None:
-    if not program:
-        return None
-    _, output = safe_io.run([program, "status"], SECONDS, LIMIT)
+SOURCE = Source[Nodes](
+    "nodes",
+    remedy="Run `hermes-node status` in a terminal to see what it does.",
+    describe=lambda nodes: f"{nodes.online} of {nodes.total} online",
+)
+
+
+def program(env: Environment) -> str | None:
+    return env.program("hermes-node")
+
+
+def gather(survey: Survey, *, skip: bool = False) -> Reading[Nodes]:
+    found = program(survey.env)
+    if found is None:
+        return survey.skip(SOURCE, "no hermes-node, which is optional")
+    return survey.skip(SOURCE, "skipped") if skip else survey.start(SOURCE, read, found)
+
+
+def read(env: Environment, program: str) -> Nodes | None:
+    _, output = safe_io.run(env, [program, "status"], SECONDS, LIMIT)
     printed = output.decode("utf-8-sig", "replace")
     lines = re.findall(r"(?m)^([A-Za-z0-9._-]{1,64}): (online|offline)[ \t\r]*$", printed)
     if lines:

@@ -4,9 +4,10 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from .. import safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
 
 # Boot time is known to about a second, so start times in epoch seconds are no more exact.
 CLOCK_SLACK = 2.0

@@ -4,12 +4,14 @@ import os
 import re
 
 from .. import safe_io
-from ..environment import Environment
-from ..errors import SourceError, UsageError
-from ..survey import Source, Survey
+from ..base.environment import Environment
+from ..base.errors import SourceError, UsageError
+from ..base.survey import Source, Survey, how_many
+from ..base.vocabulary import DEFAULT
 
-SOURCE = Source("profiles", "Check the profiles with `hermes profile list`.")
-DEFAULT = "default"
+_REMEDY = "Check the profiles with `hermes profile list`."
+NAMES = Source[list[str]]("profiles", remedy=_REMEDY, describe=how_many)
+STICKY = Source[str]("profiles", remedy=_REMEDY, describe=str)
 MAX_PROFILES = 32
 
 _NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
@@ -21,16 +23,16 @@ def root(env: Environment) -> str:
     return os.path.dirname(os.path.dirname(home)) if _named_by_variable(env) else home
 
 
-def discover(survey: Survey, wanted: str | None) -> tuple[dict[str, str], str]:
+def gather(survey: Survey, wanted: str | None) -> tuple[dict[str, str], str]:
     """Each profile's home by name, the default one first, and the selected name."""
     top = root(survey.env)
-    names = survey.read(SOURCE, _read_names, f"{top}/profiles").value or []
+    names = survey.read(NAMES, _read_names, f"{top}/profiles").value or []
     if wanted is not None and not _exists(top, wanted):
         raise UsageError(f"no profile is named {wanted!r}; there are: {', '.join([DEFAULT, *names])}")
     selected = (
         wanted
         or _named_by_variable(survey.env)
-        or survey.read(SOURCE, _read_sticky, f"{top}/active_profile").value
+        or survey.read(STICKY, _read_sticky, f"{top}/active_profile").value
         or DEFAULT
     )
     homes = {name: f"{top}/profiles/{name}" for name in sorted({*names, selected} - {DEFAULT})}

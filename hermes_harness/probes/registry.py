@@ -1,23 +1,21 @@
 """Reads Hermes's registry of open sessions. Gives those whose process is alive: open, not busy."""
 
-from typing import NamedTuple
-
-from .. import safe_io, values
-from ..environment import Environment
-from ..errors import SourceError
-from ..survey import Source
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey, how_many
+from ..base.vocabulary import Holder
 from . import process
 
-SOURCE = Source("registry", "Hermes writes this file again when it next opens a session.")
 MAX_ENTRIES = 500
-TERMINALS = ("cli", "tui")
+SOURCE = Source[dict[str, Holder]](
+    "registry", remedy="Hermes writes this file again when it next opens a session.", describe=how_many
+)
 
 
-class Holder(NamedTuple):
-    """The process that has a session open, and where the user meets it: cli, tui, telegram..."""
-
-    pid: int
-    surface: str | None
+def gather(survey: Survey, home: str) -> dict[str, Holder]:
+    return survey.read(SOURCE, read, f"{home}/runtime/active_sessions.json").value or {}
 
 
 def read(env: Environment, path: str) -> dict[str, Holder] | None:

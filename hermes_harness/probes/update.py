@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from .. import safe_io, values
-from ..environment import Environment
-from ..survey import Source
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.survey import Source, Survey
 
-SOURCE = Source("update", "Delete the file; Hermes writes it again at its next check.")
 LIMIT = 64 * safe_io.KIB
 
 
@@ -16,23 +16,34 @@ class Check(NamedTuple):
     version: str  # the one that was checked; "" if not recorded
 
 
+SOURCE = Source[Check](
+    "update",
+    remedy="Delete the file; Hermes writes it again at its next check.",
+    describe=lambda check: {True: "behind", False: "up to date", None: "Hermes could not tell"}[check.behind],
+)
+
+
+def gather(survey: Survey, *homes: str) -> list[Check]:
+    readings = []
+    for home in dict.fromkeys(homes):
+        readings.append(survey.read(SOURCE, read, f"{home}/.update_check"))
+        readings.append(survey.read(SOURCE, read_newest, f"{home}/source-checks"))
+    return [reading.value for reading in readings if reading.value]
+
+
 def read(_env: Environment, path: str) -> Check | None:
     fields = safe_io.read_json(path, LIMIT, dict)
     if fields is None:
         return None
     behind = values.mapping(fields.get("status", fields)).get("behind")  # -1: behind, but not counted
-    checked_at = values.epoch(fields.get("ts")) or 0
-    return Check(checked_at, behind != 0 if type(behind) is int else None, values.text(fields.get("ver")))
+    return Check(
+        checked_at=values.epoch(fields.get("ts")) or 0,
+        behind=behind != 0 if type(behind) is int else None,
+        version=values.text(fields.get("ver")),
+    )
 
 
 def read_newest(env: Environment, folder: str) -> Check | None:
     """From 0.22, Hermes keeps one check for each source of its code."""
     paths = [f"{folder}/{name}" for name in safe_io.list_folder(folder) if name.endswith(".json")]
     return read(env, max(paths, key=lambda path: safe_io.modified_at(path) or 0)) if paths else None
-
-
-def available(checks: list[Check | None], version: str) -> bool | None:
-    """A check made for another version says nothing about this one."""
-    words = version.split()
-    current = [check for check in checks if check and (not check.version or f"v{check.version}" in words)]
-    return max(current, key=lambda check: check.checked_at).behind if current else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..status import Status
+from ..rules.report import Status
 from . import words
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "31", "33", "36"

@@ -3,8 +3,9 @@
 import json
 from html import escape
 
-from ..status import Status
-from . import GLYPH, words
+from ..base.vocabulary import GLYPH
+from ..rules.report import Status
+from . import words
 
 MAX_ROWS = 8
 MAX_LINE = 100

@@ -5,10 +5,10 @@ Times are given by the clock, not as an age: --watch prints nothing new while on
 
 from datetime import datetime
 
-from ..gateways import Gateway
-from ..sessions import Session
-from ..status import Status
-from ..usage import Usage
+from ..rules.gateways import Gateway
+from ..rules.report import Status
+from ..rules.sessions import Session
+from ..rules.usage import Usage
 
 RECENT_SESSIONS = 5
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from hermes_harness.environment import Environment
+from hermes_harness.base.environment import Environment
 from tests.support.machine import ago, kinds
 
 LATE = {"next_run_at": ago(7 * 3600)}

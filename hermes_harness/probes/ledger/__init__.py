@@ -8,15 +8,15 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ... import safe_io, values
-from ...environment import Environment
-from ...survey import Source
+from ... import safe_io
+from ...base import values
+from ...base.environment import Environment
+from ...base.survey import Reading, Source, Survey
+from ...base.vocabulary import Holder
 from .. import process
-from ..registry import Holder
 from . import listing, recency, spending
 from .schema import Schema
 
-SOURCE = Source("sessions", "Check the database with `hermes doctor`.")
 MAX_LEASES = 100
 
 
@@ -27,6 +27,17 @@ class Ledger(NamedTuple):
     spending: list[spending.Spend]
 
 
+SOURCE = Source[Ledger](
+    "sessions",
+    remedy="Check the database with `hermes doctor`.",
+    describe=lambda ledger: f"{len(ledger.conversations)} listed, {len(ledger.leases)} turn leases",
+)
+
+
+def gather(survey: Survey, home: str, midnights: list[float], busy: Iterable[str]) -> Reading[Ledger]:
+    return survey.start(SOURCE, read, f"{home}/state.db", midnights, busy)
+
+
 def read(env: Environment, path: str, midnights: list[float], busy: Iterable[str]) -> Ledger | None:
     """`midnights` begin the days to account for. The `busy` sessions are listed however old they are."""
     with safe_io.database(path) as db:
@@ -35,10 +46,12 @@ def read(env: Environment, path: str, midnights: list[float], busy: Iterable[str
         schema = Schema(db)
         ranking = recency.rank(env, db, path, since=midnights[0])
         leases = _leases(env, db) if schema.has_table("session_turn_leases") else {}
+        conversations, unlisted = listing.conversations(db, schema, ranking, keep=[*leases, *busy])
         return Ledger(
-            *listing.conversations(db, schema, ranking, keep=[*leases, *busy]),
-            leases,
-            spending.spread(db, schema, ranking, midnights),
+            conversations=conversations,
+            unlisted=unlisted,
+            leases=leases,
+            spending=spending.spread(db, schema, ranking, midnights),
         )
 
 
@@ -49,9 +62,9 @@ def _leases(env: Environment, db: sqlite3.Connection) -> dict[str, Holder]:
         FROM session_turn_leases WHERE expires_at > ? LIMIT {MAX_LEASES}"""
     leases = {}
     for conversation, holder in db.execute(query, [env.now]):
-        pid, platform = (re.search(rf"\b{part}", str(holder)) for part in (r"pid=(\d+)", r"platform=(\w+)"))
+        pid = re.search(r"\bpid=(\d+)", str(holder))
+        platform = re.search(r"\bplatform=(\w+)", str(holder))
         if pid and process.find(int(pid[1])):
-            leases[values.text(conversation)] = Holder(
-                int(pid[1]), values.text(platform[1]) if platform else None
-            )
+            surface = values.text(platform[1]) if platform else None
+            leases[values.text(conversation)] = Holder(int(pid[1]), surface)
     return leases

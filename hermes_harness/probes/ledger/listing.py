@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ... import values
+from ...base import values
 from .schema import LAST_MESSAGE, Schema
 
 MAX_LISTED = 15
@@ -36,14 +36,14 @@ class Conversation(NamedTuple):
     """A session, or the newest link of a chain that compression made of one."""
 
     ids: list[str]  # newest link first
-    title: str
-    source: str
-    model: str
-    cwd: str
-    started_at: float | None
-    last_active_at: float | None
-    ended_at: float | None
-    tokens: int | None
+    title: str = ""
+    source: str = ""
+    model: str = ""
+    cwd: str = ""
+    started_at: float | None = None
+    last_active_at: float | None = None
+    ended_at: float | None = None
+    tokens: int | None = None
 
 
 def conversations(
@@ -94,18 +94,32 @@ class _Family:
         forked = schema.marked("_branched_from", "_reset_from")
         delegated = f"({schema.marked('_delegate_from')} OR {schema.column('source')} IS 'subagent')"
         self._unmarked = f"NOT {forked} AND NOT {delegated}"
-        columns = [
-            *map(schema.text, "id parent_session_id source title model cwd end_reason".split()),
-            *("s.started_at", schema.column("ended_at"), LAST_MESSAGE),
-            *(schema.column("last_activity_at"), schema.column("message_count"), schema.tokens()),
-            " OR ".join(map(schema.column, ("archived", "auto_archived", "hidden"))),
-            *(forked, delegated),
-        ]
-        self._select = f"SELECT {', '.join(columns)} FROM sessions s WHERE "
+        self._columns = {
+            "id": schema.text("id"),
+            "parent": schema.text("parent_session_id"),
+            "source": schema.text("source"),
+            "title": schema.text("title"),
+            "model": schema.text("model"),
+            "cwd": schema.text("cwd"),
+            "end_reason": schema.text("end_reason"),
+            "started_at": "s.started_at",
+            "ended_at": schema.column("ended_at"),
+            "last_message_at": LAST_MESSAGE,
+            "last_activity_at": schema.column("last_activity_at"),
+            "message_count": schema.column("message_count"),
+            "tokens": schema.tokens(),
+            "concealed": " OR ".join(map(schema.column, ("archived", "auto_archived", "hidden"))),
+            "forked": forked,
+            "delegated": delegated,
+        }
+        self._select = f"SELECT {', '.join(self._columns.values())} FROM sessions s WHERE "
 
     def find(self, condition: str, value: object) -> Row | None:
-        row = None if value is None else self._db.execute(self._select + condition, [value]).fetchone()
-        return Row(*row) if row and row[0] else None
+        cells = None if value is None else self._db.execute(self._select + condition, [value]).fetchone()
+        if cells is None:
+            return None
+        row = Row(**dict(zip(self._columns, cells, strict=True)))
+        return row if row.id else None
 
     def listed_chain(self, row: Row | None) -> list[Row]:
         """The whole chain that the row is a link of, newest first; empty if it is not one to list."""

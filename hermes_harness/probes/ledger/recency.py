@@ -7,9 +7,11 @@ has a message above the id at which the shortlist was made.
 
 import json
 import sqlite3
+from typing import NamedTuple
 
-from ... import cache, values
-from ...environment import Environment
+from ... import cache
+from ...base import values
+from ...base.environment import Environment
 from .schema import LAST_MESSAGE
 
 LOOK_BACK = 200  # sessions from before this week that may be listed, and as many that have a parent
@@ -17,6 +19,10 @@ STEP = 1000  # messages between two shortlists
 
 # A session's own columns lie behind its long system prompt, so they are read only where they must be.
 _LAST_ACTIVE = f"ifnull({LAST_MESSAGE}, s.started_at)"
+
+
+class Shortlist(NamedTuple):
+    ids: list[str]
 
 
 def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> dict[int, float]:
@@ -31,20 +37,20 @@ def rank(env: Environment, db: sqlite3.Connection, path: str, since: float) -> d
             "SELECT rowid, session_id, timestamp FROM messages WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1"
         )
         key = [since, mark, ascii(db.execute(query, [mark]).fetchone())]
-        shortlist = cache.remember(env, "shortlist", path, key, lambda: _shortlist(db, since))
+        shortlist = cache.Entry(env, Shortlist, path, key).get_or(lambda: _shortlist(db, since))
         # For a plain UNION, newer SQLite scans whole indexes to merge them in order.
         rows = db.execute(
             f"""{select} WHERE s.id IN (
                 SELECT value FROM json_each(?)
                 UNION ALL SELECT session_id FROM messages WHERE rowid > ?
                 UNION ALL SELECT id FROM sessions WHERE started_at >= ?)""",
-            [json.dumps(shortlist), mark, since],
+            [json.dumps(shortlist.ids), mark, since],
         )
     times = {rowid: values.epoch(last_active) or 0 for rowid, last_active in rows}
     return dict(sorted(times.items(), key=lambda item: item[1], reverse=True))
 
 
-def _shortlist(db: sqlite3.Connection, since: float) -> list[str]:
+def _shortlist(db: sqlite3.Connection, since: float) -> Shortlist:
     """Cron runs and subagents can outnumber everything else, so they must not use up the look back."""
     query = f"""
         SELECT id FROM (
@@ -55,4 +61,4 @@ def _shortlist(db: sqlite3.Connection, since: float) -> list[str]:
                     rowid IN (SELECT rowid FROM sessions WHERE parent_session_id > '') AS child
                 FROM sessions s))
         WHERE last_active >= ? OR (place <= {LOOK_BACK} AND NOT scheduled)"""
-    return [session for (session,) in db.execute(query, [since]) if isinstance(session, str)]
+    return Shortlist([session for (session,) in db.execute(query, [since]) if isinstance(session, str)])

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ...values import MAX_TEXT
+from ...base.values import MAX_TEXT
 
 LAST_MESSAGE = "(SELECT max(timestamp) FROM messages WHERE session_id = s.id)"
 

@@ -5,7 +5,7 @@ import sqlite3
 from itertools import pairwise
 from typing import NamedTuple
 
-from ... import values
+from ...base import values
 from .schema import Schema
 
 _COST_COLUMNS = ("cost_status", "actual_cost_usd", "estimated_cost_usd")
@@ -40,7 +40,9 @@ def spread(
                 # Rounding the running total keeps the days' sum equal to the session's.
                 share = tokens * end // before[-1] - tokens * start // before[-1]
                 priced = None if cost is None else cost * (end - start) / before[-1]
-                spends.append(Spend(day, values.text(model) or "unknown", share, priced))
+                spends.append(
+                    Spend(day=day, model=values.text(model) or "unknown", tokens=share, cost=priced)
+                )
     return spends
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from html import escape
 
-from .. import safe_io, values
-from ..arguments import Parser
-from ..environment import Environment
-from ..errors import SourceError
+from .. import safe_io
+from ..base import values
+from ..base.arguments import Parser
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.vocabulary import GLYPH, TERMINALS
 from ..probes import process
-from ..probes.registry import TERMINALS
-from ..views import GLYPH
 from . import windows
 
 NOT_OPEN = 3
@@ -33,27 +33,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     for action in (reveal, notify):
         action.add_argument("--pid", type=int, default=0)
     args = parser.parse_args(argv)
+    env = Environment()
     if args.action == "reveal":
-        return _reveal(args.session, args.pid, args.surface, values.epoch(args.ended_at) or 0)
-    return _notify(args.headline, args.body, args.pid)
+        return _reveal(env, args.session, args.pid, args.surface, values.epoch(args.ended_at) or 0)
+    return _notify(env, args.headline, args.body, args.pid)
 
 
-def _reveal(session: str, pid: int, surface: str, ended_at: float) -> int:
+def _reveal(env: Environment, session: str, pid: int, surface: str, ended_at: float) -> int:
     if not process.find(pid):
-        pid, surface = _resuming(session, ended_at), ""
+        pid, surface = _resuming(env, session, ended_at), ""
     if not pid:
         return NOT_OPEN
     if surface not in ("", *TERMINALS):
         # A gateway may well run in a terminal, but that is not where its user answers.
         print(f"This session is open in {values.text(surface).capitalize()} (pid {pid}). Continue it there.")
-    elif not ((address := windows.find(pid)) and windows.focus(address)):
+    elif not ((address := windows.find(env, pid)) and windows.focus(env, address)):
         print(f"No window found. This session runs {_whereabouts(pid)}.")
     return 0
 
 
-def _resuming(session: str, ended_at: float) -> int:
+def _resuming(env: Environment, session: str, ended_at: float) -> int:
     """A Hermes started on the session since it last ended. Before a prompt it leaves no other trace."""
-    env = Environment()
     for name in safe_io.list_folder("/proc"):
         found = process.find(int(name)) if name.isdigit() else None
         words = found.arguments() if found and found.started_at(env) > ended_at else []
@@ -74,8 +74,8 @@ def _whereabouts(pid: int) -> str:
     return f"{place}as pid {pid}"
 
 
-def _notify(headline: str, body: str, pid: int) -> int:
-    if pid and windows.has_focus(pid):
+def _notify(env: Environment, headline: str, body: str, pid: int) -> int:
+    if pid and windows.has_focus(env, pid):
         return 0
     # A body is markup, notify-send expands its backslashes, and a leading dash would be taken for an option.
     body = escape(body, quote=False).replace("\\", "\\\\")
@@ -84,7 +84,7 @@ def _notify(headline: str, body: str, pid: int) -> int:
     options = ["--app-name", "Hermes Harness", "-g", GLYPH, "-u", "normal"]
     try:
         return safe_io.run(
-            ["omarchy-notification-send", *options, headline.replace("<", "‹"), body], 5, safe_io.KIB
+            env, ["omarchy-notification-send", *options, headline.replace("<", "‹"), body], 5, safe_io.KIB
         )[0]
     except SourceError as error:
         print(error, file=sys.stderr)

@@ -1,21 +1,32 @@
 """Runs probes, side by side where they may be slow, and turns every failure into a problem."""
 
 import threading
-from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sized
+from functools import partial
+from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from .environment import Environment
 from .errors import SourceError
 
 T = TypeVar("T")
+P = ParamSpec("P")
+Probe = Callable[Concatenate[Environment, str, P], T | None]
 
 MAX_PROBLEMS = 30
 MAX_MESSAGE = 500
 
 
-class Source(NamedTuple):
-    name: str
-    remedy: str
+class Source(Generic[T]):
+    """`describe` gives the doctor's words for what was found: counts and states, never the user's words."""
+
+    def __init__(self, name: str, *, remedy: str, describe: Callable[[T], str]) -> None:
+        self.name = name
+        self.remedy = remedy
+        self.describe = describe
+
+
+def how_many(found: Sized) -> str:
+    return f"{len(found)} found"
 
 
 class Problem(NamedTuple):
@@ -28,10 +39,11 @@ class Problem(NamedTuple):
 class Reading(Generic[T]):
     """What one probe found in one place. The value is None if the source is absent or unusable."""
 
-    def __init__(self, source: Source, place: str, profile: str | None) -> None:
+    def __init__(self, source: Source[T], place: str, profile: str | None, why_absent: str = "") -> None:
         self.source = source
-        self.profile = profile
         self.place = place
+        self.profile = profile
+        self._why_absent = why_absent
         self._value: T | None = None
         self._problem: Problem | None = None
         self._done = threading.Event()
@@ -46,12 +58,15 @@ class Reading(Generic[T]):
         self._done.wait()
         return self._problem
 
+    def describe(self) -> str:
+        return self._why_absent if self.value is None else self.source.describe(self.value)
+
     def wait(self, seconds: float) -> None:
         self._done.wait(seconds)
 
-    def take(self, env: Environment, probe: Callable[..., T | None], args: tuple[object, ...]) -> None:
+    def take(self, env: Environment, look: Callable[[], T | None]) -> None:
         try:
-            self._value = probe(env, self.place, *args)
+            self._value = look()
         except SourceError as error:
             self._value = error.salvaged
             self._fail(env, str(error), error.hint or self.source.remedy)
@@ -64,11 +79,11 @@ class Reading(Generic[T]):
 
     def _fail(self, env: Environment, message: str, hint: str) -> None:
         printable = "".join(c if c.isprintable() else " " for c in env.shorten(message)[:MAX_MESSAGE])
-        self._problem = Problem(self.source.name, printable, hint, self.profile)
+        self._problem = Problem(source=self.source.name, message=printable, hint=hint, profile=self.profile)
 
 
 class Survey:
-    """A probe is called as `probe(env, place, *args)`, where the place is a path or a command."""
+    """A place is a path or a command."""
 
     def __init__(self, env: Environment, profile: str | None = None) -> None:
         self.env = env
@@ -81,19 +96,30 @@ class Survey:
         part.readings = self.readings
         return part
 
-    def read(self, source: Source, probe: Callable[..., T | None], place: str, *args: object) -> Reading[T]:
+    def read(
+        self, source: Source[T], probe: Probe[P, T], place: str, *args: P.args, **kwargs: P.kwargs
+    ) -> Reading[T]:
         """Reads a small file, now."""
-        reading: Reading[T] = self.adopt(Reading(source, place, self._profile))
-        reading.take(self.env, probe, args)
+        reading = self.adopt(Reading(source, place, self._profile))
+        reading.take(self.env, partial(probe, self.env, place, *args, **kwargs))
         return reading
 
-    def start(self, source: Source, probe: Callable[..., T | None], place: str, *args: object) -> Reading[T]:
+    def start(
+        self, source: Source[T], probe: Probe[P, T], place: str, *args: P.args, **kwargs: P.kwargs
+    ) -> Reading[T]:
         """Starts on a command or a database. Asking the reading for its value waits for it."""
-        reading: Reading[T] = self.adopt(Reading(source, place, self._profile))
+        reading = self.adopt(Reading(source, place, self._profile))
+        look = partial(probe, self.env, place, *args, **kwargs)
         try:
-            threading.Thread(target=reading.take, args=(self.env, probe, args), daemon=True).start()
+            threading.Thread(target=reading.take, args=(self.env, look), daemon=True).start()
         except RuntimeError:  # at a limit on memory or processes
-            reading.take(self.env, probe, args)
+            reading.take(self.env, look)
+        return reading
+
+    def skip(self, source: Source[T], why: str) -> Reading[T]:
+        """For a command that is not run. The doctor says why."""
+        reading = self.adopt(Reading(source, "PATH", self._profile, why))
+        reading.take(self.env, lambda: None)
         return reading
 
     def adopt(self, reading: Reading[T]) -> Reading[T]:

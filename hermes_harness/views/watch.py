@@ -8,10 +8,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from .environment import Environment
-from .probes import companion, nodes, profiles
-from .status import Status, collect
-from .survey import Reading, Survey
+from ..base.environment import Environment
+from ..base.survey import Reading, Survey
+from ..probes import companion, nodes, profiles
+from ..rules.report import Status
+from ..status import collect
 
 _IN_CLOSE_WRITE = 0x8
 
@@ -48,7 +49,7 @@ class _Fleet:
         self._thread: threading.Thread | None = None
 
     def refresh(self, env: Environment) -> None:
-        program = env.program("hermes-node")
+        program = nodes.program(env)
         if program is None:
             self.reading = None
         elif self._thread is None or not self._thread.is_alive():

@@ -3,7 +3,7 @@
 import argparse
 from typing import NoReturn
 
-from . import __version__
+from .. import __version__
 
 
 class Parser(argparse.ArgumentParser):

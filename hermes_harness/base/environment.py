@@ -1,0 +1,53 @@
+"""What a run may know about the machine: paths, variables and the clocks."""
+
+import os
+import time
+from collections.abc import Mapping
+
+from . import folders
+
+
+class Environment:
+    """A value that is not given is this process's own, as of now."""
+
+    def __init__(
+        self,
+        variables: Mapping[str, str] | None = None,
+        *,
+        now: float | None = None,
+        awake: float | None = None,
+        asleep: float | None = None,
+    ) -> None:
+        """`awake` and `asleep` are the seconds since boot that the machine has spent so."""
+        self.variables = dict(os.environ if variables is None else variables)
+        self.home = os.path.normpath(self.variables.get("HOME") or os.path.expanduser("~"))
+        self.cache = folders.cache(self.variables.get("XDG_CACHE_HOME"), self.home)
+        self.state = f"{self.xdg('XDG_STATE_HOME', '.local/state')}/{folders.NAME}"
+        self.now = time.time() if now is None else now
+        self.awake = time.monotonic() if awake is None else awake
+        self.asleep = _seconds_asleep() if asleep is None else asleep
+        self.booted_at = self.now - self.awake - self.asleep
+
+    def folder(self, variable: str, fallback: str) -> str:
+        """The folder that a variable names, else the fallback, which may lie under the home."""
+        return os.path.abspath(self.variables.get(variable) or os.path.join(self.home, fallback))
+
+    def xdg(self, variable: str, fallback: str) -> str:
+        return folders.xdg(self.variables.get(variable), self.home, fallback)
+
+    def programs(self, name: str) -> list[str]:
+        """Every executable of that name on PATH. Relative entries depend on the caller and are skipped."""
+        entries = self.variables.get("PATH", os.defpath).split(os.pathsep)
+        paths = dict.fromkeys(f"{folder}/{name}" for folder in entries if os.path.isabs(folder))
+        return [path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)]
+
+    def program(self, name: str) -> str | None:
+        return next(iter(self.programs(name)), None)
+
+    def shorten(self, text: str) -> str:
+        """The text with the home folder written as ~."""
+        return text.replace(f"{self.home}/", "~/") if self.home != "/" else text
+
+
+def _seconds_asleep() -> float:
+    return max(0.0, time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic())

@@ -1,0 +1,60 @@
+"""The status object. Each field is in status.schema.json under its camelCase name."""
+
+from typing import Any, NamedTuple
+
+from ..base.survey import Problem
+from ..base.vocabulary import Origin, Presence, State, UnitState
+from ..probes.companion import Bell
+from ..probes.cron import Job
+from .attention import Item
+from .gateways import Gateway
+from .sessions import Session
+from .usage import Usage
+
+SCHEMA_VERSION = 1
+
+
+class Profile(NamedTuple):
+    name: str
+    model: str | None
+    provider: str | None
+    gateway: Gateway
+    paused: bool
+    companion: Presence
+
+
+class Harness(NamedTuple):
+    """A field that is added here needs a default, so that an earlier release's output can still be read."""
+
+    schema_version: int
+    generated_at: str | None
+    problems: list[Problem]
+    state: State
+    nodes_source: Origin
+    model_source: Origin
+    session_source: Origin
+    record_updated_at: str | None
+    profile: str
+    paused: bool
+    update_available: bool | None
+    bell: Bell | None
+    profiles: list[Profile]
+    sessions: list[Session]
+    usage: Usage
+    cron: list[Job]
+    attention: list[Item]
+
+
+class Status(NamedTuple):
+    foreign: dict[str, Any]  # the record, whose fields lie beneath these
+    installed: bool
+    version: str
+    gateway_state: UnitState
+    active_model: str
+    current_session_id: str
+    current_session_title: str
+    hermes_node_available: bool
+    nodes: dict[str, dict[str, Any]]
+    nodes_online: int
+    nodes_total: int
+    harness: Harness
