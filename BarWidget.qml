@@ -1,7 +1,8 @@
 import QtQuick
 import qs.Ui as Ui
-import "qml"
-import "qml/Status.js" as Status
+import "qml/bar"
+import "qml/service"
+import "qml/js/Status.js" as Status
 
 // The bar slot, one for each monitor. They all share the Hermes singleton.
 Ui.BarWidget {
@@ -10,8 +11,7 @@ Ui.BarWidget {
   readonly property var panel: panelLoader.item
   readonly property bool opened: panel ? panel.opened : false
   readonly property bool popoutSwitchClosing: panel ? panel.popoutSwitchClosing : false
-  property string firstSettings: ""
-  property bool settingsHaveChanged: false
+  property var firstSettings: null
 
   function open() { panel?.open() }
   function close() { panel?.close() }
@@ -19,15 +19,16 @@ Ui.BarWidget {
   function closeForPopoutSwitch() { panel?.closeForPopoutSwitch() }
 
   // The host sets `bar`, `moduleName` and `settings` only after it has created the widget. After a plugin
-  // reload, Omarchy 4.0 hands out settings from before the last change, which would turn privacy off. So
-  // the bar's layout is believed until the settings change.
+  // reload it hands out settings from before the last change, which could turn privacy off. So the bar's
+  // layout is believed until other settings arrive. Those may equal the stale ones, so identity decides.
   function share() {
     if (!bar) return
-    const given = JSON.stringify(settings)
-    firstSettings = firstSettings || given
-    settingsHaveChanged = settingsHaveChanged || given !== firstSettings
+    const isNew = firstSettings === null
+    firstSettings = firstSettings ?? settings
     Look.bar = bar
-    Hermes.rawSettings = (!settingsHaveChanged && Status.layoutEntry(Look.bar.layoutConfig, moduleName)) || settings
+    const laidOut = Status.layoutEntry(Look.bar.layoutConfig, moduleName)
+    Hermes.rawSettings = settings === firstSettings && laidOut ? laidOut : settings
+    if (isNew) Qt.callLater(Hermes.refresh)
   }
 
   implicitWidth: icon.implicitWidth
@@ -38,7 +39,6 @@ Ui.BarWidget {
   Component.onDestruction: Hermes.widgets--
   Component.onCompleted: {
     Hermes.widgets++
-    Qt.callLater(Hermes.refresh)
     // By URL, because qs.Ui has a Panel too.
     panelLoader.setSource(Qt.resolvedUrl("Panel.qml"), {
       bar: Qt.binding(() => root.bar),

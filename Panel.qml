@@ -3,7 +3,8 @@ pragma ComponentBehavior: Bound
 import QtQuick
 import qs.Commons
 import qs.Ui as Ui
-import "qml"
+import "qml/panel"
+import "qml/service"
 
 // The popup and its keys. Its content exists only while it shows, so a closed panel costs nothing.
 Ui.Panel {

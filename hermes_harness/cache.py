@@ -3,7 +3,6 @@
 An entry is a record. One that is not exactly of the record's shape counts as absent.
 """
 
-import json
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -46,9 +45,19 @@ class Entry(Generic[T]):
     def put(self, value: T) -> T:
         stored = {"key": self._key, "at": self._env.now, "value": shapes.dump(value)}
         with suppress(OSError):
-            safe_io.write_bytes(self._path, json.dumps(stored).encode())
+            safe_io.write_json(self._path, stored)
         return value
 
     def get_or(self, compute: Callable[[], T]) -> T:
         value = self.get()
         return self.put(compute()) if value is None else value
+
+
+def bell(env: Environment) -> str:
+    """The file that the views watch, to show an act of `hermes-harness` at once."""
+    return f"{env.cache}/bell"
+
+
+def ring(env: Environment) -> None:
+    with suppress(OSError):
+        safe_io.touch(bell(env))

@@ -1,11 +1,10 @@
 """hermes-status: arguments in, one view out."""
 
-import getopt  # argparse and what it imports would be a tenth of every poll
 import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from . import __version__, safe_io
 from .base.environment import Environment
@@ -20,8 +19,9 @@ usage: hermes-status [options]
 
 Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
 
-  --format FORMAT     json (the default), text or waybar
+  --format FORMAT     json (the default), text, line or waybar
   --profile NAME      describe this profile, not the one that Hermes has selected
+  --private           leave out titles, folders, names of jobs and tasks, errors and costs
   --skip-nodes        do not run hermes-node
   --watch             print again whenever something has changed
   --interval SECONDS  how often --watch looks, from 1 to 3600 (default 15)
@@ -30,7 +30,7 @@ Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
   --version           print the version of Hermes Harness
   -h, --help          print this help"""
 
-_FLAGS = ["format=", "profile=", "skip-nodes", "watch", "interval=", "doctor", "schema", "version", "help"]
+_FLAGS = "format= profile= private skip-nodes watch interval= doctor schema version help".split()
 
 
 class Options(NamedTuple):
@@ -49,27 +49,21 @@ def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> i
         print("hermes-status:", *str(error).splitlines(), file=sys.stderr)
         return 2
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        pass  # the reader has gone
     return 0
 
 
-def entry_point() -> int:
+def entry_point() -> NoReturn:
     safe_io.exit_on_signals()
-    return main()
+    safe_io.exit_at_once(main())
 
 
 def parse(argv: Sequence[str]) -> Options:
-    try:
-        pairs, extra = getopt.gnu_getopt(list(argv), "h", _FLAGS)
-    except getopt.GetoptError as error:
-        raise UsageError(f"{error}; see --help") from None
-    given = {flag.lstrip("-"): value for flag, value in pairs}
+    given = _given(argv)
     view = given.get("format", "json")
     interval = given.get("interval", "15")
-    if extra:
-        raise UsageError(f"unexpected argument {extra[0]!r}; see --help")
-    if view not in ("json", "text", "waybar"):
-        raise UsageError(f"--format is json, text or waybar, not {view!r}")
+    if view not in ("json", "text", "line", "waybar"):
+        raise UsageError(f"--format is json, text, line or waybar, not {view!r}")
     if not (interval.isdecimal() and len(interval) < 5 and 1 <= int(interval) <= 3600):
         raise UsageError("--interval is a whole number of seconds from 1 to 3600")
     if "interval" in given and "watch" not in given:
@@ -79,41 +73,68 @@ def parse(argv: Sequence[str]) -> Options:
     return Options(flags=frozenset(given), format=view, profile=given.get("profile"), interval=int(interval))
 
 
+def _given(argv: Sequence[str]) -> dict[str, str]:
+    """Each flag with its value. A poll has only switches, and is spared even the import of getopt."""
+    if all(word in ("--skip-nodes", "--private") for word in argv):
+        return {word.lstrip("-"): "" for word in argv}
+    import getopt
+
+    try:
+        pairs, extra = getopt.gnu_getopt(list(argv), "h", _FLAGS)
+    except getopt.GetoptError as error:
+        raise UsageError(f"{error}; see --help") from None
+    if extra:
+        raise UsageError(f"unexpected argument {extra[0]!r}; see --help")
+    return {flag.lstrip("-"): value for flag, value in pairs}
+
+
 def _run(options: Options, env: Environment) -> None:
     survey = Survey(env)
     skip_nodes = "skip-nodes" in options.flags
     if options.flags & {"h", "help"}:
-        output = HELP
+        print(HELP, flush=True)
     elif "version" in options.flags:
-        output = f"hermes-status {__version__}"
+        print(f"hermes-status {__version__}", flush=True)
     elif "schema" in options.flags:
-        output = (
-            safe_io.read_text(f"{os.path.dirname(__file__)}/status.schema.json", safe_io.MIB) or ""
-        ).strip()
-    elif "doctor" in options.flags:
-        from .views import doctor
-
-        output = doctor.render(collect(survey, options.profile, skip_nodes=skip_nodes), survey)
+        schema = safe_io.read_text(f"{os.path.dirname(__file__)}/status.schema.json", safe_io.MIB)
+        print(schema, end="", flush=True)
     elif "watch" in options.flags:
         from .views.watch import watch
 
-        watch(options.profile, skip_nodes, options.interval, _view(options, env))
-        return
+        watch(options.profile, _renderer(options, survey), skip_nodes=skip_nodes, interval=options.interval)
     else:
-        output = _view(options, env)(collect(survey, options.profile, skip_nodes=skip_nodes))
-    print(output, flush=True)
+        render = _renderer(options, survey)
+        print(render(collect(survey, options.profile, skip_nodes=skip_nodes)), flush=True)
 
 
-def _view(options: Options, env: Environment) -> Callable[[Status], str]:
+def _renderer(options: Options, survey: Survey) -> Callable[[Status], str]:
+    view = _view(options, survey)
+    if "private" not in options.flags:
+        return view
+    from .rules.privacy import mask
+
+    return lambda status: view(mask(status))
+
+
+def _view(options: Options, survey: Survey) -> Callable[[Status], str]:
+    """Only the view that is asked for is imported."""
+    if "doctor" in options.flags:
+        from .views import doctor
+
+        return lambda status: doctor.render(status, survey)
     if options.format == "waybar":
         from .views import waybar
 
         return waybar.render
+    if options.format == "line":
+        from .views import line
+
+        return line.render
     if options.format == "text":
         from .views import text
 
-        plain = env.variables.get("NO_COLOR") or env.variables.get("TERM") == "dumb"
-        colour = sys.stdout.isatty() and not plain
+        variables = survey.env.variables
+        colour = sys.stdout.isatty() and not variables.get("NO_COLOR") and variables.get("TERM") != "dumb"
         gap = "\n" if "watch" in options.flags else ""
         return lambda status: text.render(status, colour=colour) + gap
     return as_json.render

@@ -17,6 +17,8 @@ def launch(module: str, function: str = "main") -> None:
     if _has_room(cache):
         sys.pycache_prefix = f"{cache}/bytecode"
         sys.dont_write_bytecode = False
+    # The script put the clone first on the path, where every later import would look in vain.
+    del sys.path[0]
     # Importing makes no garbage, yet looking through it, then and again at exit, is a tenth of a poll.
     gc.disable()
     main = getattr(__import__(module, fromlist=[function]), function)

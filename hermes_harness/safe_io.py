@@ -14,9 +14,9 @@ import sqlite3
 import stat
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from .base.environment import Environment
 from .base.errors import SourceError, TooLargeError, TooSlowError
@@ -83,7 +83,7 @@ def read_json(path: str, limit: int, *kinds: type, follow: bool = True) -> Any:
         raise SourceError(f"{path} is not valid JSON (line {error.lineno})") from None
     except ValueError:
         raise SourceError(f"{path} holds a number that JSON cannot carry") from None
-    if _depth(document) > MAX_DEPTH:
+    if source.count("[") + source.count("{") > MAX_DEPTH and _depth(document) > MAX_DEPTH:
         raise too_deep(path)
     if type(document) not in kinds:
         raise SourceError(f"{path} holds the wrong type of JSON value")
@@ -125,6 +125,46 @@ def write_bytes(path: str, data: bytes) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+def write_json(path: str, document: object) -> None:
+    write_bytes(path, f"{json.dumps(document)}\n".encode())
+
+
+def touch(path: str) -> None:
+    """Opens a file for writing and closes it, which a watcher sees. Raises OSError."""
+    os.close(_open_own(path))
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Waits for a lock file of our own, and holds it. Raises OSError."""
+    import fcntl
+
+    descriptor = _open_own(path)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def lines(descriptor: int, limit: int, patience: Callable[[], float | None]) -> Iterator[bytes | None]:
+    """A stream's lines, less blank ones, cut at `limit` bytes. None after `patience()` silent seconds."""
+    line = b""
+    while True:
+        if not select.select([descriptor], [], [], patience())[0]:
+            yield None
+            continue
+        chunk = os.read(descriptor, 64 * KIB)
+        *ends, rest = (chunk or b"\n").split(b"\n")
+        for end in ends:
+            if whole := (line + end)[:limit].strip():
+                yield whole
+            line = b""
+        if not chunk:
+            return
+        line += rest[: limit - len(line)]
 
 
 @contextmanager
@@ -201,6 +241,17 @@ def exit_on_signals() -> None:
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """Saves taking the interpreter apart, a twentieth of a poll's cost. Output must have been flushed."""
+    _end_all()
+    os._exit(status)
+
+
+def _open_own(path: str) -> int:
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
 
 
 def _end(leader: int) -> None:

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from . import cache
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
-from .probes import companion, home, install, kanban, nodes, profiles, record, units, update
-from .rules import attention, core, gateways, sessions, usage
+from .probes import companion, hidden, home, install, kanban, nodes, profiles, record, units, update
+from .rules import attention, causes, core, gateways, sessions, usage
 from .rules.report import SCHEMA_VERSION, Harness, Profile, Status
 
 
@@ -18,6 +19,7 @@ class Facts(NamedTuple):
     tasks: list[kanban.BlockedTask]
     checks: list[update.Check]
     record: record.Record
+    hidden: hidden.Hidden
     installed: bool
     version: str
     units: dict[str, units.Unit]
@@ -43,7 +45,10 @@ def collect(
     """`asked_nodes` is an answer that the caller already has from hermes-node."""
     facts = gather(survey, profile, skip_nodes=skip_nodes, asked_nodes=asked_nodes)
     verdicts = judge(survey.env, facts)
-    return assemble(survey.env, facts, verdicts)
+    status = assemble(survey.env, facts, verdicts)
+    lapsed = {item: since for item, since in facts.hidden.items() if causes.is_over(item, status.harness)}
+    hidden.note_lapsed(survey.env, profiles.root(survey.env), lapsed)
+    return status
 
 
 def gather(
@@ -69,6 +74,7 @@ def gather(
         tasks=kanban.gather(survey, root),
         checks=update.gather(survey, root, folders[selected]),
         record=record.gather(survey),
+        hidden=hidden.gather(survey, root),
         installed=hermes is not None,
         version=version.value or "",
         units=unit_states.value or {},
@@ -89,7 +95,7 @@ def judge(env: Environment, facts: Facts) -> Verdicts:
     return Verdicts(
         profiles={name: _profile(found, gateway_of[name]) for name, found in facts.homes.items()},
         sessions=listed,
-        items=attention.ranked(items),
+        items=attention.ranked(items, facts.hidden),
         usage=usage.total(usage.midnights(env.now), list(facts.homes.values())),
     )
 
@@ -129,6 +135,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             usage=verdicts.usage,
             cron=[job for found in facts.homes.values() for job in found.schedule.jobs],
             attention=verdicts.items,
+            own_bell=cache.bell(env),
         ),
     )
 

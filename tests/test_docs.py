@@ -3,9 +3,13 @@
 import json
 import re
 
+import pytest
+
 from hermes_harness import __version__, cli
 from tests.support import REPO
 from tests.support.machine import SCHEMA
+
+pytestmark = pytest.mark.quick
 
 MANIFEST = json.loads((REPO / "manifest.json").read_text())
 

@@ -31,6 +31,8 @@ FILES = {
     ".hermes/.update_check": "update",
     ".hermes/source-checks/one.json": "update",
     ".hermes/hermes-harness/one.json": "companion",
+    ".local/state/hermes-harness/hidden.json": "hidden",
+    ".local/state/hermes-harness/widget.json": "hidden",
 }
 FOLDERS = {
     ".hermes/profiles": "profiles",
@@ -38,7 +40,6 @@ FOLDERS = {
     ".hermes/source-checks": "update",
     ".hermes/hermes-harness": "companion",
 }
-VALID_WHEN_EMPTY = ("config.yaml", "active_profile", ".db")
 
 # For each source, a fact that only it gives.
 FACTS = {
@@ -54,6 +55,7 @@ FACTS = {
     "kanban": lambda status: "kanban" in [item["kind"] for item in status["harness"]["attention"]],
     "update": lambda status: status["harness"]["updateAvailable"],
     "companion": lambda status: status["harness"]["state"] == "waiting",
+    "hidden": lambda status: any(item["hidden"] for item in status["harness"]["attention"]),
     "nodes": lambda status: status["nodesOnline"] == 1,
 }
 
@@ -74,26 +76,32 @@ def unreadable(path, sound):
     path.chmod(0)
 
 
-# How to bring each fault about, and the words of which one must name it.
-NOT_TEXT_OF_ITS_KIND = ["not a database", "does not exist", "larger than", "`hermes --version` failed"]
+# How to bring each fault about, and the words that must name it.
 FAULTS = {
-    "absent": (lambda path, _: None, []),
-    "empty": (lambda path, _: path.touch(), ["is empty", "`hermes --version` failed"]),
-    "cut short": (cut_short, ["not valid", *NOT_TEXT_OF_ITS_KIND]),
-    "wrong type": (
-        lambda path, _: path.write_text('"a string, and no more"'),
-        ["wrong type", *NOT_TEXT_OF_ITS_KIND],
+    "absent": (lambda path, _: None, ""),
+    "empty": (lambda path, _: path.touch(), "is empty"),
+    "cut short": (cut_short, "not valid"),
+    "wrong type": (lambda path, _: path.write_text('"a string, and no more"'), "wrong type"),
+    "fifo": (lambda path, _: os.mkfifo(path), "a FIFO"),
+    "directory": (lambda path, _: path.mkdir(), "a directory"),
+    "symlink loop": (lambda path, _: path.symlink_to(path.name), "symlink"),
+    "unreadable": (unreadable, "Permission denied"),
+    "oversized": (oversize, "larger than"),
+    "deeply nested": (lambda path, _: path.write_text("[" * 30_000 + "]" * 30_000), "nested"),
+    "not utf-8": (lambda path, sound: path.write_bytes(b"\xff\xfe" + sound), "not UTF-8"),
+}
+# Where a kind of file calls for other words. With "", there must be no problem.
+OTHER_WORDS = {
+    "config.yaml": {"empty": ""},
+    "ticker_heartbeat": {"deeply nested": "larger than"},
+    "active_profile": {"empty": "", "deeply nested": "larger than"}
+    | dict.fromkeys(["cut short", "wrong type"], "names a profile that does not exist"),
+    ".db": {"empty": ""}
+    | dict.fromkeys(["cut short", "wrong type", "oversized", "deeply nested", "not utf-8"], "not a database"),
+    # With no version in the file, the launcher is all that is left, and it cannot run.
+    "__init__.py": dict.fromkeys(
+        ["absent", "empty", "cut short", "wrong type", "deeply nested"], "`hermes --version` failed"
     ),
-    "fifo": (lambda path, _: os.mkfifo(path), ["a FIFO"]),
-    "directory": (lambda path, _: path.mkdir(), ["a directory"]),
-    "symlink loop": (lambda path, _: path.symlink_to(path.name), ["symlink"]),
-    "unreadable": (unreadable, ["Permission denied"]),
-    "oversized": (oversize, ["larger than", "not a database"]),
-    "deeply nested": (
-        lambda path, _: path.write_text("[" * 30_000 + "]" * 30_000),
-        ["nested", *NOT_TEXT_OF_ITS_KIND],
-    ),
-    "not utf-8": (lambda path, sound: path.write_bytes(b"\xff\xfe" + sound), ["not UTF-8", "not a database"]),
 }
 
 
@@ -114,7 +122,7 @@ def furnished(machine, database):
         machine.write(
             f"{home}/runtime/active_sessions.json", {"entries": [{"session_id": "open", "pid": pid}]}
         )
-    machine.jobs({})
+    machine.jobs({"last_status": "error"})
     machine.write(".hermes/cron/ticker_heartbeat", str(time.time()))
     board(machine.root / "kanban.db", ("t", "Task", None, "blocked"))
     (machine.root / "kanban/boards").mkdir(parents=True)
@@ -122,6 +130,10 @@ def furnished(machine, database):
         machine.write(f".hermes/{name}", {"ts": time.time(), "behind": 1})
     machine.record_turn("asking", "approval", pid)
     next(machine.root.glob("hermes-harness/*.json")).rename(machine.root / "hermes-harness/one.json")
+    # Two items, so that one is left when the source of the other is damaged.
+    ids = [item["id"] for item in machine.harness()["attention"] if item["kind"] in ("cron", "kanban")]
+    machine.write(".local/state/hermes-harness/widget.json", {"version": 1, "hidden": ids[:1]})
+    machine.act("hide", ids[1])
     return machine
 
 
@@ -145,15 +157,11 @@ def test_a_damaged_file_costs_only_its_source(furnished, name, fault):
     path = furnished.home / name
     sound = path.read_bytes()
     path.unlink()
-    damage, causes = FAULTS[fault]
+    damage, cause = FAULTS[fault]
+    cause = next((words for end, words in OTHER_WORDS.items() if name.endswith(end)), {}).get(fault, cause)
     damage(path, sound)
     said = survives(furnished, FILES[name])
-    if name.endswith("__init__.py") and fault == "absent":
-        assert "`hermes --version` failed" in said  # the launcher is all that is left, and it cannot run
-    elif fault == "absent" or (fault == "empty" and name.endswith(VALID_WHEN_EMPTY)):
-        assert said == ""
-    else:
-        assert any(cause in said for cause in causes), said
+    assert (cause in said, bool(said)) == (True, bool(cause)), said
 
 
 @pytest.mark.parametrize("fault", ["wrong type", "fifo", "symlink loop", "unreadable"])
@@ -168,14 +176,16 @@ def test_a_damaged_folder_costs_only_its_source(furnished, name, fault):
 
 @pytest.mark.parametrize("sidecar", ["wal", "shm", "journal"])
 def test_a_fifo_beside_the_database_does_not_block(furnished, sidecar):
-    os.mkfifo(furnished.root / f"state.db-{sidecar}")
+    path = furnished.root / f"state.db-{sidecar}"
+    path.unlink(missing_ok=True)
+    os.mkfifo(path)
     assert "a FIFO" in survives(furnished, "sessions")
 
 
 COMMANDS = {
-    "hermes": ("version", f"echo '{VERSION}'"),
-    "systemctl": ("systemctl", "echo active; echo active"),
-    "hermes-node": ("nodes", "echo 'a: online'"),
+    "hermes": ("version", f"echo '{VERSION}'", "failed with exit status 1"),
+    "systemctl": ("systemctl", "echo active; echo active", "an answer of an unknown form"),
+    "hermes-node": ("nodes", "echo 'a: online'", "printed no line like"),
 }
 
 
@@ -184,14 +194,15 @@ COMMANDS = {
     [
         ("sleep 300", "timed out"),
         ("yes", "more than the limit"),
-        (r"printf '\377\376['; exit 1", "`"),
+        (r"printf '\377\376['; exit 1", None),
         (None, ""),
     ],
     ids=["hanging", "flooding", "garbage", "leaving a child"],
 )
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_misbehaving_command_costs_only_its_source(furnished, command, script, cause):
-    source, answer = COMMANDS[command]
+    source, answer, on_garbage = COMMANDS[command]
+    cause = on_garbage if cause is None else cause
     furnished.program(command, f'sleep 300 & echo $! >"$HOME/child"\n{script or answer}')
     said = survives(furnished, *([source] if script else []))
     assert (cause in said, command in said) == (True, bool(script))

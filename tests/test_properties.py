@@ -15,7 +15,7 @@ seeded = settings(
 )
 
 SECRET = "hunter2SECRET"
-VIEWS = ([], ["--format", "text"], ["--format", "waybar"], ["--doctor"])
+VIEWS = ([], ["--format", "text"], ["--format", "waybar"], ["--doctor"], ["--private"])
 
 text = st.text(st.characters(), max_size=12) | st.sampled_from(["\ud800", "\x1b[2J", "x" * 300, "<b>&"])
 times = st.sampled_from(
@@ -82,14 +82,24 @@ def test_no_config_gives_its_secret_away(machine, config, cut, junk):
     views_hold(machine)
 
 
+node_line = st.tuples(st.sampled_from("abc"), st.booleans(), st.sampled_from(["", "\r", " "]))
+noise = st.binary(max_size=20).filter(lambda line: b"line" not in line)
+
+
 @seeded
-@given(lines=st.lists(st.binary(max_size=20) | st.from_regex(rb"[a-c]: (on|off)line\r?", fullmatch=True)))
-def test_any_node_output_is_counted_consistently(machine, lines):
-    machine.write("output", b"\n".join(lines))
+@given(lines=st.lists(node_line | noise))
+def test_any_node_output_gives_the_last_word_on_each_node(machine, lines):
+    printed, online = [], {}
+    for line in lines:
+        if isinstance(line, tuple):
+            alias, online[line[0]], ending = line
+            line = f"{alias}: {'online' if online[alias] else 'offline'}{ending}".encode()
+        printed.append(line)
+    machine.write("output", b"\n".join(printed))
     machine.program("hermes-node", 'cat "$HOME/output"')
     status = machine.status()
-    assert status["nodesTotal"] == len(status["nodes"])
-    assert status["nodesOnline"] == sum(node["online"] for node in status["nodes"].values())
+    assert {alias: node["online"] for alias, node in status["nodes"].items()} == online
+    assert (status["nodesOnline"], status["nodesTotal"]) == (list(online.values()).count(True), len(online))
 
 
 @pytest.fixture

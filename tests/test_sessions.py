@@ -185,8 +185,7 @@ def test_a_query_past_its_deadline_is_given_up(machine, database, monkeypatch):
 
 def test_ranking_does_less_work_than_a_pass_over_the_messages(machine, database):
     """Counted in SQLite's own steps, since its releases plan one query differently."""
-    store, env, steps = database(), Environment(), []
-    env.cache = str(machine.home / "cache")
+    store, env, steps = database(), Environment(machine.env), []
     store.db.execute("BEGIN")
     for number in range(1000):
         store.session(f"s{number}", *[(1010 - number) * DAY] * 50)

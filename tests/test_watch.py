@@ -40,6 +40,14 @@ def test_the_companion_wakes_it_even_while_hermes_node_hangs(machine, watch):
         assert json.loads(next_line(watcher))["class"] == expected
 
 
+def test_hiding_an_item_wakes_it(machine, watch):
+    machine.jobs({"last_status": "error"})
+    watcher = watch("--format", "line", "--interval", "3600")
+    assert next_line(watcher) == "Hermes: Needs attention (1)\n"
+    machine.act("hide", machine.harness()["attention"][0]["id"])
+    assert next_line(watcher) == "Hermes: Nothing new\n"
+
+
 def test_the_nodes_answer_is_printed_when_it_comes(machine, watch):
     machine.program("hermes-node", 'until [ -e "$HOME/go" ]; do sleep 0.05; done; echo "a: online"')
     watcher = watch("--interval", "3600")

@@ -1,10 +1,14 @@
-"""The two ways in which a run goes wrong."""
+"""The ways in which a run goes wrong."""
 
 from typing import Any
 
 
 class UsageError(Exception):
     """The call itself is wrong: one line on stderr, and exit status 2."""
+
+
+class ActError(Exception):
+    """An act failed: one line on stderr that says what to do, and exit status 1."""
 
 
 class SourceError(Exception):

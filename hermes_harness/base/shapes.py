@@ -15,7 +15,7 @@ class ShapeError(ValueError):
 def dump(value: Any) -> Any:
     """A dict is taken to be JSON data already."""
     if is_record(value):
-        return {camel(name): dump(field) for name, field in zip(value._fields, value, strict=True)}
+        return dict(zip(map(camel, value._fields), map(dump, value), strict=True))
     if isinstance(value, list):
         return [dump(item) for item in value]
     return value
@@ -37,10 +37,10 @@ def camel(name: str) -> str:
 
 
 def _load(shape: Any, data: object) -> object:
-    origin = get_origin(shape)
-    options = get_args(shape)
     if shape is Any or type(data) is shape or (shape is float and type(data) is int):
         return data
+    origin = get_origin(shape)
+    options = get_args(shape)
     if origin is Literal and data in options:
         return data
     if origin in (Union, UnionType):

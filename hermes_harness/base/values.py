@@ -6,6 +6,7 @@ from typing import Any
 
 MAX_TEXT = 200
 MAX_COUNT = 2**53  # JavaScript's last exact integer
+_NUMBER = (int, float)
 _PLAUSIBLE_TIMES = (1e8, 1e10)  # 1973 to 2286
 
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -39,7 +40,7 @@ def error_text(value: object) -> str | None:
 
 def count(value: object) -> int | None:
     """A whole number from 0 up. JSON does not tell 2 from 2.0, but true is not 1."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, _NUMBER):
         return None
     return int(value) if 0 <= value <= MAX_COUNT and value % 1 == 0 else None
 
@@ -56,7 +57,7 @@ def epoch(value: object) -> float | None:
         except (ValueError, OverflowError):
             return None
     earliest, latest = _PLAUSIBLE_TIMES
-    return value if isinstance(value, int | float) and earliest < value < latest else None
+    return value if isinstance(value, _NUMBER) and earliest < value < latest else None
 
 
 def iso(seconds: float | None) -> str | None:

@@ -1,1 +1,1 @@
-"""What the widget does on the desktop: it opens or focuses a Hermes terminal, and it notifies."""
+"""The acts: hiding an item, notifying, and finding a session's window."""

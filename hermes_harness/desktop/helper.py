@@ -1,19 +1,21 @@
-"""widget-helper: the widget's hands. Not a public command."""
+"""widget-helper: the widget's hands. Not a public command.
+
+Only release 1.0's QML calls `notify`. It runs over this code after an update, until the shell restarts.
+"""
 
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from html import escape
 
 from .. import safe_io
 from ..base import values
 from ..base.arguments import Parser
 from ..base.environment import Environment
-from ..base.errors import SourceError
-from ..base.vocabulary import GLYPH, TERMINALS
+from ..base.errors import ActError, SourceError
+from ..base.vocabulary import TERMINALS
 from ..probes import process
-from . import windows
+from . import toasts, windows
 
 NOT_OPEN = 3
 
@@ -77,15 +79,9 @@ def _whereabouts(pid: int) -> str:
 def _notify(env: Environment, headline: str, body: str, pid: int) -> int:
     if pid and windows.has_focus(env, pid):
         return 0
-    # A body is markup, notify-send expands its backslashes, and a leading dash would be taken for an option.
-    body = escape(body, quote=False).replace("\\", "\\\\")
-    body = f"&#45;{body[1:]}" if body.startswith("-") else body
-    # Under its default app name, Omarchy's sender overrides Do Not Disturb.
-    options = ["--app-name", "Hermes Harness", "-g", GLYPH, "-u", "normal"]
     try:
-        return safe_io.run(
-            env, ["omarchy-notification-send", *options, headline.replace("<", "‹"), body], 5, safe_io.KIB
-        )[0]
-    except SourceError as error:
+        toasts.send(env, headline, body)
+    except (ActError, SourceError) as error:
         print(error, file=sys.stderr)
         return 1
+    return 0

@@ -4,7 +4,6 @@ Hermes's own check takes the gateway's lock and deletes stale files. This one on
 """
 
 import os
-import re
 from typing import Any, NamedTuple
 
 from .. import safe_io
@@ -118,8 +117,10 @@ def _gateway_process(fields: dict[str, Any]) -> process.Process | None:
         return found if fields.get("start_time") else None
     if any(word.endswith("gateway/run.py") or os.path.basename(word) == "hermes-gateway" for word in words):
         return found
+    before, is_gateway, after = f"{' '.join(words)} ".rpartition(" gateway ")
     # Without a service, `gateway restart` stays on as the gateway.
-    return found if re.search(r"(?s)hermes.* gateway( run\b| restart\b| -|$)", " ".join(words)) else None
+    runs = not after or after.startswith(("run ", "restart ", "-"))
+    return found if "hermes" in before and is_gateway and runs else None
 
 
 def _platforms(entries: dict[str, Any], started_at: float) -> list[Platform]:

@@ -5,6 +5,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -99,15 +100,17 @@ def _script(path: str) -> str:
     return ""
 
 
-def _prefixes(env: Environment, target: str, script: str) -> list[str]:
-    """The folders above each bin/ that the launcher names, and above its own if it imports Hermes."""
+def _prefixes(env: Environment, target: str, script: str) -> Iterator[str]:
+    """The folder above the launcher's own bin/ if it imports Hermes, then those above each that it names."""
+    if "hermes_cli" in script:
+        yield os.path.dirname(os.path.dirname(target))
     commands = re.sub(r"(?m)^\s*#(?!!).*", "", script)
     commands = re.sub(r"\$HOME\b|\$\{HOME\}|~(?=/)", lambda _: env.home, commands)
-    named = [quoted or bare for _, quoted, bare in re.findall(_PROGRAM_PATH, commands)]
-    return [os.path.dirname(os.path.dirname(target)), *named] if "hermes_cli" in script else named
+    for _, quoted, bare in re.findall(_PROGRAM_PATH, commands):
+        yield quoted or bare
 
 
-def _first_code(prefixes: list[str]) -> str | None:
+def _first_code(prefixes: Iterable[str]) -> str | None:
     for prefix in prefixes:
         if code := _code_in(prefix):
             return code
@@ -138,20 +141,33 @@ def _mise_code(env: Environment, *, shim: bool) -> str | None:
 def _newest_first(folder: str, start: str = "") -> list[str]:
     with suppress(SourceError):
         names = [name for name in safe_io.list_folder(folder) if name.startswith(start)]
-        return sorted(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)], reverse=True)
+        return sorted(names, key=_numbers, reverse=True) if len(names) > 1 else names
     return []
+
+
+def _numbers(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", name)]
 
 
 def _version_in(code: str) -> str | None:
     """The first line of `hermes --version`, less any git suffix."""
     source = safe_io.read_text(f"{code}/{_INIT}", safe_io.MIB) or ""
-    literals = dict(re.findall(r"""(?m)^__(version|release_date)__ *= *["']([^"'\n]+)["']""", source))
-    version = literals.get("version")
+    version = _literal(source, "__version__")
     if version in (None, "0.0.0"):
         stamp = safe_io.read_json(f"{code}/{_STAMP}", 64 * safe_io.KIB, dict) or {}
         stamped = (values.text(stamp.get(name)) for name in ("displayVersion", "baseVersion"))
         version = next((found for found in stamped if found not in ("", "0.0.0", "unknown")), None)
     if version is None:
         return None
-    date = f" ({literals['release_date']})" if "release_date" in literals else ""
-    return values.text(f"Hermes Agent v{version}{date}")
+    date = _literal(source, "__release_date__")
+    return values.text(f"Hermes Agent v{version} ({date})" if date else f"Hermes Agent v{version}")
+
+
+def _literal(source: str, name: str) -> str | None:
+    """The string that a line of Python assigns to the name. Compiling a pattern would cost a millisecond."""
+    for line in source.splitlines():
+        target, _, value = line.partition("=")
+        value = value.strip()
+        if target.rstrip() == name and value.startswith(("'", '"')):
+            return value[1:].partition(value[0])[0] or None
+    return None

@@ -6,7 +6,7 @@ A title is our own wording; the user's words go in the detail, which is private.
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple, get_args
 
 from ..base import values
@@ -36,12 +36,19 @@ class Item(NamedTuple):
     profile: str
     title: str
     detail: str
-    session_id: str | None
+    session_id: str | None = None
+    hidden: bool = False
 
 
-def ranked(items: Iterable[Item]) -> list[Item]:
-    unique = {item.id: item for item in items}
-    return sorted(unique.values(), key=lambda item: get_args(Kind).index(item.kind))[:MAX_ITEMS]
+def ranked(items: Iterable[Item], hidden: Container[str]) -> list[Item]:
+    """The most urgent first. Past the cap, hidden items are the first to go."""
+
+    def urgency(item: Item) -> int:
+        return get_args(Kind).index(item.kind)
+
+    unique = {item.id: item._replace(hidden=item.id in hidden) for item in items}
+    kept = sorted(unique.values(), key=lambda item: (item.hidden, urgency(item)))[:MAX_ITEMS]
+    return sorted(kept, key=urgency)
 
 
 def overall_state(installed: bool, sessions: list[Session], items: list[Item]) -> State:
@@ -52,7 +59,7 @@ def overall_state(installed: bool, sessions: list[Session], items: list[Item]) -
         return "waiting"
     if "working" in activities:
         return "working"
-    return "trouble" if items else "ready"
+    return "ready" if all(item.hidden for item in items) else "trouble"
 
 
 def of_sessions(sessions: Iterable[Session]) -> Iterator[Item]:
@@ -125,7 +132,6 @@ def _item(kind: Kind, profile: str, *, cause: str, title: str, detail: str) -> I
         profile=profile,
         title=values.text(title),
         detail=values.text(detail),
-        session_id=None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from ..base import values
 from ..base.survey import Problem
 from ..base.vocabulary import Origin, Presence, State, UnitState
 from ..probes.companion import Bell
@@ -43,6 +44,22 @@ class Harness(NamedTuple):
     usage: Usage
     cron: list[Job]
     attention: list[Item]
+    private: bool = False
+    own_bell: str | None = None
+
+    def time(self) -> float:
+        return values.epoch(self.generated_at) or 0
+
+    def is_after(self, moment: float, now: float) -> bool:
+        """A moment in the future dates from before the clock was set back."""
+        return self.time() > moment or moment > now
+
+    def shown_items(self) -> list[Item]:
+        return [item for item in self.attention if not item.hidden]
+
+    def profile_note(self, profile: str) -> str:
+        """A profile is worth naming only where there are several."""
+        return profile if len(self.profiles) > 1 else ""
 
 
 class Status(NamedTuple):

@@ -63,4 +63,4 @@ def _by_model(spends: list[Spend]) -> list[ModelUsage]:
     totals: Counter[str] = Counter()
     for spend in spends:
         totals[spend.model] += spend.tokens
-    return [ModelUsage(model, tokens) for model, tokens in totals.most_common(MAX_MODELS) if tokens]
+    return [ModelUsage(model, tokens) for model, tokens in totals.most_common()[:MAX_MODELS] if tokens]

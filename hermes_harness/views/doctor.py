@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import __version__
 from ..base import values
+from ..base.environment import Environment
 from ..base.survey import Reading, Survey
 from ..probes.companion import PRESENCE_WORDS
 from ..rules.report import Status
@@ -20,7 +21,7 @@ def render(status: Status, survey: Survey) -> str:
         "",
     ]
     for reading in sorted(survey.readings, key=lambda reading: reading.source.name):
-        lines += _lines(reading, values.text(survey.env.shorten(reading.place)))
+        lines += _lines(reading, survey.env, private=status.harness.private)
     lines.append("")
     for profile in status.harness.profiles:
         lines.append(
@@ -29,10 +30,13 @@ def render(status: Status, survey: Survey) -> str:
     return "\n".join(lines)
 
 
-def _lines(reading: Reading[Any], place: str) -> list[str]:
-    where = f"{reading.source.name:10} {place}"
+def _lines(reading: Reading[Any], env: Environment, *, private: bool) -> list[str]:
+    """A problem's message has the folder in it, so a private report leaves out both."""
+    place = reading.place.rpartition("/")[2] if private else env.shorten(reading.place)
+    where = f"{reading.source.name:10} {values.text(place)}"
     if problem := reading.problem:
-        return [f"PROBLEM {where}", _INDENT + problem.message, _INDENT + problem.hint]
+        notes = [problem.hint] if private else [problem.message, problem.hint]
+        return [f"PROBLEM {where}", *(_INDENT + note for note in notes)]
     mark = "absent" if reading.value is None else "ok"
     found = reading.describe()
     return [f"{mark:8}{where}: {found}" if found else f"{mark:8}{where}"]

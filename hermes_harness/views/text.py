@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator
 
+from ..base.vocabulary import State
 from ..rules.report import Status
 from . import words
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "31", "33", "36"
-_STATE_COLOURS = {"missing": _DIM, "waiting": _RED, "working": _CYAN, "trouble": _YELLOW, "ready": _BOLD}
+_STATE_COLOURS: dict[State, str] = {
+    "missing": _DIM,
+    "waiting": _RED,
+    "working": _CYAN,
+    "trouble": _YELLOW,
+    "ready": _BOLD,
+}
 
 
 def render(status: Status, *, colour: bool) -> str:
@@ -19,44 +26,42 @@ def render(status: Status, *, colour: bool) -> str:
     harness = status.harness
     sections = {
         "Needs you": [
-            noted(f"{paint(_RED, item.title)}: {item.detail}", words.profile_note(status, item.profile))
-            for item in harness.attention
+            noted(words.item(item._replace(title=paint(_RED, item.title))), item.id)
+            for item in harness.shown_items()
         ],
         "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _facts(status)],
         "Sessions": [
-            noted(row.title, words.session_note(status, row)) for row in words.recent_sessions(status)
+            noted(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
         ],
-        "Scheduled": [
-            noted(
-                f"{job.name}: {job.health}", f"due {words.when(job.next_run_at)}" if job.next_run_at else ""
-            )
-            for job in harness.cron
-        ],
+        "Scheduled": [noted(f"{job.name}: {job.health}", _due(job.next_run_at)) for job in harness.cron],
         "Problems": [f"  {problem.message}\n    {paint(_DIM, problem.hint)}" for problem in harness.problems],
     }
-    lines = [f"{status.version or 'Hermes'}: {paint(_STATE_COLOURS[harness.state], words.headline(status))}"]
+    lines = [f"{status.version or 'Hermes'}: {paint(_STATE_COLOURS[harness.state], words.headline(harness))}"]
     for title, rows in sections.items():
         lines += [paint(_BOLD, title), *rows] if rows else []
     return "\n".join(lines)
 
 
+def _due(time: str | None) -> str:
+    return f"due {words.when(time)}" if time else ""
+
+
 def _facts(status: Status) -> Iterator[tuple[str, str]]:
     harness = status.harness
-    recorded = f" (from the record of {words.when(harness.record_updated_at)})"
-    if not status.installed:
+    if harness.state == "missing":
         return
+    recorded = f" (from the record of {words.when(harness.record_updated_at)})"
+    gateway = next(row.gateway for row in harness.profiles if row.name == harness.profile)
+    platforms = [f"{platform.name} {platform.state}" for platform in gateway.platforms]
     if len(harness.profiles) > 1:
         yield "Profile", harness.profile
-    yield (
-        "Gateway",
-        words.gateway(next(row.gateway for row in harness.profiles if row.name == harness.profile)),
-    )
+    yield "Gateway", ", ".join([words.gateway(gateway), *platforms])
     if status.active_model:
         yield "Model", status.active_model + (recorded if harness.model_source == "record" else "")
     if harness.nodes_source != "none":
         online = f"{status.nodes_online}/{status.nodes_total} online"
         yield "Nodes", online + (recorded if harness.nodes_source == "record" else "")
-    yield "Today", words.today(harness.usage)
+    yield "Today", words.today(harness)
     if harness.paused:
         yield "Paused", "yes"
     if harness.update_available:

@@ -1,4 +1,4 @@
-"""--watch: looks again at each interval and each ring of the companion's bell, and prints what changed."""
+"""--watch: looks again at each interval and each ring of a bell, and prints what changed."""
 
 import ctypes
 import os
@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from .. import cache
 from ..base.environment import Environment
 from ..base.survey import Reading, Survey
 from ..probes import companion, nodes, profiles
@@ -17,7 +18,7 @@ from ..status import collect
 _IN_CLOSE_WRITE = 0x8
 
 
-def watch(profile: str | None, skip_nodes: bool, interval: int, render: Callable[[Status], str]) -> None:
+def watch(profile: str | None, render: Callable[[Status], str], *, skip_nodes: bool, interval: int) -> None:
     """Returns when the reader of standard output has gone."""
     alarm = _Alarm()
     fleet = _Fleet(alarm.ring)
@@ -27,12 +28,15 @@ def watch(profile: str | None, skip_nodes: bool, interval: int, render: Callable
         env = Environment()
         # Listening starts before the look, so a ring during it is heard afterwards.
         alarm.listen(f"{companion.state_folder(profiles.root(env))}/{companion.BELL}")
+        if not os.path.exists(cache.bell(env)):
+            cache.ring(env)
+        alarm.listen(cache.bell(env))
         if time.monotonic() >= next_poll:
             next_poll = time.monotonic() + interval
             if not skip_nodes:
                 fleet.refresh(env)
         status = collect(Survey(env), profile, skip_nodes=True, asked_nodes=fleet.reading)
-        timeless = status._replace(harness=status.harness._replace(generated_at=None))
+        timeless = render(status._replace(harness=status.harness._replace(generated_at=None)))
         if timeless != shown:
             shown = timeless
             print(render(status), flush=True)
@@ -62,7 +66,7 @@ class _Fleet:
 
 
 class _Alarm:
-    """Sleeps until the bell is written, `ring` is called, the time is up or standard output closes."""
+    """Sleeps until a bell is written, `ring` is called, the time is up or standard output closes."""
 
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None)

@@ -13,16 +13,17 @@ MAX_LINE = 100
 
 def render(status: Status) -> str:
     harness = status.harness
+    items = harness.shown_items()
     sections = [
-        [f"Hermes: {words.headline(status)}"],
-        [f"{item.title}: {item.detail}" for item in harness.attention],
-        [f"{row.title}  ({words.session_note(status, row)})" for row in words.recent_sessions(status)],
-        [f"Today: {words.today(harness.usage)}"] if status.installed else [],
+        [f"Hermes: {words.headline(harness)}"],
+        [words.item(item) for item in items],
+        [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
+        [f"Today: {words.today(harness)}"] if harness.state != "missing" else [],
         [problem.message for problem in harness.problems],
     ]
     tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
     module = {
-        "text": f"{GLYPH} {len(harness.attention)}" if harness.attention else GLYPH,
+        "text": f"{GLYPH} {len(items)}" if items else GLYPH,
         "alt": harness.state,
         "class": harness.state,
         "tooltip": escape(tooltip, quote=False),

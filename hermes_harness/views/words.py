@@ -1,71 +1,83 @@
-"""Wording that the text and Waybar views share.
+"""Wording that the views share. Where the panel says the same, tests/wording.json holds the two together.
 
 Times are given by the clock, not as an age: --watch prints nothing new while only time passes.
 """
 
 from datetime import datetime
 
+from ..base.vocabulary import Activity, Fault, State
+from ..base.words import cost
+from ..rules.attention import Item
 from ..rules.gateways import Gateway
-from ..rules.report import Status
+from ..rules.report import Harness
 from ..rules.sessions import Session
-from ..rules.usage import Usage
 
 RECENT_SESSIONS = 5
 
-_HEADLINES = {
+_HEADLINES: dict[State, str] = {
     "missing": "Not installed",
     "waiting": "Waiting for you",
     "working": "Working",
     "trouble": "Needs attention",
     "ready": "Ready",
 }
+_FAULTS: dict[Fault, str] = {
+    "start-failed": "Failed to start",
+    "died": "Died",
+    "unit-failed": "Service failed",
+}
+_ACTIVITIES: dict[Activity, str] = {"waiting": "waiting", "working": "working", "idle": "open"}
 
 
-def headline(status: Status) -> str:
-    harness = status.harness
-    return "Paused" if harness.paused and harness.state == "ready" else _HEADLINES[harness.state]
+def headline(harness: Harness) -> str:
+    if harness.state == "ready" and harness.paused:
+        return "Paused"
+    if harness.state == "ready" and harness.attention:  # all of them are hidden
+        return "Nothing new"
+    return _HEADLINES[harness.state]
+
+
+def item(shown: Item) -> str:
+    return f"{shown.title}: {shown.detail}" if shown.detail else shown.title
 
 
 def gateway(verdict: Gateway) -> str:
     if verdict.running:
-        platforms = [f"{platform.name} {platform.state}" for platform in verdict.platforms]
-        return ", ".join([f"running via {verdict.served_by}" if verdict.served_by else "running", *platforms])
-    faults = {"start-failed": "failed to start", "died": "died", "unit-failed": "service failed"}
-    return faults.get(verdict.fault or "", "unknown" if verdict.running is None else "not running")
+        return f"Running, shared with {verdict.served_by}" if verdict.served_by else "Running"
+    if verdict.fault:
+        return _FAULTS[verdict.fault]
+    if verdict.running is None:
+        return "Unknown"
+    return "Stopped" if verdict.unit_state == "stopped" else "Not running"
 
 
-def recent_sessions(status: Status) -> list[Session]:
+def activity(session: Session) -> str:
+    if session.turn and session.turn.state == "failed" and session.activity != "working":
+        return "failed"
+    return _ACTIVITIES.get(session.activity, "")
+
+
+def recent_sessions(harness: Harness) -> list[Session]:
     return [
         row
-        for index, row in enumerate(status.harness.sessions)
+        for index, row in enumerate(harness.sessions)
         if index < RECENT_SESSIONS or row.activity in ("waiting", "working")
     ]
 
 
-def session_note(status: Status, session: Session) -> str:
-    activity = {"waiting": "waiting", "working": "working", "idle": "open"}.get(session.activity)
-    return ", ".join(
-        filter(None, [profile_note(status, session.profile), activity, when(session.last_active_at)])
-    )
+def session_note(harness: Harness, session: Session) -> str:
+    parts = [harness.profile_note(session.profile), activity(session), when(session.last_active_at)]
+    return ", ".join(filter(None, parts))
 
 
-def profile_note(status: Status, profile: str) -> str:
-    return profile if len(status.harness.profiles) > 1 else ""
-
-
-def today(usage: Usage) -> str:
-    day = usage.days[-1]
+def today(harness: Harness) -> str:
+    day = harness.usage.days[-1]
     if day.tokens is None:
         return "unknown"
-    amount = f"{day.tokens:,} tokens"
-    if day.tokens:
-        cost = (
-            "cost unknown"
-            if day.cost_usd is None
-            else f"${day.cost_usd:,.2f}{'+' if day.cost_partial else ''}"
-        )
-        amount = f"about {amount}, {cost}"
-    return f"{amount} (some profiles unread)" if usage.incomplete else amount
+    amount = f"about {day.tokens:,} tokens" if day.tokens else "0 tokens"
+    if day.tokens and not harness.private:
+        amount += f", {cost(day.cost_usd, day.cost_partial)}"
+    return f"{amount} (some profiles unread)" if harness.usage.incomplete else amount
 
 
 def when(time: str | None) -> str:

@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import closing
 
-from tests.support import REPO, STORE, homes, model
+from tests.support import REPO, STORE, homes, model, release
 from tests.support.machine import Machine, ago
 from tests.support.plugin import Plugin
 
@@ -19,10 +19,10 @@ PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.a
 
 
 class Subject(Machine):
-    def __init__(self, home, python, sessions, profiles=1):
+    def __init__(self, home, python, sessions, profiles=1, code=REPO):
         super().__init__(home)
         (self.bin / "hermes").symlink_to(STORE / "hermes-0.19.0/bin/hermes")
-        self.argv = [python, "-I", str(REPO / "scripts/hermes-status"), "--skip-nodes"]
+        self.argv = [python, "-I", str(code / "scripts/hermes-status"), "--skip-nodes"]
         folders = [self.root, *(self.root / f"profiles/p{number}" for number in range(1, profiles))]
         self.oldest = {
             folder: homes.history(folder, sessions // profiles, profiles, seed)
@@ -73,6 +73,7 @@ def timed(argv, env):
 def report(scratch, python, rounds):
     subjects = {
         "usual": Subject(scratch / "usual", python, USUAL),
+        "usual, release 1.0": Subject(scratch / "before", python, USUAL, code=release(scratch / "1.0")),
         "large": Subject(scratch / "large", python, 10 * USUAL),
         "ten profiles": Subject(scratch / "ten", python, USUAL, profiles=10),
     }
@@ -92,6 +93,7 @@ def report(scratch, python, rounds):
     for name in runs:
         print(f"{name}: median {statistics.median(sample[name] for sample in samples):.0f} ms")
     print(f"hermes --version / usual: {ratio('hermes --version', 'usual'):.1f} (must be at least 6)")
+    print(f"usual / release 1.0: {ratio('usual', 'usual, release 1.0'):.2f} (at most 1)")
     memory = peak["large"] / peak["usual"]
     print(f"large / usual: time {ratio('large', 'usual'):.2f}, memory {memory:.2f} (at most 1.5)")
     print(f"ten profiles / usual: {ratio('ten profiles', 'usual'):.2f} (at most 2)")

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tests.support import REPO, STORE, clone, eventually, model
-from tests.support.machine import VERSION, Machine
+from tests.support.machine import VERSION, Machine, checked
 
 ROOT = STORE / "desktop"
 REAL_OMARCHY = os.environ.get("OMARCHY_PATH")
@@ -110,6 +110,10 @@ class Desktop(Machine):
         eventually(lambda: not self.look())
         self.start_shell(widgets)
 
+    def reload_plugins(self):
+        self.sh("qs", "ipc", "-p", "/opt/omarchy/shell", "call", "shell", "rescanPlugins")
+        time.sleep(3)
+
     def _ask(self, argv, log=None):
         print(json.dumps({"argv": argv, "log": log}), file=self.session.stdin, flush=True)
         return json.loads(self.session.stdout.readline())
@@ -120,7 +124,7 @@ class Desktop(Machine):
     def sh(self, *argv):
         status, output, errors = self.call(*argv)
         assert status == 0, errors or output
-        return output
+        return checked(output)
 
     def background(self, *argv, log="background.log"):
         return self._ask(argv, log)

@@ -1,6 +1,7 @@
 """The icon, and every click and key."""
 
 import shutil
+import time
 
 import pytest
 
@@ -80,6 +81,7 @@ def test_without_hermes_it_says_how_to_get_it_and_launches_nothing(desktop):
     desktop.click(button=RIGHT)
     desktop.shows("Install Hermes Agent")
     desktop.press("j", "Return", "Return")
+    time.sleep(1.5)  # for a terminal to open, if one was started
     assert "Open Hermes" not in texts(desktop.widget())
     assert (desktop.windows(), desktop.lines("launches")) == ([], [])
 

@@ -5,7 +5,7 @@ import subprocess
 from tests.desktop import driver
 from tests.support import REPO
 
-QML = [*REPO.glob("*.qml"), *REPO.glob("qml/*.qml")]
+QML = [*REPO.glob("*.qml"), *REPO.glob("qml/*/*.qml")]
 
 
 def test_qmllint_finds_nothing(desktop):

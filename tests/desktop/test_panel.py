@@ -1,11 +1,10 @@
 """The panel's rows, and what acting on them does."""
 
 import json
-import time
 
 import pytest
 
-from tests.desktop.driver import REAL_OMARCHY, count, texts
+from tests.desktop.driver import PLUGIN, count, texts
 from tests.support import MARKUP, eventually
 
 FAILED = {"last_status": "error", "last_error": "Disk full"}
@@ -85,7 +84,9 @@ def test_x_hides_an_item_across_restarts_until_its_cause_changes(desktop):
     desktop.press("j", "x")
     desktop.until(lambda widget: count(widget) == 1)
     assert "Task 1: Disk full" in desktop.cursor()
-    eventually(lambda: json.loads(desktop.lines(MEMORY)[0]).get("hidden"))
+    assert (
+        json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status", "--format", "waybar"))["text"][-2:] == " 1"
+    )
     desktop.restart_shell()
     desktop.open()
     assert count(desktop.widget()) == 1
@@ -98,12 +99,24 @@ def test_x_hides_an_item_across_restarts_until_its_cause_changes(desktop):
         assert count(widget) == expected
 
 
-def test_format_1_of_the_widgets_memory_is_read(desktop):
+def test_what_the_command_hides_and_shows_reaches_the_icon_at_once(desktop):
+    desktop.settings(refreshIntervalSec=300)
     desktop.jobs(FAILED)
     (item,) = desktop.harness()["attention"]
-    desktop.write(MEMORY, {"version": 1, "hidden": [item["id"]], "notified": [], "companionMentioned": True})
+    desktop.start().until(count)
+    desktop.sh(f"{PLUGIN}/scripts/hermes-harness", "hide", item["id"])
+    desktop.until(lambda widget: widget["tooltip"] == "Hermes: Nothing new")
+    desktop.sh(f"{PLUGIN}/scripts/hermes-harness", "unhide")
+    desktop.until(count)
+
+
+def test_a_failure_to_hide_is_said(desktop):
+    desktop.jobs(FAILED)
+    desktop.write(".local/state/hermes-harness/hidden.json", {"version": 99})
     desktop.start().open()
-    assert (count(desktop.widget()), "companion" in " ".join(texts(desktop.widget()))) == (0, False)
+    desktop.press("j", "x")
+    desktop.shows("hermes-harness: ~/.local/state/hermes-harness/hidden.json has a format version")
+    assert count(desktop.widget()) == 1
 
 
 def test_the_companion_is_mentioned_once(desktop):
@@ -151,13 +164,17 @@ def test_on_a_small_screen_the_cursor_stays_in_view_and_reaches_everything(deskt
     assert desktop.shows("Hermes")["inView"]
 
 
-def test_a_setting_survives_the_widget_being_made_again(desktop):
+def test_privacy_follows_the_setting_across_reloads(desktop):
+    def becomes(private):
+        detail = "" if private else ": Task 0: Disk full"
+        desktop.until(lambda widget: widget["tooltip"].endswith(f"\nScheduled job failed{detail}"))
+
     desktop.jobs(FAILED)
-    desktop.start().until(lambda widget: "Disk full" in widget["tooltip"])
     desktop.settings(privacy=True)
-    desktop.until(lambda widget: "Disk full" not in widget["tooltip"])
-    desktop.sh(
-        *(["omarchy-shell", "shell", "rescanPlugins"] if REAL_OMARCHY else ["swaymsg", "create_output"])
-    )
-    time.sleep(3)
-    assert desktop.until(count)["tooltip"] == "Hermes: Needs attention\nScheduled job failed"
+    desktop.start()
+    # The reloaded widget is handed the first settings, and the last ones equal those.
+    for private in (False, True):
+        desktop.settings(privacy=private)
+        becomes(private)
+        desktop.reload_plugins()
+        becomes(private)

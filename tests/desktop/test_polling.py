@@ -86,6 +86,18 @@ def test_a_hang_is_killed_and_the_next_run_recovers(desktop):
     desktop.until(lambda widget: "did not answer" not in " ".join(texts(widget)))
 
 
+def test_privacy_hides_the_old_status_without_waiting_for_a_new_one(desktop):
+    desktop.jobs({"name": "SECRET", "last_status": "error"})
+    desktop.start().open()
+    desktop.shows("SECRET")
+    settled(desktop)
+    desktop.write("mode", "hang")
+    desktop.settings(refreshIntervalSec=300, privacy=True)
+    desktop.until(lambda widget: "SECRET" not in str(widget), 10)
+    desktop.write("mode", "")
+    assert "SECRET" not in str(desktop.until(lambda widget: "job failed" in widget["tooltip"]))
+
+
 def test_requests_and_rings_during_a_run_merge_and_the_last_is_not_lost(desktop):
     desktop.write(".hermes/hermes-harness/installed", "")
     desktop.start()

@@ -32,6 +32,7 @@ def test_an_installed_package_reads_real_hermes_and_leaves_its_home_alone(hermes
     )
     assert "$defs" in run("hermes-status", "--schema")
     assert run("hermes-safe-io", "run", "30", "10", "--", "/bin/echo", "hi") == "hi\n"
+    assert run("hermes-harness", "unhide") == ""
     run("hermes-companion", "install")
     assert "hermes-harness" in hermes.run("plugins", "list", "--plain")
 

@@ -2,20 +2,10 @@ import time
 
 import pytest
 
-from hermes_harness.base.environment import Environment
 from tests.support.machine import ago, kinds
 
 LATE = {"next_run_at": ago(7 * 3600)}
 FAILED = {"last_status": "error", "last_error": "Exit code 2 at 09:15\nsecond line"}
-
-
-def set_clocks(monkeypatch, **clocks):
-    def environment():
-        env = Environment()
-        vars(env).update(clocks)
-        return env
-
-    monkeypatch.setattr("hermes_harness.cli.Environment", environment)
 
 
 def tick(machine, age):
@@ -78,12 +68,12 @@ def test_a_silent_scheduler_matters_only_in_a_running_gateway_with_jobs(machine)
     assert kinds(machine.harness()) == []
 
 
-def test_the_first_tick_after_a_suspend_is_waited_for_but_not_for_ever(machine, monkeypatch):
+def test_the_first_tick_after_a_suspend_is_waited_for_but_not_for_ever(machine):
     machine.gateway()
     machine.jobs(LATE)
     tick(machine, 8 * 3600)
     for seconds, expected in ((0, []), (60, []), (200, ["cron"])):
-        set_clocks(monkeypatch, asleep=8 * 3600, awake=1000 + seconds)
+        machine.clocks.update(asleep=8 * 3600, awake=1000 + seconds)
         assert kinds(machine.harness()) == expected
 
 
@@ -142,8 +132,8 @@ def test_an_error_keeps_its_sense_but_not_its_secrets(machine, error, shown):
 
 
 @pytest.mark.parametrize(("since_boot", "expected"), [(20, []), (600, ["cron"])])
-def test_an_active_unit_with_no_process_is_excused_only_at_login(machine, monkeypatch, since_boot, expected):
+def test_an_active_unit_with_no_process_is_excused_only_at_login(machine, since_boot, expected):
     machine.jobs(LATE)
     machine.unit("hermes-gateway")
-    set_clocks(monkeypatch, awake=since_boot)
+    machine.clocks.update(awake=since_boot)
     assert kinds(machine.harness()) == expected

@@ -59,13 +59,12 @@ def test_an_opaque_launcher_is_run_once_whatever_the_outcome(bare, script, versi
     assert bare.lines("calls") == ["--version"]
 
 
-def test_it_is_run_again_when_it_changes_or_after_a_day(bare, monkeypatch):
+def test_it_is_run_again_when_it_changes_or_after_a_day(bare):
     bare.program("hermes", f"{LOGS}; echo one")
     assert bare.status()["version"] == "one"
     bare.program("hermes", f"{LOGS}; echo two")
     assert bare.status()["version"] == "two"
-    tomorrow = time.time() + 86_401
-    monkeypatch.setattr("time.time", lambda: tomorrow)
+    bare.clocks["now"] = time.time() + 86_401
     bare.status()
     assert len(bare.lines("calls")) == 3
 

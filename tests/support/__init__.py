@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
+RELEASED = REPO / "tests/released"
+RELEASE = "bdc463c"  # 1.0
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 STORE = Path(os.environ.get("HARNESS_TEST_STORE") or _CACHE / "hermes-harness-tests")
 
@@ -45,4 +47,12 @@ def clone(target):
     git = ["git", "-C", target, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Snapshot"]):
         subprocess.run([*git, *command], check=True, capture_output=True)
+    return target
+
+
+def release(target):
+    """The files of release 1.0, from the history. A shallow clone does not have them."""
+    archive = subprocess.check_output(["git", "-C", REPO, "archive", RELEASE])
+    target.mkdir(parents=True)
+    subprocess.run(["tar", "-x", "-C", target], input=archive, check=True)
     return target

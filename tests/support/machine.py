@@ -1,22 +1,22 @@
 """A scratch home with a PATH of its own, and `hermes-status` run against it."""
 
 import contextlib
+import functools
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
-from unittest import mock
 
 import jsonschema
 
-from hermes_harness import cli
+from hermes_harness import cli, harness_cli
+from hermes_harness.base.environment import Environment
 
-from . import REPO, eventually
+from . import RELEASED, REPO, eventually
 
 SCHEMA = json.loads((REPO / "hermes_harness/status.schema.json").read_text())
 RECORD = ".local/state/omarchy/agents/usage/hermes.json"
@@ -40,6 +40,9 @@ done
 exit $status
 """
 
+# Logs each toast as "headline|body".
+SENDER = 'shift 4; printf "%s|%s\\n" "$1" "$2" >>"$HOME/toasts"'
+
 
 def _closed(schema):
     """The published schema admits future fields. Today's output must have none that it does not name."""
@@ -52,13 +55,29 @@ def _closed(schema):
 
 
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA | {"$defs": _closed(SCHEMA["$defs"])})
+RELEASED_VALIDATOR = jsonschema.Draft202012Validator(
+    json.loads((RELEASED / "status.schema.json").read_text())
+)
 
 
-def validated(output):
-    """One line of strict JSON that fits the schema, from a run in which no probe crashed."""
+@functools.lru_cache(maxsize=1)
+def conforming(output):
+    """One line of strict JSON that fits today's schema and the released one."""
     assert output.count("\n") == 1
     status = json.loads(output, parse_constant=lambda name: 1 / 0)
     VALIDATOR.validate(status)
+    RELEASED_VALIDATOR.validate(status)
+    return output
+
+
+def checked(output):
+    """Whatever a command printed. If that is a status object, it must conform."""
+    return conforming(output) if '"harness":{"' in output else output
+
+
+def validated(output):
+    """A status object from a run in which no probe crashed."""
+    status = json.loads(conforming(output))
     assert not [problem for problem in status["harness"]["problems"] if ": unexpected " in problem["message"]]
     return status
 
@@ -73,6 +92,7 @@ class Machine:
         self.root = home / ".hermes"
         self.bin = home / ".local/bin"
         self.children = []
+        self.clocks = {}  # for runs in this process: `now`, `awake` or `asleep`
         self.root.mkdir(parents=True)
         self.bin.mkdir(parents=True)
         self.env = {"HOME": str(home), "PATH": str(self.bin), "HERMES_MANAGED_DIR": str(home / "managed")}
@@ -110,6 +130,7 @@ class Machine:
 
     def install(self):
         (self.bin / "hermes").symlink_to(self.package("venv"))
+        self.program("notify-send", SENDER)
         return self
 
     def profile(self, name, model="demo"):
@@ -175,20 +196,30 @@ class Machine:
     def command(self, script, *args):
         return [sys.executable, "-I", str(REPO / "scripts" / script), *map(str, args)]
 
-    def run(self, script, *args, prefix=()):
+    def run(self, script, *args, prefix=(), stdin=""):
         """One of the commands, in a process of its own."""
         argv = [shutil.which(prefix[0]), *prefix[1:]] if prefix else []
         argv += self.command(script, *args)
-        return subprocess.run(argv, env=self.env, capture_output=True, text=True, timeout=60)
+        done = subprocess.run(argv, env=self.env, input=stdin, capture_output=True, text=True, timeout=60)
+        checked(done.stdout)
+        return done
 
     def output(self, *args):
         """`hermes-status`, in this process."""
-        with (
-            mock.patch.dict(os.environ, self.env, clear=True),
-            contextlib.redirect_stdout(io.StringIO()) as out,
-        ):
-            assert cli.main(args) == 0
-        return out.getvalue()
+        with contextlib.redirect_stdout(io.StringIO()) as out:
+            assert cli.main(args, Environment(self.env, **self.clocks)) == 0
+        return checked(out.getvalue())
+
+    def act(self, *args):
+        """`hermes-harness`, in this process."""
+        assert harness_cli.main(args, Environment(self.env, **self.clocks)) == 0
+
+    def notify(self, lines=None, mode="attention"):
+        """The toasts that these lines bring, by default those of the present status."""
+        before = len(self.lines("toasts"))
+        done = self.run("hermes-harness", "notify", f"--mode={mode}", stdin=lines or self.output())
+        assert (done.returncode, done.stderr) == (0, "")
+        return self.lines("toasts")[before:]
 
     def status(self, *args):
         return validated(self.output(*args))

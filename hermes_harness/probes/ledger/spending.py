@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,22 +30,29 @@ def spread(
             {schema.text("model")}, {schema.tokens()}, {", ".join(map(schema.column, _COST_COLUMNS))}
         FROM sessions s WHERE s.rowid IN (SELECT value FROM json_each(?))"""
     active = [rowid for rowid, last_active in ranking.items() if last_active >= midnights[0]]
-    spends = []
+    spends: list[Spend] = []
     for rowid, session, first, model, tokens, *pricing in db.execute(query, [json.dumps(active)]):
-        last, cost = ranking[rowid], _cost(*pricing)
-        before = [int(last < midnight) for midnight in midnights] + [1]  # all on its last day
+        last_day = bisect_right(midnights, ranking[rowid]) - 1
+        whole = Spend(
+            day=last_day, model=values.text(model) or "unknown", tokens=tokens, cost=_cost(*pricing)
+        )
+        if not (whole.tokens or whole.cost):
+            continue
         # Few sessions span a midnight, and only those need their messages counted.
-        if any((values.epoch(first) or last) < midnight <= last for midnight in midnights):
-            before = _replies_before(db, session, midnights) or before
-        for day, (start, end) in enumerate(pairwise(before)):
-            if end > start and (tokens or cost):
-                # Rounding the running total keeps the days' sum equal to the session's.
-                share = tokens * end // before[-1] - tokens * start // before[-1]
-                priced = None if cost is None else cost * (end - start) / before[-1]
-                spends.append(
-                    Spend(day=day, model=values.text(model) or "unknown", tokens=share, cost=priced)
-                )
+        spans_midnight = (values.epoch(first) or ranking[rowid]) < midnights[last_day]
+        replies = _replies_before(db, session, midnights) if spans_midnight else None
+        spends += _shares(whole, replies) if replies else [whole]
     return spends
+
+
+def _shares(whole: Spend, replies_before: list[int]) -> Iterator[Spend]:
+    replies = replies_before[-1]
+    for day, (start, end) in enumerate(pairwise(replies_before)):
+        if end > start:
+            # Rounding the running total keeps the days' sum equal to the session's.
+            tokens = whole.tokens * end // replies - whole.tokens * start // replies
+            cost = None if whole.cost is None else whole.cost * (end - start) / replies
+            yield whole._replace(day=day, tokens=tokens, cost=cost)
 
 
 def _replies_before(db: sqlite3.Connection, session: str, midnights: list[float]) -> list[int] | None:

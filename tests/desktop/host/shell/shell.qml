@@ -7,8 +7,10 @@ ShellRoot {
   id: shell
 
   readonly property string folder: `${Quickshell.env("HOME")}/.config/omarchy`
-  property var config: ({ position: "top", layout: { right: [] } })
-  readonly property string ids: config.layout.right.map(entry => entry.id).join(" ")
+  property string position: "top"
+  property var entries: [] // as at the last change of the layout: a change of settings does not renew them
+  property var latest: []
+  property bool loaded: true
   property var slots: []
   property var popout: null
 
@@ -17,13 +19,13 @@ ShellRoot {
     readonly property color barForeground: Color.foreground
     readonly property color urgent: Color.urgent
     readonly property string fontFamily: Style.font.family
-    readonly property string position: shell.config.position
+    readonly property string position: shell.position
     readonly property bool vertical: position === "left" || position === "right"
-    readonly property var layoutConfig: shell.config.layout
+    property var layoutConfig: ({}) // a copy, made when a widget is
     readonly property int barSize: vertical ? 28 : 26
 
     function run(command) { Quickshell.execDetached(["bash", "-lc", command]) }
-    function moduleWidgets(id) { return shell.slots.filter(slot => slot.modelData === id).map(slot => slot.item) }
+    function moduleWidgets(id) { return shell.slots.filter(slot => slot.entry.id === id).map(slot => slot.item) }
 
     function requestPopout(owner) {
       if (shell.popout && shell.popout !== owner) shell.popout.closeForPopoutSwitch()
@@ -41,11 +43,40 @@ ShellRoot {
     }
   }
 
+  function settingsOf(entry) {
+    const settings = Object.assign({}, entry)
+    delete settings.id
+    return settings
+  }
+
+  function apply(bar) {
+    const ids = list => list.map(entry => entry.id).join(" ")
+    const before = latest
+    latest = bar.layout.right
+    position = bar.position
+    if (ids(latest) !== ids(entries)) {
+      entries = []
+      entries = latest
+      return
+    }
+    const changed = slot => JSON.stringify(latest[slot.index]) !== JSON.stringify(before[slot.index])
+    slots.filter(changed).forEach(slot => slot.item.settings = settingsOf(latest[slot.index]))
+  }
+
   FileView {
     path: `${shell.folder}/shell.json`
     watchChanges: true
     onFileChanged: reload()
-    onLoaded: shell.config = JSON.parse(text()).bar
+    onLoaded: shell.apply(JSON.parse(text()).bar)
+  }
+
+  IpcHandler {
+    target: "shell"
+
+    function rescanPlugins(): void {
+      shell.loaded = false
+      Qt.callLater(() => shell.loaded = true)
+    }
   }
 
   Variants {
@@ -65,25 +96,26 @@ ShellRoot {
         columns: shell.facade.vertical ? 1 : 9
 
         Repeater {
-          model: shell.ids.split(" ").filter(Boolean)
+          model: shell.loaded ? shell.entries.length : 0
 
           Loader {
             id: slot
 
-            required property string modelData
             required property int index
+            readonly property var entry: shell.entries[index] ?? {}
+            readonly property var settings: shell.settingsOf(entry)
 
-            function settings() {
-              const entry = Object.assign({}, shell.config.layout.right[index])
-              delete entry.id
-              return entry
+            function inject() {
+              item.bar = shell.facade
+              item.moduleName = entry.id
+              item.settings = settings
             }
 
-            source: `file://${shell.folder}/plugins/${modelData}/BarWidget.qml`
+            Component.onCompleted: source = `file://${shell.folder}/plugins/${entry.id}/BarWidget.qml`
             onLoaded: {
-              item.bar = shell.facade
-              item.moduleName = modelData
-              item.settings = Qt.binding(settings)
+              shell.facade.layoutConfig = JSON.parse(JSON.stringify({ right: shell.latest }))
+              inject()
+              Qt.callLater(inject)
               shell.slots = shell.slots.concat([slot])
             }
             Component.onDestruction: shell.slots = shell.slots.filter(other => other !== slot)

@@ -1,0 +1,20 @@
+"""Amounts in words. qml/js/Format.js says the same, and tests/wording.json holds the two together."""
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86_400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{int(seconds)}s"
+
+
+def cost(usd: float | None, partial: bool) -> str:
+    if usd is None:
+        return "cost unknown"
+    cents = int(usd * 100 + 0.5)
+    amount = "<$0.01" if usd > 0 and cents == 0 else f"${cents // 100}.{cents % 100:02}"
+    return f"{amount} + unpriced" if partial else amount
+
+
+def joined(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,10 @@
+"""One short line for tmux or a prompt. It has none of the user's words, which either might evaluate."""
+
+from ..rules.report import Status
+from . import words
+
+
+def render(status: Status) -> str:
+    count = len(status.harness.shown_items())
+    line = f"Hermes: {words.headline(status.harness)}"
+    return f"{line} ({count})" if count else line

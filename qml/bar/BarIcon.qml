@@ -1,0 +1,82 @@
+pragma ComponentBehavior: Bound
+
+import QtQuick
+import qs.Commons
+import qs.Ui as Ui
+import "../service"
+import "../js/Format.js" as Format
+
+// The glyph in the state's colour, the gateway's mark and the count. Nothing here animates.
+Ui.WidgetButton {
+  id: root
+
+  readonly property int count: Hermes.attention.length
+  readonly property color ink: Hermes.state === "waiting" ? activeColor : Hermes.state === "working" ? Look.accent : foreground
+  readonly property bool marked: ["ready", "trouble"].includes(Hermes.state)
+    && Hermes.status?.harness.profiles.some(profile => profile.gateway.running) === true
+  readonly property real slack: Style.bar.iconSlot - Style.bar.iconCanvas
+
+  hasVisualContent: true
+  labelVisible: false
+  dimmed: Hermes.missing || Hermes.state === "unknown"
+  tooltipText: Format.tooltip(Hermes.status, Hermes.attention, Hermes.error)
+  fixedWidth: vertical ? -1 : parts.width + slack
+  fixedHeight: vertical ? parts.height + slack : -1
+
+  Grid {
+    id: parts
+    anchors.centerIn: parent
+    columns: root.vertical ? 1 : 2
+    columnSpacing: Style.spacing.xxs
+    horizontalItemAlignment: Grid.AlignHCenter
+    verticalItemAlignment: Grid.AlignVCenter
+
+    Item {
+      width: Style.bar.iconCanvas
+      height: width
+
+      Label {
+        anchors.centerIn: parent
+        text: Format.GLYPHS.hermes
+        color: root.ink
+        font.pixelSize: Style.bar.iconFont
+        renderType: Text.NativeRendering
+      }
+
+      Rectangle {
+        objectName: "gatewayMark"
+        anchors { right: parent.right; bottom: parent.bottom; margins: Style.spacing.hairline }
+        visible: root.marked
+        width: Style.space(4)
+        height: width
+        radius: width / 2
+        color: root.ink
+      }
+
+      // In some themes the accent is the foreground, so working has a shape too.
+      Row {
+        anchors { right: parent.right; bottom: parent.bottom }
+        visible: Hermes.state === "working"
+        spacing: Style.spacing.hairline
+
+        Repeater {
+          model: 3
+
+          Rectangle {
+            width: Style.spacing.xxs
+            height: width
+            color: root.ink
+          }
+        }
+      }
+    }
+
+    Label {
+      visible: root.count > 0
+      text: root.count
+      color: root.ink
+      font.pixelSize: Style.font.bodySmall
+      renderType: Text.NativeRendering
+    }
+  }
+}

@@ -1,0 +1,128 @@
+.pragma library
+
+// Pure wording of numbers, times and states. Where Python says the same, tests/wording.json holds the two
+// together.
+
+const GLYPHS = {
+  hermes: "\u{f06d3}",
+  approval: "\u{f0ecc}",
+  question: "\u{f02d7}",
+  alert: "\u{f0026}",
+  job: "\u{f0150}",
+  paused: "\u{f03e4}",
+  terminal: "\u{f018d}",
+  chat: "\u{f0369}",
+  info: "\u{f02fd}",
+  more: "\u{f0140}"
+}
+
+const HEADLINES = {
+  missing: "Not installed",
+  waiting: "Waiting for you",
+  working: "Working",
+  trouble: "Needs attention",
+  ready: "Ready"
+}
+
+const FAULTS = { "start-failed": "Failed to start", "died": "Died", "unit-failed": "Service failed" }
+const ACTIVITIES = { waiting: "waiting", working: "working", idle: "open" }
+
+const TOOLTIP_ROWS = 4
+
+function joined(parts) {
+  return parts.filter(Boolean).join(" · ")
+}
+
+function shortened(text, length) {
+  const characters = Array.from(text)
+  return characters.length > length ? characters.slice(0, length - 1).join("") + "…" : text
+}
+
+// For the host's labels, which read HTML before Omarchy 4.0.2. A word joiner spoils a tag and is invisible.
+function inert(text) {
+  return text.replace(/[<&]/g, "$&\u2060")
+}
+
+function capitalized(word) {
+  return word.charAt(0).toUpperCase() + word.slice(1)
+}
+
+function duration(seconds) {
+  if (seconds < 60) return `${Math.floor(seconds)}s`
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`
+  return seconds < 86400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86400)}d`
+}
+
+function relative(time, now) {
+  const seconds = (Date.parse(time) - now) / 1000
+  if (isNaN(seconds)) return ""
+  if (Math.abs(seconds) < 60) return seconds > 5 ? "in under 1m" : "just now"
+  return seconds > 0 ? `in ${duration(seconds)}` : `${duration(-seconds)} ago`
+}
+
+function tokens(count) {
+  if (count < 1000) return String(count)
+  const [size, unit] = count < 999500 ? [1e3, "k"] : count < 999.5e6 ? [1e6, "M"] : [1e9, "B"]
+  const tenths = Math.round(count / (size / 10))
+  return (tenths < 1000 ? tenths / 10 : Math.round(count / size)) + unit
+}
+
+function cost(usd, partial) {
+  if (usd === null) return "cost unknown"
+  const cents = Math.floor(usd * 100 + 0.5)
+  const amount = usd > 0 && cents === 0 ? "<$0.01" : `$${(cents / 100).toFixed(2)}`
+  return partial ? `${amount} + unpriced` : amount
+}
+
+function weekday(date) {
+  return Qt.formatDate(new Date(`${date}T12:00:00`), "ddd")
+}
+
+// "v0.19.0" from "Hermes Agent v0.19.0 (2026.7.20)".
+function version(line) {
+  return inert(shortened(line.replace(/^Hermes Agent /, "").replace(/ [(·].*/, ""), 20))
+}
+
+function profileNote(status, profile) {
+  return status.harness.profiles.length > 1 ? profile : ""
+}
+
+function headline({ state, paused, attention }) {
+  if (state === "ready" && paused) return "Paused"
+  if (state === "ready" && attention.length > 0) return "Nothing new" // all of them are hidden
+  return HEADLINES[state] ?? "Unknown"
+}
+
+function headlineOr(status, error) {
+  if (status) return headline(status.harness)
+  return error ? "Status unavailable" : "Checking"
+}
+
+function item({ title, detail }) {
+  return detail ? `${title}: ${detail}` : title
+}
+
+function gateway({ running, servedBy, fault, unitState }) {
+  if (running) return servedBy ? `Running, shared with ${servedBy}` : "Running"
+  if (fault) return FAULTS[fault]
+  if (running === null) return "Unknown"
+  return unitState === "stopped" ? "Stopped" : "Not running"
+}
+
+function activity(session) {
+  if (session.turn?.state === "failed" && session.activity !== "working") return "failed"
+  return ACTIVITIES[session.activity] ?? ""
+}
+
+function tooltip(status, attention, error) {
+  const rows = attention.slice(0, TOOLTIP_ROWS).map(item)
+  const problems = status?.harness.problems.length ?? 0
+  const lines = [
+    `Hermes: ${headlineOr(status, error)}`,
+    ...rows,
+    attention.length > TOOLTIP_ROWS && `and ${attention.length - TOOLTIP_ROWS} more`,
+    problems > 0 && `${problems} ${problems === 1 ? "source" : "sources"} could not be read`,
+    error && status && "Out of date: the last refresh failed"
+  ]
+  return inert(lines.filter(Boolean).map(line => shortened(line, 72)).join("\n"))
+}

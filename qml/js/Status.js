@@ -1,0 +1,92 @@
+.pragma library
+
+// Pure functions over the status object and the settings.
+
+const SCHEMA_VERSION = 1
+
+// The host neither merges defaults nor checks values, and `omarchy bar set` stores strings.
+function settings(raw) {
+  const seconds = parseFloat(raw?.refreshIntervalSec)
+  const notify = String(raw?.notify).toLowerCase()
+  return {
+    refreshIntervalSec: isNaN(seconds) ? 15 : Math.round(Math.min(300, Math.max(10, seconds))),
+    notify: notify === "all" ? "all" : ["off", "false", "none"].includes(notify) ? "off" : "attention",
+    privacy: ["true", "1", "on", "yes"].includes(String(raw?.privacy).toLowerCase())
+  }
+}
+
+function layoutEntry(layout, id) {
+  return Object.values(layout ?? {}).map(section => Array.from(section).find(entry => entry?.id === id)).find(Boolean)
+}
+
+// Either a status or the reason why there is none.
+function parse(output, exitCode, failure) {
+  const refused = reason => ({ status: null, error: `hermes-status ${reason}.` })
+  if (failure) return refused(failure)
+  if (exitCode !== 0) return refused(`failed with exit status ${exitCode}`)
+  let status = null
+  try {
+    status = JSON.parse(output)
+  } catch (error) {
+    return refused("printed malformed output")
+  }
+  // After a plugin update, new Python runs under the old QML until the shell restarts.
+  if (status?.harness?.schemaVersion > SCHEMA_VERSION) return refused("is newer; run omarchy restart shell")
+  return wellFormed(status) ? { status, error: "" } : refused("printed malformed output")
+}
+
+function wellFormed(status) {
+  const harness = status?.harness
+  const isList = list => Array.isArray(list) && list.every(row => row !== null && typeof row === "object")
+  return harness?.schemaVersion === SCHEMA_VERSION
+    && typeof status.version === "string"
+    && ["problems", "profiles", "sessions", "cron", "attention"].every(name => isList(harness[name]))
+    && isList(harness.usage?.days) && isList(harness.usage.models)
+    && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))
+}
+
+function amended(object, changes) {
+  return Object.assign({}, object, changes)
+}
+
+// Where hermes-node exists, the node fields come from the plain run alone.
+function withNodes(polled, fleet, error) {
+  if (!polled.hermesNodeAvailable) return polled
+  const problems = (fleet?.harness.problems ?? []).filter(problem => problem.source === "nodes")
+  if (error) {
+    const hint = fleet ? `The nodes shown are from ${new Date(fleet.harness.generatedAt).toLocaleString()}.` : ""
+    problems.push({ source: "nodes", message: `For the nodes, ${error}`, hint, profile: null })
+  }
+  return amended(polled, {
+    nodes: fleet?.nodes ?? {},
+    nodesOnline: fleet?.nodesOnline ?? 0,
+    nodesTotal: fleet?.nodesTotal ?? 0,
+    harness: amended(polled.harness, {
+      nodesSource: fleet?.harness.nodesSource ?? (error ? "none" : "pending"),
+      problems: polled.harness.problems.concat(problems)
+    })
+  })
+}
+
+// The companion's, and the one that `hermes-harness` rings.
+function bells(status) {
+  const { bell, ownBell } = status.harness
+  return [bell, ownBell && { path: ownBell }].filter(Boolean)
+}
+
+// The parts of a status that can call for a notice, or end one.
+function news(status) {
+  const { attention, sessions, problems, profiles } = status.harness
+  const finished = sessions.map(session => session.turn).filter(turn => turn?.state === "finished")
+  return JSON.stringify([attention, finished, problems, profiles.map(profile => profile.gateway.starting)])
+}
+
+function profileNamed(status, name) {
+  const profiles = status.harness.profiles
+  const find = wanted => profiles.find(profile => profile.name === wanted)
+  return find(name) ?? find(status.harness.profile) ?? profiles[0]
+}
+
+function sessionOf(status, item) {
+  return status.harness.sessions.find(session => session.id === item.sessionId && session.profile === item.profile)
+}

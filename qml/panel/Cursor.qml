@@ -1,0 +1,52 @@
+import QtQuick
+
+// One cursor for keys and mouse. It follows its entry when the list changes, and hides if the entry goes,
+// so that Enter never lands on a row that has just slid under it.
+QtObject {
+  id: root
+
+  required property var entries
+  property string key: ""
+  property bool byKeyboard: false
+  property int lastIndex: 0
+  property point pointer
+
+  readonly property int index: entries.findIndex(entry => entry.key === key)
+
+  signal activated(var entry)
+  signal dismissed(var entry)
+  signal pushedUp
+
+  function move(step) {
+    if (entries.length === 0) return
+    byKeyboard = true
+    if (index === 0 && step < 0) return pushedUp()
+    key = entries[Math.max(0, Math.min(entries.length - 1, index < 0 ? lastIndex : index + step))].key
+  }
+
+  // Rows that scroll under a resting pointer are hovered too; only a pointer that moves takes the cursor.
+  function hover(entryKey, position) {
+    if (position.x === pointer.x && position.y === pointer.y) return
+    pointer = position
+    byKeyboard = false
+    key = entryKey
+  }
+
+  function activate() {
+    if (index < 0) move(0)
+    else activated(entries[index])
+  }
+
+  function dismiss() {
+    if (!entries[index]?.item) return
+    dismissed(entries[index])
+    move(1)
+  }
+
+  function reset() {
+    key = ""
+    lastIndex = 0
+  }
+
+  onIndexChanged: if (index >= 0) lastIndex = index
+}

@@ -1,0 +1,38 @@
+import QtQuick
+import qs.Commons
+import qs.Ui as Ui
+import "../bar"
+
+// A rule, a heading, and whatever is put in it.
+Column {
+  id: root
+
+  required property string title
+  property string note: ""
+
+  width: parent ? parent.width : 0
+  spacing: Style.spacing.xxs
+
+  Ui.PanelSeparator { foreground: Look.foreground }
+
+  Item {
+    width: parent.width
+    height: heading.height + Style.spacing.lg + Style.spacing.xxs
+
+    Ui.PanelSectionHeader {
+      id: heading
+      x: Look.inset
+      y: Style.spacing.lg
+      text: root.title.toUpperCase()
+      foreground: Look.foreground
+      fontFamily: Look.fontFamily
+    }
+
+    Label {
+      anchors { right: parent.right; rightMargin: Look.inset; baseline: heading.baseline }
+      text: root.note
+      tone: "dim"
+      font.pixelSize: Style.font.caption
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import QtQuick
+import Quickshell
+import Quickshell.Io
+import "Scripts.js" as Scripts
+
+// One of our scripts, run under a deadline. Every run that is not stopped ends in one `finished`.
+Scope {
+  id: root
+
+  required property int deadlineSec
+  property bool busy: false
+  readonly property string complaint: errors.text.trim()
+
+  // `failure` is "" if the script ran to its end.
+  signal finished(string output, int exitCode, string failure)
+
+  function start(script, args, input) {
+    if (busy) return
+    busy = true
+    process.ending = { exitCode: -1, failure: "could not be started" }
+    process.input = input ?? ""
+    process.stdinEnabled = input !== undefined
+    process.exec(Scripts.command(script, args))
+  }
+
+  function stop() { process.kill(null) }
+
+  Process {
+    id: process
+
+    // A failed start emits no `exited`, and leaves the last run's output in the collector.
+    property var ending: null
+    property bool killed: false
+    property string input: ""
+
+    function kill(failure) {
+      if (!running) return
+      killed = true
+      ending = failure ? { exitCode: -1, failure } : null
+      signal(9)
+    }
+
+    stdout: StdioCollector { id: collector }
+    stderr: StdioCollector { id: errors }
+    onStarted: {
+      if (stdinEnabled) write(`${input}\n`)
+      stdinEnabled = false
+    }
+    // qmllint disable signal-handler-parameters
+    onExited: exitCode => { if (!killed) ending = { exitCode, failure: "" } }
+    // qmllint enable signal-handler-parameters
+    onRunningChanged: {
+      if (running) return
+      const result = ending
+      killed = false
+      root.busy = false
+      if (result) root.finished(result.failure ? "" : collector.text, result.exitCode, result.failure)
+    }
+  }
+
+  Timer {
+    interval: root.deadlineSec * 1000
+    running: root.busy
+    onTriggered: process.kill(`did not answer within ${root.deadlineSec} s`)
+  }
+}

@@ -1,0 +1,37 @@
+pragma Singleton
+
+import QtQuick
+import Quickshell
+import "../js/Status.js" as Status
+
+// What the widgets know of Hermes. One instance serves all monitors and outlives them, so they count
+// themselves in and out.
+Singleton {
+  id: root
+
+  property int widgets: 0
+  property var rawSettings: ({})
+
+  readonly property var settings: Status.settings(rawSettings)
+  readonly property var status: poller.status
+  readonly property string error: poller.error
+  readonly property string state: status ? status.harness.state : "unknown"
+  readonly property bool missing: state === "missing"
+  readonly property var attention: status?.harness.attention.filter(item => !item.hidden) ?? []
+  readonly property Memory memory: Memory {}
+  readonly property Acts acts: Acts { onDone: poller.poll() }
+
+  function refresh() { poller.refresh() }
+
+  Poller {
+    id: poller
+    active: root.widgets > 0
+    intervalSec: root.settings.refreshIntervalSec
+    privacy: root.settings.privacy
+  }
+
+  Notifier {
+    status: root.widgets > 0 ? root.status : null
+    mode: root.settings.notify
+  }
+}

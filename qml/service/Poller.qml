@@ -1,0 +1,96 @@
+pragma ComponentBehavior: Bound
+
+import QtQuick
+import Quickshell
+import Quickshell.Io
+import "../js/Status.js" as Status
+
+// Runs hermes-status on a timer, on request, and when a bell rings. Keeps the last good answer.
+Scope {
+  id: root
+
+  required property bool active
+  required property int intervalSec
+  required property bool privacy
+
+  readonly property var status: mayShow(polled) ? Status.withNodes(polled, mayShow(fleet) ? fleet : null, fleetError) : null
+  readonly property var flags: privacy ? ["--private"] : []
+
+  property var polled: null
+  property var fleet: null
+  property string error: ""
+  property string fleetError: ""
+  property bool pollWanted: false
+  property bool fleetWanted: false
+
+  // An answer from before privacy was turned on is never shown, however long the next one takes.
+  function mayShow(answer) {
+    return answer !== null && (!privacy || answer.harness.private === true)
+  }
+
+  function refresh() {
+    fleetWanted = true
+    poll()
+  }
+
+  // Any number of requests during a run become one more run.
+  function poll() {
+    pollWanted = active
+    if (!pollWanted || pollRun.busy) return
+    pollWanted = false
+    pollRun.start("hermes-status", ["--skip-nodes", ...flags])
+  }
+
+  onPrivacyChanged: Qt.callLater(refresh)
+  onActiveChanged: {
+    if (active) return
+    pollRun.stop()
+    fleetRun.stop()
+  }
+
+  Timer {
+    interval: root.intervalSec * 1000
+    running: root.active
+    repeat: true
+    onTriggered: root.refresh()
+  }
+
+  Command {
+    id: pollRun
+    deadlineSec: 20 // `hermes --version`, where it must be run, has 15
+    onBusyChanged: if (!busy && root.pollWanted) Qt.callLater(root.poll)
+    onFinished: (output, exitCode, failure) => {
+      const result = Status.parse(output, exitCode, failure)
+      root.error = result.error
+      root.polled = result.status ?? root.polled
+      if (root.fleetWanted && root.polled?.hermesNodeAvailable) fleetRun.start("hermes-status", root.flags)
+      root.fleetWanted = false
+    }
+  }
+
+  Command {
+    id: fleetRun
+    deadlineSec: 25 // hermes-node has 18
+    onFinished: (output, exitCode, failure) => {
+      const result = Status.parse(output, exitCode, failure)
+      root.fleetError = result.error
+      root.fleet = result.status ?? root.fleet
+    }
+  }
+
+  // A watch ends with its folder, so each install of the companion gets a new one.
+  Variants {
+    model: root.active && root.polled ? Status.bells(root.polled).map(bell => JSON.stringify(bell)) : []
+
+    FileView {
+      required property string modelData
+
+      path: JSON.parse(modelData).path
+      preload: false
+      printErrors: false
+      watchChanges: true
+      onFileChanged: Qt.callLater(root.poll)
+      Component.onCompleted: Qt.callLater(root.poll) // for a ring just before the watch began
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from tests.support import MARKUP, RELEASED
+
+pytestmark = pytest.mark.quick
+
+NOON = "2026-01-01T12:00:00+00:00"
+NOON_MS = 1_767_268_800_000
+
+
+@pytest.fixture
+def status(machine, database):
+    store = database()
+    for number in range(7):
+        store.session(f"s{number}", number + 1)
+    machine.jobs({"name": MARKUP, "last_status": "error"})
+    machine.record_turn("s6", "working", machine.process().pid)
+    return machine.status()
+
+
+@pytest.mark.parametrize(
+    ("count", "text"),
+    [(999, "999"), (1000, "1k"), (12_340, "12.3k"), (99_960, "100k"), (999_500, "1M"), (2.5e9, "2.5B")],
+)
+def test_tokens(js, count, text):
+    assert js("Format.tokens", count) == text
+
+
+@pytest.mark.parametrize(
+    ("seconds_later", "text"),
+    [(0, "just now"), (59, "just now"), (7300, "2h ago"), (-30, "in under 1m"), (-90, "in 1m")],
+)
+def test_relative_times(js, seconds_later, text):
+    assert js("Format.relative", NOON, NOON_MS + seconds_later * 1000) == text
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        (None, (15, "attention", False)),
+        ({"refreshIntervalSec": "1", "notify": "ALL", "privacy": "true"}, (10, "all", True)),
+        ({"refreshIntervalSec": 9999, "notify": False, "privacy": "false"}, (300, "off", False)),
+        ({"refreshIntervalSec": "soon", "notify": "loud", "privacy": 1}, (15, "attention", True)),
+    ],
+)
+def test_settings_are_coerced_and_clamped(js, raw, expected):
+    settings = js("Status.settings", raw)
+    assert (settings["refreshIntervalSec"], settings["notify"], settings["privacy"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("run", "error"),
+    [
+        (["", -1, "could not be started"], "could not be started"),
+        (["{}", 1, ""], "failed with exit status 1"),
+        (["{", 0, ""], "printed malformed output"),
+        (['{"harness": {"schemaVersion": 1}}', 0, ""], "printed malformed output"),
+        (['{"harness": {"schemaVersion": 2}}', 0, ""], "is newer; run omarchy restart shell"),
+    ],
+)
+def test_a_bad_run_gives_its_reason(js, run, error):
+    assert js("Status.parse", *run) == {"status": None, "error": f"hermes-status {error}."}
+
+
+def test_a_good_run_gives_its_status(js):
+    output = (RELEASED / "status.json").read_text()
+    assert js("Status.parse", output, 0, "") == {"status": json.loads(output), "error": ""}
+
+
+def test_folding_keeps_a_working_session_in_view(js, status):
+    rows = js("Rows.sessions", status, status["harness"]["profiles"][0], NOON_MS)
+    assert [row["title"] for row in js("Rows.folded", rows, "Sessions", [])] == [
+        "s0",
+        "s1",
+        "s2",
+        "s3",
+        "s6",
+        "2 more",
+    ]
+    assert js("Rows.folded", rows, "Sessions", ["Sessions"]) == rows
+
+
+def test_problems_with_one_message_are_separate_rows(js):
+    problems = [{"message": "Same", "hint": "Same"}] * 2
+    assert len({row["key"] for row in js("Rows.problems", {"harness": {"problems": problems}})}) == 2
+
+
+def test_the_tooltip_spoils_markup(js, status):
+    tooltip = js("Format.tooltip", status, status["harness"]["attention"], "")
+    assert (MARKUP in tooltip.replace("\u2060", ""), "<b" in tooltip) == (True, False)
+
+
+def test_the_notifier_is_run_for_news_alone(js, machine, status):
+    machine.write(".hermes/config.yaml", "model: other")
+    assert js("Status.news", machine.status()) == js("Status.news", status)
+    machine.jobs({})
+    assert js("Status.news", machine.status()) != js("Status.news", status)

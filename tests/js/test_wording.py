@@ -1,0 +1,34 @@
+"""Python and the panel say the same."""
+
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from hermes_harness.base import words as amounts
+from hermes_harness.base.vocabulary import GLYPH
+from hermes_harness.views import words
+from tests.support import REPO
+
+pytestmark = pytest.mark.quick
+
+TABLE = json.loads((REPO / "tests/wording.json").read_text())
+CASES = [(name, case[:-1], case[-1]) for name, cases in TABLE.items() for case in cases]
+
+
+def record(fields):
+    return SimpleNamespace(
+        **{re.sub(r"([A-Z])", r"_\1", key).lower(): value for key, value in fields.items()}
+    )
+
+
+@pytest.mark.parametrize(("name", "args", "expected"), CASES)
+def test_both_languages_follow_the_table(js, name, args, expected):
+    function = getattr(words, name, None) or getattr(amounts, name)
+    in_python = function(*json.loads(json.dumps(args), object_hook=record))
+    assert (in_python, js(f"Format.{name}", *args)) == (expected, expected)
+
+
+def test_the_glyph_is_the_same(js):
+    assert js("Format.GLYPHS")["hermes"] == GLYPH

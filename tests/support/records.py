@@ -1,0 +1,66 @@
+"""Records with usual values, for table tests of the rules. A test names only what it is about."""
+
+from hermes_harness.base.environment import Environment
+from hermes_harness.base.vocabulary import Holder
+from hermes_harness.probes import companion, config, cron, gateway, ledger
+from hermes_harness.probes.home import Home
+from hermes_harness.rules.attention import Item
+from hermes_harness.rules.gateways import Gateway
+from hermes_harness.rules.report import Harness, Profile
+from hermes_harness.rules.sessions import LastTurn, Session
+
+NOW = 1_800_000_000
+HOUR = 3600
+
+
+def env(awake=HOUR):
+    return Environment({"HOME": "/home/user"}, now=NOW, awake=awake, asleep=0)
+
+
+def maker(record, **usual):
+    """A required field without a usual value is None."""
+    required = [name for name in record._fields if name not in record._field_defaults]
+    return lambda **fields: record(**dict.fromkeys(required) | usual | fields)
+
+
+pid_file = maker(gateway.PidFile, pid=7, alive=True, written_at=NOW - 60)
+state_file = maker(
+    gateway.StateFile, pid=7, alive=True, phase="running", updated_at=NOW - 30, served=[], platforms=[]
+)
+job = maker(
+    cron.Job, id="j", profile="default", name="Backup", health="ok", next_run_at="2027-02-01T00:00:00+00:00"
+)
+turn = maker(
+    companion.Turn,
+    session_id="s",
+    profile="default",
+    state="working",
+    since=NOW - 5,
+    seconds=1,
+    holder=Holder(7, "cli"),
+    is_open=True,
+)
+stored = maker(ledger.Ledger, conversations=[], unlisted=set(), leases={}, spending=[])
+home = maker(
+    Home,
+    name="default",
+    config=config.Config(),
+    gateway=gateway.Traces(),
+    schedule=cron.Schedule([]),
+    holders={},
+)
+verdict = maker(Gateway, running=True, platforms=[])
+profile = maker(Profile, name="default", gateway=verdict())
+last_turn = maker(
+    LastTurn, state="finished", since="2027-01-15T08:00:00+00:00", id="t", seconds=45, in_terminal=True
+)
+session = maker(Session, id="s", profile="default", title="Plan", activity="idle", pid=7)
+item = maker(Item, id="cron:default:1", kind="cron", profile="default", title="Title", detail="Detail")
+harness = maker(
+    Harness,
+    generated_at="2027-01-15T08:00:00+00:00",
+    problems=[],
+    profiles=[profile()],
+    sessions=[],
+    attention=[],
+)

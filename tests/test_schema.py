@@ -1,0 +1,74 @@
+"""The records, the schema and the privacy tables describe the same fields."""
+
+from typing import Literal, NamedTuple, get_args, get_origin
+
+import pytest
+
+from hermes_harness.base.shapes import camel
+from hermes_harness.rules import privacy
+from hermes_harness.rules.report import Status
+from tests.support.machine import SCHEMA
+
+pytestmark = pytest.mark.quick
+
+
+def alternatives(schema):
+    """The schemas that a value, or an item of it, may fit."""
+    if "$ref" in schema:
+        return alternatives(SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]])
+    if parts := schema.get("anyOf") or ([schema["items"]] if "items" in schema else None):
+        return [each for part in parts for each in alternatives(part)]
+    return [schema]
+
+
+def members(annotation):
+    """The types that a value, or an item of it, may have."""
+    if get_origin(annotation) in (None, Literal, dict):
+        return [annotation]
+    return [each for part in get_args(annotation) for each in members(part)]
+
+
+def fields(record=Status, schema=SCHEMA):
+    """Each field of the schema, with the record that has it, its name there and its types."""
+    names = {camel(name): name for name in record._fields if name != "foreign"}
+    assert set(names) == set(schema["properties"]) == set(schema["required"]), record.__name__
+    for key, name in names.items():
+        types, schemas = members(record.__annotations__[name]), alternatives(schema["properties"][key])
+        yield record.__name__, name, types, schemas
+        if hasattr(types[0], "_fields"):
+            yield from fields(types[0], schemas[0])
+
+
+def test_each_enum_is_a_literal_type():
+    enums = [
+        (name, types, schemas[0]["enum"]) for _, name, types, schemas in fields() if "enum" in schemas[0]
+    ]
+    assert len(enums) > 10
+    for name, types, enum in enums:
+        assert {*get_args(types[0]), *([None] if type(None) in types else [])} == set(enum), name
+
+
+def test_each_text_and_amount_is_classed_public_or_private():
+    def is_text_or_amount(schema):
+        return "enum" in schema or any(kind in str(schema.get("type")) for kind in ("string", "number"))
+
+    public = {(record, name) for record, names in privacy.PUBLIC.items() for name in names.split()}
+    private = {(record, name) for record, names in privacy.PRIVATE.items() for name in names}
+    wanted = {(record, name) for record, name, _, schemas in fields() if any(map(is_text_or_amount, schemas))}
+    assert wanted - public - private == set()
+    assert public & private == set()
+    assert (public | private) - {(record, name) for record, name, *_ in fields()} == set()
+
+
+def test_a_field_that_is_not_classed_is_dropped():
+    class Job(NamedTuple):
+        id: str
+        runs: int
+        prompt: str
+        price: float
+        tags: list
+
+    masked = privacy._masked(
+        Job(id="a", runs=2, prompt="SECRET", price=1.5, tags=["SECRET", {"a": "SECRET"}])
+    )
+    assert masked == ("a", 2, None, None, [None, None])
