@@ -28,7 +28,8 @@ def test_every_field_flag_and_setting_is_documented():
 
 def test_every_link_leads_somewhere():
     for page in [REPO / "README.md", *REPO.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
+        prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
