@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from . import __version__, safe_io
 from .base.environment import Environment
@@ -53,9 +53,11 @@ def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> i
     return 0
 
 
-def entry_point() -> NoReturn:
+def entry_point() -> int:
     safe_io.exit_on_signals()
-    safe_io.exit_at_once(main())
+    status = main()
+    safe_io.hasten_exit(status)
+    return status
 
 
 def parse(argv: Sequence[str]) -> Options:

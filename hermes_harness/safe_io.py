@@ -16,7 +16,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from .base.environment import Environment
 from .base.errors import SourceError, TooLargeError, TooSlowError
@@ -243,10 +243,10 @@ def exit_on_signals() -> None:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
-def exit_at_once(status: int) -> NoReturn:
+def hasten_exit(status: int) -> None:
     """Saves taking the interpreter apart, a twentieth of a poll's cost. Output must have been flushed."""
-    _end_all()
-    os._exit(status)
+    atexit.register(os._exit, status)
+    atexit.register(_end_all)  # the last to be registered runs first
 
 
 def _open_own(path: str) -> int:

@@ -40,11 +40,12 @@ def desktop(desktop):
 
 def settled(desktop):
     """The number of polls so far, once none has run for a second."""
-    while True:
+    for _ in range(60):
         before = desktop.lines("runs")
         time.sleep(1)
         if desktop.lines("runs") == before and before.count("start poll") == before.count("end poll"):
             return before.count("start poll")
+    raise AssertionError(f"the polls never settled: {before}")
 
 
 def test_malformed_output_and_a_failed_start_keep_the_last_status(desktop, tmp_path):
