@@ -55,7 +55,7 @@ Ui.BarWidget {
     onPressed: button => {
       if (button === Qt.LeftButton) root.toggle()
       else if (button === Qt.MiddleButton) Hermes.refresh()
-      else if (Hermes.missing) root.open()
+      else if (!Hermes.status?.installed) root.open()
       else launcher.openHermes("")
     }
   }

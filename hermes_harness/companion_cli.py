@@ -1,5 +1,6 @@
 """hermes-companion: puts the companion into Hermes's profiles, or takes it out. Never edits config.yaml."""
 
+import json
 import os
 import shlex
 import shutil
@@ -27,10 +28,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     survey = Survey(Environment())
     try:
-        homes, _ = profiles.gather(survey, args.profile)
+        homes = _homes(survey, args.profile)
         chosen = {args.profile: homes[args.profile]} if args.profile else homes
         if args.action == "install":
-            _install(homes[DEFAULT], list(chosen.values()))
+            _install(homes[DEFAULT], chosen)
         for name, home in chosen.items():
             outcome = _remove(home, homes) if args.action == "remove" else _describe(survey, name, home)
             print(f"{name}: {outcome}")
@@ -42,7 +43,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _install(root: str, homes: list[str]) -> None:
+def _homes(survey: Survey, wanted: str | None) -> dict[str, str]:
+    found = profiles.gather(survey, wanted, limit=None)
+    for name in found.stalled:
+        print(f"hermes-companion: the folder of {name} does not answer, and is left out", file=sys.stderr)
+    if wanted in found.stalled:
+        raise SourceError("check the disk or mount that it lies on")
+    return {name: home for name, home in found.folders.items() if name not in found.stalled}
+
+
+def _install(root: str, homes: dict[str, str]) -> None:
     if not os.path.isdir(root):
         raise SourceError(f"{root} does not exist; run Hermes once, or set HERMES_HOME")
     folder = companion.state_folder(root)
@@ -53,8 +63,8 @@ def _install(root: str, homes: list[str]) -> None:
     for name in (companion.BELL, companion.STAMP):
         if not os.path.isfile(f"{folder}/{name}"):
             safe_io.write_bytes(f"{folder}/{name}", b"")
-    for home in homes:
-        for name, content in _outdated_files(home).items():
+    for profile, home in homes.items():
+        for name, content in _outdated_files(root, profile, home).items():
             safe_io.write_bytes(f"{companion.plugin_folder(home)}/{name}", content)
 
 
@@ -73,10 +83,14 @@ def _delete(folder: str) -> None:
         shutil.rmtree(folder)
 
 
-def _outdated_files(home: str) -> dict[str, bytes]:
+def _outdated_files(root: str, profile: str, home: str) -> dict[str, bytes]:
     """The files that the profile lacks or has in another version, with the content they should have."""
     names = [name for name in safe_io.list_folder(_ORIGINAL) if name.endswith((".py", ".yaml"))]
     wanted = {name: safe_io.read_bytes(f"{_ORIGINAL}/{name}", safe_io.MIB) or b"" for name in names}
+    if profile != DEFAULT and os.path.realpath(home) != f"{os.path.realpath(root)}/profiles/{profile}":
+        # Hermes may reach a profile that is a symlink by its real path, which says nothing of the root.
+        note = {"version": 1, "profile": profile, "folder": companion.state_folder(root)}
+        wanted["profile.json"] = json.dumps(note).encode()
     folder = companion.plugin_folder(home)
     return {
         name: data
@@ -91,7 +105,8 @@ def _describe(survey: Survey, name: str, home: str) -> str:
     install = f"Run: {shlex.quote(sys.argv[0])} install"
     if companion.presence(home, enabled) == "absent":
         return f"not installed. {install}"
-    if _outdated_files(home) or not os.path.isdir(companion.state_folder(profiles.root(survey.env))):
+    root = profiles.root(survey.env)
+    if _outdated_files(root, name, home) or not os.path.isdir(companion.state_folder(root)):
         return f"installed, but outdated or incomplete. {install}"
     if enabled:
         return "installed and enabled. A Hermes that was started before must be restarted to load it."

@@ -16,7 +16,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 from .base.environment import Environment
 from .base.errors import SourceError, TooLargeError, TooSlowError
@@ -28,36 +28,47 @@ LOCK_SECONDS = 0.7
 QUERY_SECONDS = 2.0
 
 _SECRET_FILES = (".env", "auth.json")
-_KINDS = {stat.S_IFDIR: "a directory", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
+_KINDS = {
+    stat.S_IFDIR: "a directory",
+    stat.S_IFIFO: "a FIFO",
+    stat.S_IFSOCK: "a socket",
+    stat.S_IFLNK: "a symlink",
+}
 _TIMEOUT = "/usr/bin/timeout" if os.path.exists("/usr/bin/timeout") else "timeout"
 _running: set[int] = set()
 
 
 def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
     """A regular file of at most `limit` bytes. A symlink must lead to a file of the user's or root's."""
-    linked = os.path.islink(path)
-    if linked and not follow:
-        raise SourceError(f"{path} is a symlink, which is not followed here")
-    with _explained(path):
-        target = os.path.realpath(path, strict=True) if linked else path
-        if linked and os.path.basename(target) in _SECRET_FILES:
-            raise SourceError(f"{path} is a symlink to a file of credentials")
-        try:
-            descriptor = os.open(target, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
-        except FileNotFoundError:
+    with _opened(path, follow=follow) as file:
+        if file is None:
             return None
-        try:
-            info = os.fstat(descriptor)
-            _require_regular(path, info)
-            if linked and info.st_uid not in (0, os.geteuid()):
-                raise SourceError(f"{path} is a symlink to another user's file")
-            with open(descriptor, "rb", closefd=False) as file:
-                data = file.read(limit + 1) if info.st_size <= limit else None
-        finally:
-            os.close(descriptor)
+        data = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
     if data is None or len(data) > limit:
         raise TooLargeError(f"{path} is larger than the limit of {limit:,} bytes")
     return data
+
+
+def read_tail(path: str, limit: int) -> bytes | None:
+    """The last `limit` bytes of a regular file."""
+    with _opened(path) as file:
+        if file is None:
+            return None
+        file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
+        return file.read(limit)
+
+
+def is_locked(path: str) -> bool:
+    """Whether a process holds this lock file of our own."""
+    with suppress(SourceError), _opened(path, follow=False) as file:
+        if file is not None:
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+    return False
 
 
 def read_text(path: str, limit: int, *, follow: bool = True) -> str | None:
@@ -68,15 +79,17 @@ def read_text(path: str, limit: int, *, follow: bool = True) -> str | None:
         raise SourceError(f"{path} is not UTF-8", hint="Save the file as UTF-8.") from None
 
 
-def read_json(path: str, limit: int, *kinds: type, follow: bool = True) -> Any:
-    """A JSON document whose top level is one of `kinds`."""
+def read_json(path: str, limit: int, *kinds: type, follow: bool = True, finite: bool = False) -> Any:
+    """A JSON document whose top level is one of `kinds`. Python writes NaN, which `finite` refuses."""
     source = read_text(path, limit, follow=follow)
     if source is None:
         return None
     if not source.strip():
         raise SourceError(f"{path} is empty")
     try:
-        document = json.loads(source, parse_float=_finite, parse_constant=_finite)
+        document = (
+            json.loads(source, parse_float=_finite, parse_constant=_finite) if finite else json.loads(source)
+        )
     except RecursionError:
         raise too_deep(path) from None
     except json.JSONDecodeError as error:
@@ -178,12 +191,13 @@ def database(path: str) -> Iterator[sqlite3.Connection | None]:
         yield None
         return
     with _explained(path):
-        _require_regular(path, os.stat(path))
+        target = _target(path)
+        _require_regular(path, os.stat(target), linked=target != path)
         if not os.access(path, os.R_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        for sidecar in (f"{path}-wal", f"{path}-shm", f"{path}-journal"):
+        for sidecar in (f"{target}-wal", f"{target}-shm", f"{target}-journal"):
             with suppress(FileNotFoundError):
-                _require_regular(sidecar, os.stat(sidecar))
+                _require_regular(sidecar, os.lstat(sidecar))
     escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     try:
         connection = sqlite3.connect(f"file://{escaped}?mode=ro", uri=True, timeout=LOCK_SECONDS)
@@ -245,8 +259,39 @@ def exit_on_signals() -> None:
 
 def hasten_exit(status: int) -> None:
     """Saves taking the interpreter apart, a twentieth of a poll's cost. Output must have been flushed."""
+    # The last to be registered runs first. A thread on a stalled mount may outlive us, and must not hold the
+    # pipe.
     atexit.register(os._exit, status)
-    atexit.register(_end_all)  # the last to be registered runs first
+    atexit.register(os.closerange, 1, 3)
+    atexit.register(_end_all)
+
+
+@contextmanager
+def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
+    if not follow and os.path.islink(path):
+        raise SourceError(f"{path} is a symlink, which is not followed here")
+    with _explained(path):
+        target = _target(path)
+        try:
+            descriptor = os.open(target, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
+        except FileNotFoundError:
+            yield None
+            return
+        try:
+            _require_regular(path, os.fstat(descriptor), linked=target != path)
+            with open(descriptor, "rb", closefd=False) as file:
+                yield file
+        finally:
+            os.close(descriptor)
+
+
+def _target(path: str) -> str:
+    if not os.path.islink(path):
+        return path
+    target = os.path.realpath(path, strict=True)
+    if os.path.basename(target) in _SECRET_FILES:
+        raise SourceError(f"{path} is a symlink to a file of credentials")
+    return target
 
 
 def _open_own(path: str) -> int:
@@ -295,10 +340,12 @@ def _explained(path: str) -> Iterator[None]:
         raise SourceError(f"{path} {cause}") from None
 
 
-def _require_regular(path: str, info: os.stat_result) -> None:
+def _require_regular(path: str, info: os.stat_result, *, linked: bool = False) -> None:
     if not stat.S_ISREG(info.st_mode):
         kind = _KINDS.get(stat.S_IFMT(info.st_mode), "a device")
         raise SourceError(f"{path} is {kind}, not a regular file")
+    if linked and info.st_uid not in (0, os.geteuid()):
+        raise SourceError(f"{path} is a symlink to another user's file")
 
 
 def _database_error(path: str, error: sqlite3.Error) -> SourceError:

@@ -6,22 +6,26 @@ from . import cache
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
-from .probes import companion, hidden, home, install, kanban, nodes, profiles, record, units, update
-from .rules import attention, causes, core, gateways, sessions, usage
+from .probes import companion, hidden, home, install, kanban, nodes, profiles, record, units
+from .probes.cron.jobs import Job
+from .rules import attention, caps, causes, core, gateways, schedule, sessions, turns, usage
+from .rules.items import Item
 from .rules.report import SCHEMA_VERSION, Harness, Profile, Status
 
 
 class Facts(NamedTuple):
     selected: str
+    folders: dict[str, str]
     homes: dict[str, home.Home]
     turns: list[companion.Turn]
     bell: companion.Bell | None
     tasks: list[kanban.BlockedTask]
-    checks: list[update.Check]
     record: record.Record
     hidden: hidden.Hidden
+    former_ids: set[str]
     installed: bool
     version: str
+    commit: str | None
     units: dict[str, units.Unit]
     has_node_program: bool
     nodes: nodes.Nodes | None
@@ -31,7 +35,8 @@ class Facts(NamedTuple):
 class Verdicts(NamedTuple):
     profiles: dict[str, Profile]
     sessions: list[sessions.Session]
-    items: list[attention.Item]
+    jobs: list[Job]
+    items: list[Item]
     usage: usage.Usage
 
 
@@ -45,10 +50,15 @@ def collect(
     """`asked_nodes` is an answer that the caller already has from hermes-node."""
     facts = gather(survey, profile, skip_nodes=skip_nodes, asked_nodes=asked_nodes)
     verdicts = judge(survey.env, facts)
+    if facts.former_ids and verdicts.items:
+        from .former_ids import restored
+
+        items = restored(survey.env, verdicts.items, facts.former_ids, facts.folders, facts.turns)
+        verdicts = verdicts._replace(items=items)
     status = assemble(survey.env, facts, verdicts)
     lapsed = {item: since for item, since in facts.hidden.items() if causes.is_over(item, status.harness)}
     hidden.note_lapsed(survey.env, profiles.root(survey.env), lapsed)
-    return status
+    return status._replace(harness=caps.applied(status.harness))
 
 
 def gather(
@@ -56,28 +66,33 @@ def gather(
 ) -> Facts:
     env = survey.env
     root = profiles.root(env)
-    folders, selected = profiles.gather(survey, profile)
+    found = profiles.gather(survey, profile)
     hermes = install.locate(env, root)
 
     # The commands are started first and waited for last, so that they run while the files are read.
     live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=skip_nodes)
-    unit_states = units.gather(survey, folders, installed=hermes is not None)
+    unit_reading = units.gather(survey, found.folders, installed=hermes is not None)
     version = install.gather(survey, hermes)
 
-    turns = companion.gather(survey, root)
-    busy = [turn.session_id for turn in turns if sessions.worth_keeping(turn)]
+    reported = companion.gather(survey, root)
+    busy = [turn.session_id for turn in reported if turns.worth_keeping(turn)]
+    homes = home.gather(survey, found, usage.midnights(env.now), busy)
+    widget = hidden.gather_widget_memory(survey)
+    needs_commit = any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
-        selected=selected,
-        homes=home.gather(survey, folders, usage.midnights(env.now), busy),
-        turns=turns,
+        selected=found.selected,
+        folders=found.folders,
+        homes=homes,
+        turns=reported,
         bell=companion.bell(root),
         tasks=kanban.gather(survey, root),
-        checks=update.gather(survey, root, folders[selected]),
         record=record.gather(survey),
-        hidden=hidden.gather(survey, root),
+        hidden=hidden.gather(survey, root, widget),
+        former_ids={*widget.hidden, *widget.notified},
         installed=hermes is not None,
         version=version.value or "",
-        units=unit_states.value or {},
+        commit=install.commit(hermes) if needs_commit else None,
+        units=_with_attempts(survey, unit_reading.value or {}, homes),
         has_node_program=nodes.program(env) is not None,
         nodes=live_nodes.value,
         problems=survey.problems(),  # last, when every source has been read
@@ -88,14 +103,17 @@ def judge(env: Environment, facts: Facts) -> Verdicts:
     gateway_of = gateways.judge(env, facts.homes, facts.units)
     listed = sessions.join(env, facts.homes, facts.turns)
     items = [*attention.of_sessions(listed), *attention.of_tasks(facts.tasks, list(facts.homes))]
+    jobs = []
     for name, found in facts.homes.items():
         items += attention.of_gateway(name, gateway_of[name])
-        items += attention.of_jobs(name, found.schedule)
-        items += attention.of_scheduler(name, found.schedule, gateway_of[name], paused=found.paused)
+        items += schedule.of_jobs(name, found.schedule)
+        items += schedule.of_scheduler(env, name, found.schedule, gateway_of[name], paused=found.paused)
+        jobs += schedule.listed(found.schedule, gateway_of[name])
     return Verdicts(
         profiles={name: _profile(found, gateway_of[name]) for name, found in facts.homes.items()},
         sessions=listed,
-        items=attention.ranked(items, facts.hidden),
+        jobs=jobs,
+        items=items,
         usage=usage.total(usage.midnights(env.now), list(facts.homes.values())),
     )
 
@@ -105,6 +123,10 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
     model_source, model = core.model(selected.model, facts.record)
     session_source, session_id, session_title = core.session(verdicts.sessions, selected.name, facts.record)
     nodes_source, shown_nodes = core.nodes(facts.nodes, facts.record)
+    items = attention.ranked(verdicts.items, facts.hidden)
+    # With Hermes in a container, there may be no `hermes` here.
+    present = facts.installed or any(gateways.is_evident(each.gateway) for each in verdicts.profiles.values())
+    checks = [check for found in facts.homes.values() for check in found.checks]
     return Status(
         foreign=facts.record.fields,
         installed=facts.installed,
@@ -121,23 +143,34 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             schema_version=SCHEMA_VERSION,
             generated_at=values.iso(env.now),
             problems=facts.problems,
-            state=attention.overall_state(facts.installed, verdicts.sessions, verdicts.items),
+            state=attention.overall_state(present, verdicts.sessions, items),
             nodes_source=nodes_source,
             model_source=model_source,
             session_source=session_source,
             record_updated_at=values.iso(facts.record.updated_at),
             profile=selected.name,
             paused=selected.paused,
-            update_available=core.update_available(facts.checks, facts.version),
+            update_available=core.update_available(checks, facts.version, facts.commit),
             bell=facts.bell,
             profiles=list(verdicts.profiles.values()),
             sessions=verdicts.sessions,
             usage=verdicts.usage,
-            cron=[job for found in facts.homes.values() for job in found.schedule.jobs],
-            attention=verdicts.items,
+            cron=verdicts.jobs,
+            attention=items,
             own_bell=cache.bell(env),
         ),
     )
+
+
+def _with_attempts(
+    survey: Survey, known: dict[str, units.Unit], homes: dict[str, home.Home]
+) -> dict[str, units.Unit]:
+    doubted = {
+        name: unit
+        for name, unit in known.items()
+        if gateways.is_in_doubt(survey.env, homes[name].gateway, unit)
+    }
+    return known | units.gather_attempts(survey, doubted)
 
 
 def _profile(found: home.Home, gateway: gateways.Gateway) -> Profile:

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
@@ -27,6 +29,10 @@ FILES = {
     ".hermes/runtime/active_sessions.json": "registry",
     ".hermes/cron/jobs.json": "cron",
     ".hermes/cron/ticker_heartbeat": "cron",
+    ".hermes/cron/ticker_last_success": "cron",
+    ".hermes/cron/executions.db": "cron",
+    ".hermes/state/gateway.heartbeat": "gateway",
+    ".hermes/logs/gateway-exit-diag.log": "gateway",
     ".hermes/kanban.db": "kanban",
     ".hermes/.update_check": "update",
     ".hermes/source-checks/one.json": "update",
@@ -67,7 +73,8 @@ def oversize(path, _):
 
 def cut_short(path, sound):
     """A cut that still parses cannot be told from a shorter file, so these cuts do not."""
-    special = {"config.yaml": b"model: {default: de", "ticker_heartbeat": b"1798.", "__init__.py": b"__vers"}
+    special = {"config.yaml": b"model: {default: de", "__init__.py": b"__vers"}
+    special |= dict.fromkeys(["ticker_heartbeat", "ticker_last_success"], b"1798")
     path.write_bytes(special.get(path.name, sound[: len(sound) // 2]))
 
 
@@ -90,10 +97,18 @@ FAULTS = {
     "deeply nested": (lambda path, _: path.write_text("[" * 30_000 + "]" * 30_000), "nested"),
     "not utf-8": (lambda path, sound: path.write_bytes(b"\xff\xfe" + sound), "not UTF-8"),
 }
+NOT_A_TIME = {"deeply nested": "larger than"} | dict.fromkeys(
+    ["empty", "cut short", "wrong type"], "does not hold a time"
+)
 # Where a kind of file calls for other words. With "", there must be no problem.
 OTHER_WORDS = {
     "config.yaml": {"empty": ""},
-    "ticker_heartbeat": {"deeply nested": "larger than"},
+    "ticker_heartbeat": NOT_A_TIME,
+    "ticker_last_success": NOT_A_TIME,
+    # Only the end of this log is read, and a line that is not understood is passed over.
+    "diag.log": dict.fromkeys(
+        ["empty", "cut short", "wrong type", "oversized", "deeply nested", "not utf-8"], ""
+    ),
     "active_profile": {"empty": "", "deeply nested": "larger than"}
     | dict.fromkeys(["cut short", "wrong type"], "names a profile that does not exist"),
     ".db": {"empty": ""}
@@ -123,7 +138,12 @@ def furnished(machine, database):
             f"{home}/runtime/active_sessions.json", {"entries": [{"session_id": "open", "pid": pid}]}
         )
     machine.jobs({"last_status": "error"})
-    machine.write(".hermes/cron/ticker_heartbeat", str(time.time()))
+    for name in ("ticker_heartbeat", "ticker_last_success"):
+        machine.write(f".hermes/cron/{name}", str(time.time()))
+    with closing(sqlite3.connect(machine.root / "cron/executions.db")) as db:
+        db.execute("CREATE TABLE executions (job_id, status, claimed_at, finished_at, error)")
+    machine.write(".hermes/state/gateway.heartbeat", {"pid": pid, "updated_at": time.time()})
+    machine.write(".hermes/logs/gateway-exit-diag.log", {"tag": "gateway.start", "pid": pid})
     board(machine.root / "kanban.db", ("t", "Task", None, "blocked"))
     (machine.root / "kanban/boards").mkdir(parents=True)
     for name in (".update_check", "source-checks/one.json"):

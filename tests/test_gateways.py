@@ -1,6 +1,7 @@
 import json
 import os
 import time
+from datetime import datetime
 
 import pytest
 
@@ -147,3 +148,27 @@ def test_a_dead_multiplexer_is_one_item(machine, multiplexer):
 def test_a_list_left_from_multiplexing_is_not_believed(machine, multiplexer):
     machine.write(".hermes/config.yaml", json.dumps({"gateway": {"multiplex_profiles": False}}))
     assert gateways(machine)["work"]["running"] is False
+
+
+@pytest.mark.parametrize(
+    ("tags", "faults"),
+    [([], ["died"]), (["asyncio.run.exception", "atexit.hook"], ["died"]), (["asyncio.run.returned"], [])],
+)
+def test_the_exit_log_tells_a_death_from_a_stop_when_the_pid_file_is_gone(machine, tags, faults):
+    child = machine.gateway(pid_file=False, updated_at=ago(50))
+    kill(child)
+    last_beat = ago(20)
+    machine.write(".hermes/state/gateway.heartbeat", {"pid": child.pid, "updated_at": last_beat})
+    lines = [json.dumps({"ts": ago(60), "tag": tag, "pid": child.pid}) for tag in ["gateway.start", *tags]]
+    second_try = [
+        json.dumps({"ts": ago(30), "tag": tag, "pid": 1}) for tag in ("gateway.start", "atexit.hook")
+    ]
+    machine.write(
+        ".hermes/logs/gateway-exit-diag.log", "\n".join(["x" * 50_000, lines[0], *second_try, *lines[1:]])
+    )
+    items = machine.harness()["attention"]
+    assert [item["cause"] for item in items] == faults
+    for item in items:
+        assert datetime.fromisoformat(item["since"]) == datetime.fromisoformat(last_beat).replace(
+            microsecond=0
+        )

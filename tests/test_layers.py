@@ -17,6 +17,7 @@ LAYERS = [
     ["cache"],
     ["probes"],
     ["rules"],
+    ["former_ids"],
     ["status"],
     ["desktop"],
     ["views"],

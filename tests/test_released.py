@@ -57,3 +57,9 @@ def test_its_companions_file_is_read(machine):
     machine.write(f".hermes/hermes-harness/{pid}-{time.time_ns()}.json", state | live)
     (item,) = machine.harness()["attention"]
     assert (item["kind"], item["sessionId"]) == ("approval", state["sessions"][0]["id"])
+
+
+def test_another_cause_is_news_although_release_1_0_gave_it_the_same_id(troubled):
+    assert hidden(troubled) == [True] * 6
+    troubled.jobs({"last_status": "error", "last_error": "RuntimeError: Error code: 401 - no"})
+    assert [item["detail"][-3:] for item in troubled.harness()["attention"] if not item["hidden"]] == ["401"]

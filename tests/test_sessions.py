@@ -7,6 +7,8 @@ import pytest
 
 from hermes_harness.base.environment import Environment
 from hermes_harness.probes.ledger import recency
+from hermes_harness.probes.ledger.family import Family
+from hermes_harness.probes.ledger.schema import Schema
 from tests.support.machine import kill
 
 DAY = 86_400
@@ -52,7 +54,8 @@ def test_what_is_not_a_conversation_is_not_listed(machine, database):
     for number in range(12):
         store.session(f"child{number}", parent_session_id="parent")
     store.session("orphan", model_config='{"_delegate_from": "gone"}')
-    store.session("job", source="cron")
+    for source in ("cron", "kanban", "tool", "oneshot"):
+        store.session(source, source=source)
     store.session("empty", None)
     for column in ("archived", "auto_archived", "hidden"):
         store.session(column, **{column: 1})
@@ -66,7 +69,9 @@ def test_branches_and_resets_are_conversations(machine, database):
     store.session("other", 7, model_config="not json")
     store.session("branch", 6, parent_session_id="other", model_config='{"_branched_from": "other"}')
     store.session("reset", 5, parent_session_id="other", model_config='{"_reset_from": "other"}')
-    assert listed(machine) == ["reset", "branch", "other", "old-branch", "trunk"]
+    store.session("chat", 4, end_reason="idle", session_key="dm")
+    store.session("old-reset", 3, parent_session_id="chat", session_key="dm")
+    assert listed(machine) == ["old-reset", "chat", "reset", "branch", "other", "old-branch", "trunk"]
 
 
 def test_a_compressed_chain_is_its_newest_link(machine, database):
@@ -152,6 +157,64 @@ def test_a_long_history_is_ranked_exactly_through_the_shortlist(machine, databas
     assert listed(machine)[:3] == ["s0", "fresh", "s699"]
 
 
+@pytest.mark.parametrize("release", [16, 22])
+@pytest.mark.parametrize("crowd", [{"source": "kanban"}, {"archived": 1}, {"parent_session_id": "s0"}])
+def test_no_crowd_keeps_the_users_sessions_out(machine, database, release, crowd):
+    store = database(release=release)
+    store.db.execute("BEGIN")
+    for number in range(20):
+        store.session(f"s{number}", (30 + number) * DAY)
+    for number in range(400):
+        store.session(f"crowd{number}", 9 * DAY, **crowd)
+    store.db.execute("COMMIT")
+    for _cold_then_cached in range(2):
+        assert listed(machine) == [f"s{number}" for number in range(15)]
+
+
+def test_archiving_and_activity_without_a_message_reach_past_the_shortlist(machine, database):
+    store = database()
+    for number in range(300):
+        store.session(f"s{number}", (30 + number) * DAY)
+    assert listed(machine)[0] == "s0"
+    store.db.execute("UPDATE sessions SET last_activity_at = ? WHERE id = 's299'", [time.time()])
+    assert listed(machine)[:2] == ["s299", "s0"]
+    store.db.execute("UPDATE sessions SET archived = 1 WHERE rowid <= 250")
+    assert listed(machine) == ["s299", *(f"s{number}" for number in range(250, 264))]
+    store.db.execute("UPDATE sessions SET archived = 0 WHERE id = 's7'")
+    assert listed(machine)[:2] == ["s299", "s7"]
+
+
+def test_a_title_that_is_a_prompt_gives_way_to_a_label(machine, database):
+    store = database()
+    store.session("derived", title="Mail SECRET to…", title_source="derived")
+    store.session("imported", title="Imported from Codex: SECRET", title_source="user")
+    for name, title in (("branch", "Mail SECRET to… #2"), ("named", "Plan #2")):
+        store.session(name, title=title, title_source="user")
+        store.message(name, 100, role="user", content="Mail SECRET to the team")
+    titles = sorted(row["title"][:4] for row in machine.harness()["sessions"])
+    assert (titles, "SECRET" in machine.output()) == (["CLI,"] * 3 + ["Plan"], False)
+
+
+@pytest.mark.parametrize("evidence", ["lease", "delegation"])
+def test_a_subagent_in_the_background_keeps_its_parent_working(machine, database, evidence):
+    store, child = database(), machine.process()
+    store.session("parent")
+    store.session("child", source="subagent", parent_session_id="parent")
+    if evidence == "lease":
+        store.lease("child", child.pid, platform="subagent")
+    else:
+        row = [child.pid, machine.start_ticks(child.pid)]
+        store.db.execute("INSERT INTO async_delegations VALUES ('parent', 'running', ?, ?, '')", row)
+    assert activities(machine) == {"parent": "working"}
+    kill(child)
+    assert activities(machine) == {"parent": "unknown"}
+
+
+def test_a_database_that_is_a_symlink_to_credentials_is_refused(machine):
+    (machine.root / "state.db").symlink_to(machine.write(".hermes/auth.json", "{}"))
+    assert "credentials" in machine.problem("sessions")
+
+
 def test_a_row_in_the_wal_is_seen_and_the_sidecars_stay(machine, database):
     store = database()
     store.db.execute("PRAGMA wal_autocheckpoint = 0")
@@ -183,14 +246,19 @@ def test_a_query_past_its_deadline_is_given_up(machine, database, monkeypatch):
     assert "took more than" in machine.problem("sessions")
 
 
-def test_ranking_does_less_work_than_a_pass_over_the_messages(machine, database):
+def test_ranking_does_less_work_than_a_pass_over_the_sessions(machine, database):
     """Counted in SQLite's own steps, since its releases plan one query differently."""
     store, env, steps = database(), Environment(machine.env), []
     store.db.execute("BEGIN")
     for number in range(1000):
         store.session(f"s{number}", *[(1010 - number) * DAY] * 50)
     store.db.execute("COMMIT")
-    first = recency.rank(env, store.db, str(store.path), since=env.now - DAY)
+    schema = Schema(store.db)
+
+    def latest():
+        return recency.latest(env, store.db, str(store.path), schema, Family(store.db, schema))
+
+    first = latest()
     store.db.set_progress_handler(lambda: steps.append(100), 100)
-    assert recency.rank(env, store.db, str(store.path), since=env.now - DAY) == first
-    assert sum(steps) < 50_000
+    assert (latest(), len(first)) == (first, 15)
+    assert sum(steps) < 10_000

@@ -1,6 +1,7 @@
 """Runs probes, side by side where they may be slow, and turns every failure into a problem."""
 
 import threading
+import time
 from collections.abc import Callable, Sized
 from functools import partial
 from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
@@ -12,17 +13,27 @@ T = TypeVar("T")
 P = ParamSpec("P")
 Probe = Callable[Concatenate[Environment, str, P], T | None]
 
-MAX_PROBLEMS = 30
 MAX_MESSAGE = 500
 
 
 class Source(Generic[T]):
-    """`describe` gives the doctor's words for what was found: counts and states, never the user's words."""
+    """`describe` gives the doctor's words for what was found: counts and states, never the user's words.
 
-    def __init__(self, name: str, *, remedy: str, describe: Callable[[T], str]) -> None:
+    `seconds` is how long a probe that was started is waited for, where nothing else bounds it.
+    """
+
+    def __init__(
+        self, name: str, *, remedy: str, describe: Callable[[T], str], seconds: float | None = None
+    ) -> None:
+        self.seconds = seconds
         self.name = name
         self.remedy = remedy
         self.describe = describe
+
+
+# The places whose probe has not come back. --watch must not leave another thread there at each look.
+_stalled: set[tuple[Source[Any], str]] = set()
+_settling = threading.Lock()
 
 
 def how_many(found: Sized) -> str:
@@ -39,47 +50,73 @@ class Problem(NamedTuple):
 class Reading(Generic[T]):
     """What one probe found in one place. The value is None if the source is absent or unusable."""
 
-    def __init__(self, source: Source[T], place: str, profile: str | None, why_absent: str = "") -> None:
+    def __init__(
+        self, env: Environment, source: Source[T], place: str, profile: str | None, why_absent: str = ""
+    ) -> None:
         self.source = source
         self.place = place
         self.profile = profile
+        self._env = env
         self._why_absent = why_absent
         self._value: T | None = None
         self._problem: Problem | None = None
         self._done = threading.Event()
+        self._began = time.monotonic()
 
     @property
     def value(self) -> T | None:
-        self._done.wait()
+        self._await()
         return self._value
 
     @property
     def problem(self) -> Problem | None:
-        self._done.wait()
+        self._await()
         return self._problem
 
     def describe(self) -> str:
         return self._why_absent if self.value is None else self.source.describe(self.value)
 
+    def is_done(self) -> bool:
+        return self._done.is_set()
+
     def wait(self, seconds: float) -> None:
         self._done.wait(seconds)
 
-    def take(self, env: Environment, look: Callable[[], T | None]) -> None:
+    def take(self, look: Callable[[], T | None]) -> None:
+        value = None
+        failure = None
         try:
-            self._value = look()
+            value = look()
         except SourceError as error:
-            self._value = error.salvaged
-            self._fail(env, str(error), error.hint or self.source.remedy)
+            value = error.salvaged
+            failure = (str(error), error.hint or self.source.remedy)
         except Exception as error:  # noqa: BLE001 - a bug in one probe must not cost the other facts
             # The exception's own text may quote the source, and with it a key.
             message = f"{self.place} could not be read: unexpected {type(error).__name__}"
-            self._fail(env, message, "Report this, with the output of `hermes-status --doctor`.")
-        finally:
-            self._done.set()
+            failure = (message, "Report this, with the output of `hermes-status --doctor`.")
+        with _settling:
+            _stalled.discard((self.source, self.place))
+            if not self._done.is_set():
+                self._value = value
+                self._problem = self._as_problem(*failure) if failure else None
+                self._done.set()
 
-    def _fail(self, env: Environment, message: str, hint: str) -> None:
-        printable = "".join(c if c.isprintable() else " " for c in env.shorten(message)[:MAX_MESSAGE])
-        self._problem = Problem(source=self.source.name, message=printable, hint=hint, profile=self.profile)
+    def give_up(self) -> None:
+        with _settling:
+            if not self._done.is_set():
+                _stalled.add((self.source, self.place))
+                message = f"{self.place} did not answer within {self.source.seconds:g} s"
+                self._problem = self._as_problem(message, "Check the disk or mount that it lies on.")
+                self._done.set()
+
+    def _await(self) -> None:
+        limit = self.source.seconds
+        if not self._done.wait(limit and max(0, self._began + limit - time.monotonic())):
+            self.give_up()
+
+    def _as_problem(self, message: str, hint: str) -> Problem:
+        printable = "".join(c if c.isprintable() else " " for c in self._env.shorten(message)[:MAX_MESSAGE])
+        return Problem(source=self.source.name, message=printable, hint=hint, profile=self.profile)
 
 
 class Survey:
@@ -100,32 +137,45 @@ class Survey:
         self, source: Source[T], probe: Probe[P, T], place: str, *args: P.args, **kwargs: P.kwargs
     ) -> Reading[T]:
         """Reads a small file, now."""
-        reading = self.adopt(Reading(source, place, self._profile))
-        reading.take(self.env, partial(probe, self.env, place, *args, **kwargs))
+        reading = self.adopt(Reading(self.env, source, place, self._profile))
+        reading.take(partial(probe, self.env, place, *args, **kwargs))
         return reading
 
     def start(
         self, source: Source[T], probe: Probe[P, T], place: str, *args: P.args, **kwargs: P.kwargs
     ) -> Reading[T]:
         """Starts on a command or a database. Asking the reading for its value waits for it."""
-        reading = self.adopt(Reading(source, place, self._profile))
+        reading = self.adopt(Reading(self.env, source, place, self._profile))
         look = partial(probe, self.env, place, *args, **kwargs)
+        if (source, place) in _stalled:
+            reading.give_up()
+            return reading
         try:
-            threading.Thread(target=reading.take, args=(self.env, look), daemon=True).start()
+            threading.Thread(target=reading.take, args=(look,), daemon=True).start()
         except RuntimeError:  # at a limit on memory or processes
-            reading.take(self.env, look)
+            reading.take(look)
         return reading
 
     def skip(self, source: Source[T], why: str) -> Reading[T]:
         """For a command that is not run. The doctor says why."""
-        reading = self.adopt(Reading(source, "PATH", self._profile, why))
-        reading.take(self.env, lambda: None)
+        reading = self.adopt(Reading(self.env, source, "PATH", self._profile, why))
+        reading.take(lambda: None)
         return reading
 
     def adopt(self, reading: Reading[T]) -> Reading[T]:
         self.readings.append(reading)
         return reading
 
+    def finished(self) -> list[Reading[Any]]:
+        """In an order that does not depend on the threads. What a stalled one was reading is left out."""
+        stalled = {
+            reading.profile for reading in list(self.readings) if reading.source.seconds and reading.problem
+        }
+        readings = [
+            reading for reading in self.readings if reading.is_done() or reading.profile not in stalled
+        ]
+        return sorted(readings, key=lambda reading: reading.profile or "")
+
     def problems(self) -> list[Problem]:
-        found = dict.fromkeys(reading.problem for reading in self.readings)
-        return [problem for problem in found if problem][:MAX_PROBLEMS]
+        found = dict.fromkeys(reading.problem for reading in self.finished())
+        return [problem for problem in found if problem]

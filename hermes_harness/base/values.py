@@ -7,17 +7,9 @@ from typing import Any
 MAX_TEXT = 200
 MAX_COUNT = 2**53  # JavaScript's last exact integer
 _NUMBER = (int, float)
-_PLAUSIBLE_TIMES = (1e8, 1e10)  # 1973 to 2286
+PLAUSIBLE_TIMES = (1e8, 1e10)  # 1973 to 2286
 
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-_CREDENTIAL = (
-    r"(?i)(?<=://)[^/\s@]+(?=@)"  # in a URL
-    r"|\b(?:authorization|bearer)\b.*"  # a header, of any scheme
-    r"|--?(?:api[-_]?key|token|secret|password)\W+\S+"  # an option
-    r"|(?:key|token)(?!: [a-z]+ )[\"']?\s*[=:]\s*\S+|(?:secret|password)[\"']?\s*[=:]\s*\S+"  # labelled
-    r"|\bsk-[\w*-]+|\d{6,}:[\w-]{20,}"  # an API key, a bot token
-    r"|[\w:+/-]*(?=[a-z]*\d)[a-z\d]{16}[\w:+/=-]*"  # any long run of letters and digits
-)
 
 
 def text(value: object) -> str:
@@ -28,14 +20,6 @@ def text(value: object) -> str:
     if not line.isprintable():
         line = re.sub(_UNPRINTABLE, " ", line)
     return line.strip() if len(line) <= MAX_TEXT else line[: MAX_TEXT - 1].strip() + "…"
-
-
-def error_text(value: object) -> str | None:
-    """The first line of an error that Hermes recorded, less whatever looks like a credential."""
-    if not isinstance(value, str) or not value.strip():
-        return None
-    first_line = value.strip()[: 2 * MAX_TEXT].splitlines()[0]
-    return text(re.sub(_CREDENTIAL, "[hidden]", first_line)) or None
 
 
 def count(value: object) -> int | None:
@@ -56,7 +40,7 @@ def epoch(value: object) -> float | None:
             value = datetime.fromisoformat(value).timestamp()
         except (ValueError, OverflowError):
             return None
-    earliest, latest = _PLAUSIBLE_TIMES
+    earliest, latest = PLAUSIBLE_TIMES
     return value if isinstance(value, _NUMBER) and earliest < value < latest else None
 
 

@@ -26,5 +26,5 @@ GLYPH = "\U000f06d3"  # nf-md-feather
 class Holder(NamedTuple):
     """The process that has a session open, and where the user meets it: cli, tui, telegram..."""
 
-    pid: int
+    pid: int | None  # None if it cannot be seen from here
     surface: str | None

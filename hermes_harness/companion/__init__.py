@@ -4,21 +4,27 @@ It is copied into a profile's plugins folder and runs inside Hermes, so it impor
 of Hermes Harness. It never looks at a prompt, a reply or a command.
 """
 
+import json
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
-from .lifecycle import Lifecycle
 from .publisher import Publisher
 
+NAME = "hermes-harness"
 HOOKS = (
     "pre_llm_call",
+    "post_api_request",
+    "api_request_error",
     "pre_tool_call",
     "post_tool_call",
     "pre_approval_request",
     "post_approval_response",
-    "api_request_error",
+    "on_human_input_request",
+    "on_human_input_resolved",
     "subagent_start",
     "on_session_end",
     "on_session_finalize",
@@ -27,23 +33,43 @@ HOOKS = (
 
 def register(ctx: Any) -> None:
     # This file is <home>/plugins/hermes-harness/__init__.py. A gateway may have no environment to go by.
-    home = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
-    parent, name = os.path.split(home)
-    root, profile = (
-        (os.path.dirname(parent), name) if os.path.basename(parent) == "profiles" else (home, "default")
-    )
-    lifecycle = Lifecycle()
-    publisher = Publisher(os.path.join(root, "hermes-harness"), profile, lifecycle)
+    plugin = os.path.dirname(os.path.abspath(__file__))
+    publisher = _publisher(*_whereabouts(plugin))
+    # Hermes warns of a hook that it does not know. A plugin host cannot tell, but is new enough.
+    known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", HOOKS)
     for hook in HOOKS:
-        ctx.register_hook(hook, _observer(getattr(lifecycle, hook), publisher))
+        if hook in known:
+            ctx.register_hook(hook, _observer(hook, publisher))
 
 
-def _observer(handle: Callable[[dict[str, Any]], None], publisher: Publisher) -> Callable[..., None]:
+def _whereabouts(plugin: str) -> tuple[str, str]:
+    """The state folder and the profile's name."""
+    home = os.path.dirname(os.path.dirname(plugin))
+    parent, name = os.path.split(home)
+    shared = os.path.join(os.path.dirname(parent), NAME)
+    if os.path.basename(parent) == "profiles" and os.path.isdir(shared):
+        return shared, name
+    # A profile that is a symlink may be reached by its real path, so the installer leaves a note in it.
+    with suppress(OSError, ValueError, KeyError), open(f"{plugin}/profile.json", "rb") as file:
+        note = json.load(file)
+        if os.path.isdir(note["folder"]):
+            return note["folder"], note["profile"]
+    return (shared, name) if os.path.basename(parent) == "profiles" else (f"{home}/{NAME}", "default")
+
+
+def _publisher(folder: str, profile: str) -> Publisher:
+    """A reload of the plugins imports these modules anew, so what must outlast it is kept outside them."""
+    keeper = sys.modules.setdefault("_hermes_harness_2", ModuleType("_hermes_harness_2"))
+    publishers: dict[tuple[str, str], Publisher] = vars(keeper).setdefault("publishers", {})
+    if (folder, profile) not in publishers:
+        publishers[folder, profile] = Publisher(folder, profile)
+    return publishers[folder, profile]
+
+
+def _observer(hook: str, publisher: Publisher) -> Callable[..., None]:
     def observe(*_args: object, **event: Any) -> None:
         # A return value could block a tool or enter the prompt, and no fault of ours may cost a turn.
         with suppress(Exception):
-            with publisher.lock:
-                handle(event)
-            publisher.wake()
+            publisher.observe(hook, event)
 
     return observe

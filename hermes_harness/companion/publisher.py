@@ -1,7 +1,6 @@
-"""Writes this process's state file and rings the bell, on its own thread so that no hook waits for a disk."""
+"""Keeps this process's state file current, on a thread of its own so that no hook waits for a disk."""
 
 import atexit
-import json
 import os
 import threading
 import time
@@ -9,78 +8,86 @@ from contextlib import suppress
 from typing import Any
 
 from .lifecycle import Lifecycle
+from .state_file import StateFile
+from .turn import Event
 
-FORMAT_VERSION = 1
 MERGE_SECONDS = 0.02  # an approval that is answered by a rule at once never shows
 SETTLE_SECONDS = 0.25
-KEEP_DEAD_SECONDS = 600
-MAX_DEAD_FILES = 16
-
-_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+ECHO_SECONDS = 1.5
+MAX_RETRY_SECONDS = 30
 
 
 class Publisher:
-    def __init__(self, folder: str, profile: str, lifecycle: Lifecycle) -> None:
-        self.lock = threading.RLock()  # Hermes also fires hooks from signal handlers
+    def __init__(self, folder: str, profile: str) -> None:
+        self._folder = folder
+        self._profile = profile
+        self._begin()
+        atexit.register(self._at_exit)
+        os.register_at_fork(after_in_child=self._after_fork)
+
+    def _begin(self) -> None:
+        self._lock = threading.RLock()  # Hermes also fires hooks from signal handlers
         self._writing = threading.Lock()
         self._woken = threading.Event()
-        self._folder = folder
-        self._lifecycle = lifecycle
-        self._written: list[dict[str, Any]] = []
-        pid = os.getpid()
-        started = _start_time(str(pid))
-        self._header = {"version": FORMAT_VERSION, "pid": pid, "startTime": started, "profile": profile}
-        self._path = f"{folder}/{pid}-{started}-{os.urandom(4).hex()}.json"
-        threading.Thread(target=self._serve, name="hermes-harness", daemon=True).start()
-        atexit.register(self._publish)
+        self._thread: threading.Thread | None = None
+        self._lifecycle = Lifecycle()
+        self._file = StateFile(self._folder, self._profile)
+        self._written: dict[str, Any] = {"turns": [], "droppedAt": None}
+        self._echoed = 0.0
 
-    def wake(self) -> None:
-        self._woken.set()
+    def observe(self, hook: str, event: Event) -> None:
+        with self._lock:
+            if self._thread is None:
+                thread = threading.Thread(target=self._serve, name="hermes-harness", daemon=True)
+                thread.start()
+                self._thread = thread
+            self._woken.set()  # first, so that a hook that fails halfway is still published
+            getattr(self._lifecycle, hook)(event)
+
+    def _after_fork(self) -> None:
+        """The parent's turns, thread, locks and file are not the child's."""
+        self._file.disown()
+        self._begin()
 
     def _serve(self) -> None:
+        pause: float | None = None
         while True:
-            if self._woken.wait(SETTLE_SECONDS if self._lifecycle.busy else None):
+            if self._woken.wait(pause):
                 time.sleep(MERGE_SECONDS)
                 self._woken.clear()
-            self._publish()
+            try:
+                self._publish()
+                pause = self._next_look()
+            except Exception:  # noqa: BLE001 - without this thread, whatever was last written would stick
+                pause = min(MAX_RETRY_SECONDS, 2 * (pause or SETTLE_SECONDS))
 
     def _publish(self) -> None:
-        # Without its folder the companion has been removed. It must not make the folder again.
-        with self._writing, suppress(OSError):
-            with self.lock:
+        with self._writing:
+            with self._lock:
                 self._lifecycle.settle()
-                sessions = self._lifecycle.snapshot()
-            if sessions == self._written:
-                return
-            if not self._written:
-                self._sweep()
-            _write(f"{self._path}.tmp", json.dumps(self._header | {"sessions": sessions}))
-            os.replace(f"{self._path}.tmp", self._path)
-            self._written = sessions
-            # Written in place: a watcher has to find a replaced file anew, and may miss a ring meanwhile.
-            _write(f"{self._folder}/bell", "!")
+                state = {"turns": self._lifecycle.snapshot(), "droppedAt": self._lifecycle.dropped_at}
+            if state != self._written:
+                self._file.write(state)
+                self._file.ring()
+                self._written = state
 
-    def _sweep(self) -> None:
-        """Deletes what dead processes left, once it is no longer news."""
-        dead = {}
-        for name in os.listdir(self._folder):
-            pid, _, rest = name.partition("-")
-            if pid.isdigit() and not rest.startswith(f"{_start_time(pid)}-"):
-                with suppress(OSError):
-                    dead[name] = os.lstat(f"{self._folder}/{name}").st_mtime
-        for rank, name in enumerate(sorted(dead, key=dead.__getitem__, reverse=True)):
-            if rank >= MAX_DEAD_FILES or time.time() - dead[name] > KEEP_DEAD_SECONDS:
-                with suppress(OSError):
-                    os.unlink(f"{self._folder}/{name}")
+    def _next_look(self) -> float | None:
+        with self._lock:
+            if self._lifecycle.is_watching():
+                return SETTLE_SECONDS
+            erred_at = self._lifecycle.last_error_at()
+        if erred_at <= self._echoed:
+            return None
+        if 0 <= time.time() - erred_at < ECHO_SECONDS:
+            return SETTLE_SECONDS
+        # If Hermes gave up on that error, no hook says so. The reader will find the turn's lease gone.
+        self._echoed = erred_at
+        self._file.ring()
+        return None
 
-
-def _write(path: str, text: str) -> None:
-    with open(os.open(path, _FLAGS, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-
-
-def _start_time(pid: str) -> int | None:
-    """In clock ticks since boot. With the pid, it names one process."""
-    with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as file:
-        return int(file.read().rpartition(b") ")[2].split()[19])
-    return None
+    def _at_exit(self) -> None:
+        with suppress(Exception):
+            with self._lock:
+                self._lifecycle.at_exit()
+            self._publish()
+            self._file.retire()

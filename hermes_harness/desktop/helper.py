@@ -8,7 +8,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .. import safe_io
 from ..base import values
 from ..base.arguments import Parser
 from ..base.environment import Environment
@@ -56,11 +55,10 @@ def _reveal(env: Environment, session: str, pid: int, surface: str, ended_at: fl
 
 def _resuming(env: Environment, session: str, ended_at: float) -> int:
     """A Hermes started on the session since it last ended. Before a prompt it leaves no other trace."""
-    for name in safe_io.list_folder("/proc"):
-        found = process.find(int(name)) if name.isdigit() else None
-        words = found.arguments() if found and found.started_at(env) > ended_at else []
+    for found in process.everyone():
+        words = found.arguments() if found.started_at(env) > ended_at else []
         resumes = any(words[i - 1] in ("--resume", "-r") for i, word in enumerate(words) if word == session)
-        if found and resumes and any(os.path.basename(word) == "hermes" for word in words[:2]):
+        if resumes and any(os.path.basename(word) == "hermes" for word in words[:2]):
             return found.pid
     return 0
 

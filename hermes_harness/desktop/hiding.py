@@ -48,7 +48,7 @@ def forget_ended(env: Environment, harness: Harness) -> None:
 def _editing(env: Environment) -> Iterator[hidden.Hidden]:
     with safe_io.locked(f"{env.state}/hidden.lock"):
         survey = Survey(env)
-        choices = hidden.gather_choices(survey)
+        choices = hidden.gather_choices(survey, hidden.gather_widget_memory(survey))
         ids = dict(choices.hidden)
         yield ids
         if ids == choices.hidden:

@@ -1,10 +1,10 @@
-"""Reads what the companion records inside each Hermes process. Gives the sessions' latest turns.
+"""Reads what the companion records inside each Hermes process. Gives the sessions' latest turns and waits.
 
 An installed companion outlives updates of this package, so every format version ever written stays readable.
 """
 
 import os
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from .. import safe_io
 from ..base import values
@@ -14,8 +14,9 @@ from ..base.survey import Source, Survey, how_many
 from ..base.vocabulary import PLUGIN, Holder, Presence, TurnState
 from . import process
 
-LIMIT = 64 * safe_io.KIB
-MAX_FILES = 64
+LIMIT = 2 * safe_io.MIB
+MAX_FILES = 1000
+NEWS_SECONDS = 600  # for the state of a process that has exited, and for a limit that one has met
 BELL = "bell"
 STAMP = "installed"
 
@@ -25,9 +26,16 @@ class Turn(NamedTuple):
     profile: str
     state: TurnState
     since: float
-    seconds: float  # from its start until `since`
+    started_at: float
     holder: Holder
-    is_open: bool
+    writer: int  # the pid, as the process itself knows it
+    closed_at: float | None = None
+    cause: str | None = None
+    # Where the companion cannot see a turn end without a hook, it leaves what that takes to judge.
+    lease: str | None = None
+    delegated: bool = False
+    erred_at: float | None = None
+    fails_until: float = 0
 
 
 class Bell(NamedTuple):
@@ -73,44 +81,81 @@ def presence(home: str, enabled: bool) -> Presence:
 
 
 def read_names(env: Environment, folder: str) -> list[str] | None:
-    """The newest files written in this boot: a pid and its start time are unique only within one."""
-    paths = (f"{folder}/{name}" for name in safe_io.list_folder(folder) if name.endswith(".json"))
-    written = {path: safe_io.modified_at(path) or env.now for path in paths}
-    recent = sorted((path for path in written if written[path] >= env.booted_at), key=written.__getitem__)
-    return recent[-MAX_FILES:] if os.path.isdir(folder) else None
+    """The files that may hold news. A process that exits in good order takes its lock file away."""
+    names = set(safe_io.list_folder(folder))
+    files = []
+    for name in names:
+        if name.endswith(".json"):
+            written_at = safe_io.modified_at(f"{folder}/{name}") or env.now
+            exited = name.startswith("p") and _lock_of(name) not in names
+            if not exited or env.now - written_at < NEWS_SECONDS:
+                files.append((not exited, written_at, f"{folder}/{name}"))
+    paths = [path for _, _, path in sorted(files)]
+    if len(paths) > MAX_FILES:
+        message = f"{folder} holds more than the limit of {MAX_FILES:,} files"
+        raise SourceError(message, hint="The oldest are not read.", salvaged=paths[-MAX_FILES:])
+    return paths if os.path.isdir(folder) else None
 
 
-def read_turns(_env: Environment, path: str) -> list[Turn] | None:
+def read_turns(env: Environment, path: str) -> list[Turn] | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False)
     if fields is None:
         return None
-    if fields.get("version") != 1:
+    if fields.get("version") not in (1, 2):
         hint = "Update Hermes Harness, or run `hermes-companion install` and restart Hermes."
         raise SourceError(f"{path} has a format version that this release does not know", hint=hint)
-    pid, entries = values.count(fields.get("pid")), fields.get("sessions")
-    if not pid or not isinstance(entries, list):
-        raise SourceError(f"{path} has the wrong type in pid or sessions")
-    found = process.find(pid)
-    alive = found is not None and found.start_ticks == fields.get("startTime")
+    writer = values.count(fields.get("pid"))
+    entries = fields.get("sessions" if fields["version"] == 1 else "turns")
+    if not writer or not isinstance(entries, list):
+        raise SourceError(f"{path} has the wrong type in its pid or its list")
+    entries = [values.mapping(entry) for entry in entries]
+    if fields["version"] == 1:
+        entries = [_from_format_1(entry) for entry in entries]
+
+    found = process.started(env, writer, fields.get("startTime"))
+    alive = found is not None or safe_io.is_locked(_lock_of(path))
     profile = values.text(fields.get("profile"))
-    turns = []
-    for entry in map(values.mapping, entries):
-        session = values.text(entry.get("id"))
-        since = values.epoch(entry.get("since"))
-        if not session or since is None or entry.get("state") not in get_args(TurnState):
-            raise SourceError(f"{path} has a session of the wrong type")
-        is_open = entry.get("open") is True
-        if is_open and not alive:
-            continue  # killed: nothing that it last said still holds
-        started_at = values.epoch(entry.get("turnStartedAt")) or since
-        turn = Turn(
-            session_id=session,
-            profile=profile,
-            state=entry["state"],
-            since=since,
-            seconds=max(0, since - started_at),
-            holder=Holder(pid, values.text(entry.get("platform")) or None),
-            is_open=is_open,
-        )
-        turns.append(turn)
-    return turns
+    turns = [_turn(entry, profile, writer, found.pid if found else None) for entry in entries]
+    # Of a process that was killed, nothing that it last said still holds.
+    current = [turn for turn in turns if turn and (alive or turn.closed_at)]
+    if None in turns:
+        raise SourceError(f"{path} has a session of the wrong type", salvaged=current)
+    if alive and env.now - (values.epoch(fields.get("droppedAt")) or 0) < NEWS_SECONDS:
+        message = f"pid {writer} has had more turns at once than the companion follows"
+        raise SourceError(message, hint="The least pressing are left out.", salvaged=current)
+    return current
+
+
+def _from_format_1(entry: dict[str, Any]) -> dict[str, Any]:
+    closed_at = None if entry.get("open") is True else entry.get("since")
+    return entry | {
+        "session": entry.get("id"),
+        "startedAt": entry.get("turnStartedAt"),
+        "closedAt": closed_at,
+    }
+
+
+def _turn(entry: dict[str, Any], profile: str, writer: int, pid: int | None) -> Turn | None:
+    session = values.text(entry.get("session"))
+    since = values.epoch(entry.get("since"))
+    if not session or since is None or entry.get("state") not in get_args(TurnState):
+        return None
+    return Turn(
+        session_id=session,
+        profile=profile,
+        state=entry["state"],
+        since=since,
+        started_at=values.epoch(entry.get("startedAt")) or since,
+        holder=Holder(pid, values.text(entry.get("platform")) or None),
+        writer=writer,
+        closed_at=values.epoch(entry.get("closedAt")),
+        cause=values.text(entry.get("cause")) or None,
+        lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,
+        delegated=entry.get("delegated") is True,
+        erred_at=values.epoch(entry.get("erredAt")),
+        fails_until=values.epoch(entry.get("failsUntil")) or 0,
+    )
+
+
+def _lock_of(state_file: str) -> str:
+    return f"{state_file.removesuffix('.json')}.lock"

@@ -1,24 +1,27 @@
-"""Reads a gateway's pid and state files. Gives what they say, and whether their process really runs.
+"""Reads what a home's gateways have left there. Gives what that says, and whether their process really runs.
 
 Hermes's own check takes the gateway's lock and deletes stale files. This one only looks at /proc.
 """
 
+import json
 import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .. import safe_io
-from ..base import values
+from ..base import redaction, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
-from ..base.survey import Source, Survey
+from ..base.survey import Source, Survey, how_many
 from . import process
 
 LIMIT = 256 * safe_io.KIB
-MAX_PLATFORMS = 32
+LOG_TAIL = 32 * safe_io.KIB
+ENDED = ("stopped", "startup_failed")
 
 
 class Platform(NamedTuple):
-    name: str
+    name: str  # a multiplexer names another profile's "<profile>:<platform>"
     state: str
     error: str | None
     needs_attention: bool
@@ -26,46 +29,90 @@ class Platform(NamedTuple):
 
 class PidFile(NamedTuple):
     pid: int
-    alive: bool
+    start_ticks: int | None
     written_at: float
 
 
 class StateFile(NamedTuple):
     pid: int | None
-    alive: bool
+    start_ticks: int | None
     phase: str
     exit_reason: str | None
     updated_at: float
     served: list[str]
-    platforms: list[Platform]  # a multiplexer names another profile's "<profile>:<platform>"
+    platforms: list[tuple[Platform, float | None]]  # each with the time of its report
+
+
+class Heartbeat(NamedTuple):
+    pid: int | None
+    at: float
+    awake: float | None  # the monotonic clock, which neither a suspend nor a step moves
+
+
+class Run:
+    """One gateway in the exit log.
+
+    Hermes's own commands delete the other signs of a kill, but not this one.
+    """
+
+    def __init__(self, pid: int | None, started_at: float) -> None:
+        self.pid = pid
+        self.started_at = started_at
+        self.orderly = False
+
+
+class Live(NamedTuple):
+    pid: int  # by our numbering
+    own_pid: int | None  # as its files have it
+    started_at: float
 
 
 class Traces(NamedTuple):
-    """What the gateways of one home have left there."""
-
+    live: Live | None = None
     pid_file: PidFile | None = None
     state: StateFile | None = None
+    heartbeat: Heartbeat | None = None
+    runs: tuple[Run, ...] = ()
     unreadable: bool = False  # the file that would tell whether one runs
+    out_of_sight: bool = False  # it may run where this process cannot see it
     shut_down_cleanly: bool = False
 
 
-def _describe(file: PidFile | StateFile) -> str:
-    return f"pid {file.pid} {'is' if file.alive else 'is not'} a running gateway"
-
-
 _REMEDY = "The gateway writes this file again when it starts; see `hermes gateway status`."
-PID_FILE = Source[PidFile]("gateway", remedy=_REMEDY, describe=_describe)
-STATE_FILE = Source[StateFile]("gateway", remedy=_REMEDY, describe=_describe)
+PID_FILE = Source[PidFile]("gateway", remedy=_REMEDY, describe=lambda file: f"pid {file.pid}")
+STATE_FILE = Source[StateFile](
+    "gateway", remedy=_REMEDY, describe=lambda file: f"pid {file.pid}, {file.phase}"
+)
+HEARTBEAT = Source[Heartbeat](
+    "gateway", remedy=_REMEDY, describe=lambda beat: f"last at {values.iso(beat.at)}"
+)
+EXIT_LOG = Source[list[Run]]("gateway", remedy="Delete the file.", describe=how_many)
 
 
 def gather(survey: Survey, home: str) -> Traces:
+    env = survey.env
     pid_file = survey.read(PID_FILE, read_pid_file, f"{home}/gateway.pid")
     state = survey.read(STATE_FILE, read_state_file, f"{home}/gateway_state.json")
+    heartbeat = survey.read(HEARTBEAT, read_heartbeat, f"{home}/state/gateway.heartbeat").value
+    runs = survey.read(EXIT_LOG, read_runs, f"{home}/logs/gateway-exit-diag.log").value or []
+    # The files that name a process which has not said that it ended.
+    claims: list[PidFile | StateFile] = [pid_file.value] if pid_file.value else []
+    if state.value and state.value.phase not in ENDED:
+        claims.append(state.value)
+    exited = bool(runs) and runs[-1].orderly and not pid_file.value
+    live = _by_pid(env, claims)
+    if claims and not live and not exited:
+        live = _by_lock(env, home, claims[0])
     return Traces(
+        live=live,
         pid_file=pid_file.value,
         state=state.value,
+        heartbeat=heartbeat,
+        runs=tuple(runs),
         unreadable=bool(pid_file.problem or (state.problem and not pid_file.value)),
-        shut_down_cleanly=_shut_down_cleanly(survey.env, home),
+        out_of_sight=bool(claims) and not live and not exited and _out_of_sight(env, claims[0], heartbeat),
+        # The next start removes the mark.
+        shut_down_cleanly=(safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at,
     )
 
 
@@ -76,26 +123,33 @@ def read_pid_file(_env: Environment, path: str) -> PidFile | None:
     fields = document if isinstance(document, dict) else {"pid": document}
     if not (pid := values.count(fields.get("pid"))):
         raise SourceError(f"{path} has the wrong type or value in pid")
-    return PidFile(pid, _gateway_process(fields) is not None, safe_io.modified_at(path) or 0)
+    return PidFile(
+        pid=pid, start_ticks=values.count(fields.get("start_time")), written_at=safe_io.modified_at(path) or 0
+    )
 
 
-def read_state_file(env: Environment, path: str) -> StateFile | None:
-    fields = safe_io.read_json(path, LIMIT, dict)
+def read_fields(path: str) -> dict[str, Any] | None:
+    fields: dict[str, Any] | None = safe_io.read_json(path, LIMIT, dict)
+    return fields
+
+
+def read_state_file(_env: Environment, path: str) -> StateFile | None:
+    fields = read_fields(path)
     if fields is None:
         return None
-    phase = values.text(fields.get("gateway_state"))
-    running = None if phase in ("stopped", "startup_failed") else _gateway_process(fields)
     served = fields.get("served_profiles")
     state = StateFile(
         pid=values.count(fields.get("pid")),
-        alive=running is not None,
-        phase=phase,
-        exit_reason=values.error_text(fields.get("exit_reason")),
+        start_ticks=values.count(fields.get("start_time")),
+        phase=values.text(fields.get("gateway_state")),
+        exit_reason=redaction.error_text(fields.get("exit_reason")),
         updated_at=values.epoch(fields.get("updated_at")) or safe_io.modified_at(path) or 0,
         served=[values.text(name) for name in served] if isinstance(served, list) else [],
-        platforms=_platforms(values.mapping(fields.get("platforms")), running.started_at(env))
-        if running
-        else [],
+        platforms=[
+            (_platform(name, entry), values.epoch(entry.get("updated_at")))
+            for name, entry in values.mapping(fields.get("platforms")).items()
+            if isinstance(entry, dict)
+        ],
     )
     kinds = {"pid": int, "gateway_state": str, "platforms": dict, "served_profiles": list}
     if invalid := [name for name, kind in kinds.items() if not isinstance(fields.get(name), kind | None)]:
@@ -103,39 +157,87 @@ def read_state_file(env: Environment, path: str) -> StateFile | None:
     return state
 
 
-def _shut_down_cleanly(env: Environment, home: str) -> bool:
-    """Whether the last gateway of this boot ended in good order. The next start removes the mark."""
-    return (safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at
-
-
-def _gateway_process(fields: dict[str, Any]) -> process.Process | None:
-    found = process.find(fields.get("pid"))
-    if found is None or fields.get("start_time") not in (None, found.start_ticks):
+def read_heartbeat(_env: Environment, path: str) -> Heartbeat | None:
+    fields = safe_io.read_json(path, LIMIT, dict)
+    if fields is None:
         return None
+    if (at := values.epoch(fields.get("updated_at"))) is None:
+        raise SourceError(f"{path} has the wrong type in updated_at")
+    awake = fields.get("monotonic")
+    return Heartbeat(
+        pid=values.count(fields.get("pid")),
+        at=at,
+        awake=awake if isinstance(awake, int | float) else None,
+    )
+
+
+def read_runs(_env: Environment, path: str) -> list[Run] | None:
+    """The log only grows, so its end is read. A line that is cut or damaged is passed over."""
+    tail = safe_io.read_tail(path, LOG_TAIL)
+    if tail is None:
+        return None
+    runs: list[Run] = []
+    unsettled: dict[int | None, Run] = {}
+    for entry in map(_log_entry, tail.splitlines()):
+        pid, tag = values.count(entry.get("pid")), entry.get("tag")
+        if tag == "gateway.start":
+            unsettled[pid] = Run(pid, values.epoch(entry.get("ts")) or 0)
+            runs.append(unsettled[pid])
+        elif tag != "gateway.previous_unclean_exit" and pid in unsettled:
+            unsettled.pop(pid).orderly = tag != "asyncio.run.exception"
+    return runs
+
+
+def _log_entry(line: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        return values.mapping(json.loads(line))
+    return {}
+
+
+def _platform(name: str, entry: dict[str, Any]) -> Platform:
+    state = values.text(entry.get("state")) or "unknown"
+    recorded = entry.get("error_message") or entry.get("error_code")
+    error = None if state == "connected" else redaction.error_text(recorded)
+    gave_up = state == "fatal" or (state == "paused" and error is not None)
+    needs_attention = gave_up or entry.get("needs_attention") is True
+    return Platform(name=values.text(name), state=state, error=error, needs_attention=needs_attention)
+
+
+def _by_pid(env: Environment, claims: list[PidFile | StateFile]) -> Live | None:
+    for claim in claims:
+        if claim.start_ticks is None:
+            found = process.find(claim.pid)
+        else:
+            found = process.started(env, claim.pid, claim.start_ticks)
+        if found and _is_gateway(found, identified=claim.start_ticks is not None):
+            return Live(pid=found.pid, own_pid=claim.pid, started_at=found.started_at(env))
+    return None
+
+
+def _by_lock(env: Environment, home: str, claim: PidFile | StateFile) -> Live | None:
+    """For a container that has a boot time of its own, too."""
+    for holder in process.lock_holders(f"{home}/gateway.lock"):
+        if _is_gateway(holder, identified=True):
+            return Live(pid=holder.pid, own_pid=claim.pid, started_at=holder.started_at(env))
+    return None
+
+
+def _is_gateway(found: process.Process, *, identified: bool) -> bool:
     words = found.arguments()
     if words == ["hermes"]:  # Hermes retitles itself where setproctitle is installed
-        return found if fields.get("start_time") else None
+        return identified
     if any(word.endswith("gateway/run.py") or os.path.basename(word) == "hermes-gateway" for word in words):
-        return found
-    before, is_gateway, after = f"{' '.join(words)} ".rpartition(" gateway ")
+        return True
+    before, named, after = f"{' '.join(words)} ".rpartition(" gateway ")
     # Without a service, `gateway restart` stays on as the gateway.
     runs = not after or after.startswith(("run ", "restart ", "-"))
-    return found if "hermes" in before and is_gateway and runs else None
+    return "hermes" in before and bool(named) and runs
 
 
-def _platforms(entries: dict[str, Any], started_at: float) -> list[Platform]:
-    platforms = []
-    for name, entry in entries.items():
-        # A platform since removed from the config keeps the last state that an earlier gateway gave it.
-        updated_at = values.epoch(values.mapping(entry).get("updated_at")) or started_at
-        if not isinstance(entry, dict) or updated_at < started_at - process.CLOCK_SLACK:
-            continue
-        state = values.text(entry.get("state")) or "unknown"
-        error = values.error_text(entry.get("error_message") or entry.get("error_code"))
-        error = None if state == "connected" else error
-        gave_up = state == "fatal" or (state == "paused" and error is not None)
-        needs_attention = gave_up or entry.get("needs_attention") is True
-        platforms.append(
-            Platform(name=values.text(name), state=state, error=error, needs_attention=needs_attention)
-        )
-    return sorted(platforms, key=lambda platform: not platform.needs_attention)[:MAX_PLATFORMS]
+def _out_of_sight(env: Environment, claim: PidFile | StateFile, heartbeat: Heartbeat | None) -> bool:
+    # A home may be shared from a virtual machine or another computer, whose monotonic clock is not ours.
+    if heartbeat and heartbeat.awake is not None and heartbeat.pid == claim.pid:
+        skew = (env.awake - heartbeat.awake) - (env.now - heartbeat.at)
+        if abs(skew) > 60:
+            return True
+    return bool(claim.pid and claim.start_ticks and process.may_be_out_of_sight(claim.pid, claim.start_ticks))

@@ -47,18 +47,17 @@ def path(env: Environment) -> str:
     return f"{env.state}/hidden.json"
 
 
-def gather(survey: Survey, hermes_root: str) -> Hidden:
-    hidden = gather_choices(survey).hidden
+def gather(survey: Survey, hermes_root: str, widget: WidgetMemory) -> Hidden:
+    hidden = gather_choices(survey, widget).hidden
     lapsed = _lapsed(survey.env, hermes_root) if hidden else {}
     return {item: since for item, since in hidden.items() if lapsed.get(item) != since}
 
 
-def gather_choices(survey: Survey) -> Choices:
+def gather_choices(survey: Survey, widget: WidgetMemory) -> Choices:
     """Both files as one, in the form in which hidden.json is written."""
     own = survey.read(CHOICES, read_choices, path(survey.env)).value or Choices(FORMAT_VERSION, {}, [])
-    inherited = gather_widget_memory(survey).hidden
-    fresh = {item: 0.0 for item in inherited if item not in own.taken_over}
-    return own._replace(hidden=fresh | own.hidden, taken_over=inherited)
+    fresh = {item: 0.0 for item in widget.hidden if item not in own.taken_over}
+    return own._replace(hidden=fresh | own.hidden, taken_over=widget.hidden)
 
 
 def gather_widget_memory(survey: Survey) -> WidgetMemory:

@@ -1,15 +1,19 @@
-"""Everything that is read from the profiles' homes."""
+"""Everything that is read from the profiles' homes.
+
+Each has a thread, so that a stalled one costs only itself.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..base.survey import Survey
-from ..base.vocabulary import DEFAULT, Holder, Presence
-from . import companion, config, cron, gateway, ledger, profiles, registry
+from ..base.environment import Environment
+from ..base.survey import Source, Survey
+from ..base.vocabulary import DEFAULT, Presence
+from . import companion, config, cron, gateway, ledger, profiles, registry, update
 
-# Healthy databases are read fastest one after another, as their threads would fight over the interpreter.
+# Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
 # One that takes longer than this is left to run beside the rest.
-HEAD_START_SECONDS = 0.01
+HEAD_START_SECONDS = 0.02
 
 
 class Home(NamedTuple):
@@ -17,33 +21,55 @@ class Home(NamedTuple):
     config: config.Config
     gateway: gateway.Traces
     schedule: cron.Schedule
-    holders: dict[str, Holder]
-    paused: bool
-    companion: Presence
-    ledger: ledger.Ledger | None
-    ledger_unread: bool
+    openings: dict[str, registry.Opening]
+    checks: list[update.Check]
+    paused: bool = False
+    companion: Presence = "absent"
+    ledger: "ledger.Ledger | None" = None
+    ledger_unread: bool = False
+
+
+SOURCE = Source[Home](
+    "profiles", remedy="Check the disk or mount that it lies on.", describe=lambda _: "read", seconds=6
+)
 
 
 def gather(
-    survey: Survey, folders: dict[str, str], midnights: list[float], busy: Sequence[str]
+    survey: Survey, found: profiles.Profiles, midnights: list[float], busy: Sequence[str]
 ) -> dict[str, Home]:
-    ledgers = {}
-    for name, folder in folders.items():
-        ledgers[name] = ledger.gather(survey.of(name), folder, midnights, busy)
-        ledgers[name].wait(HEAD_START_SECONDS)
-    homes = {}
-    for name, folder in folders.items():
-        own = survey.of(name)
+    def read(_env: Environment, folder: str, name: str, own: Survey) -> Home:
         settings = config.gather(own, folder).value or config.Config()
-        homes[name] = Home(
+        stored = ledger.gather(own, folder, midnights, busy)
+        return Home(
             name=name,
             config=settings,
             gateway=gateway.gather(own, folder),
             schedule=cron.gather(own, folder, name),
-            holders=registry.gather(own, folder),
-            paused=profiles.is_paused(folder, folders[DEFAULT]),
+            openings=registry.gather(own, folder),
+            checks=update.gather(own, folder) if name in (DEFAULT, found.selected) else [],
+            paused=profiles.is_paused(folder, found.folders[DEFAULT]),
             companion=companion.presence(folder, settings.companion_enabled),
-            ledger=ledgers[name].value,
-            ledger_unread=ledgers[name].problem is not None,
+            ledger=stored.value,
+            ledger_unread=stored.problem is not None,
         )
-    return homes
+
+    readings = {}
+    for name, folder in found.folders.items():
+        if name not in found.stalled:
+            own = survey.of(name)
+            readings[name] = own.start(SOURCE, read, folder, name, own)
+            readings[name].wait(HEAD_START_SECONDS)
+    homes = {name: reading.value for name, reading in readings.items()}
+    return {name: homes.get(name) or _unread(name) for name in found.folders}
+
+
+def _unread(name: str) -> Home:
+    return Home(
+        name=name,
+        config=config.Config(),
+        gateway=gateway.Traces(unreadable=True),
+        schedule=cron.Schedule([]),
+        openings={},
+        checks=[],
+        ledger_unread=True,
+    )

@@ -78,6 +78,19 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str:
     return answer.version
 
 
+def commit(install: Install | None) -> str | None:
+    """The one that the install is at, by its stamp or else by the end of git's log of HEAD."""
+    if install is None or install.code is None:
+        return None
+    with suppress(SourceError, IndexError):
+        stamp = safe_io.read_json(f"{install.code}/{_STAMP}", 64 * safe_io.KIB, dict) or {}
+        if stamped := values.text(stamp.get("commit")):
+            return stamped
+        moves = safe_io.read_tail(f"{install.code}/.git/logs/HEAD", 4 * safe_io.KIB) or b""
+        return moves.decode(errors="replace").splitlines()[-1].split()[1]
+    return None
+
+
 def _is_mise_shim(launcher: str) -> bool:
     return os.path.basename(os.path.realpath(launcher)) == "mise"
 

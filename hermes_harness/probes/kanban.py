@@ -1,4 +1,4 @@
-"""Reads the kanban boards, which all profiles share. Gives their blocked tasks."""
+"""Reads the kanban boards, which all profiles share. Gives the tasks that wait for a person."""
 
 import os
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
 
-MAX_BOARDS = 16
-MAX_TASKS = 20
+MAX_BOARDS = 100
+MAX_TASKS = 5000
+PARKED_AFTER = 2  # blocks, after which Hermes sends a task to triage for a person to decide
 
 
 class BlockedTask(NamedTuple):
@@ -18,11 +19,12 @@ class BlockedTask(NamedTuple):
     id: str
     title: str
     assignee: str
+    parked: bool
 
 
 _REMEDY = "Check the board with `hermes kanban list`."
 BOARDS = Source[dict[str, str]]("kanban", remedy=_REMEDY, describe=how_many)
-TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many)
+TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many, seconds=6)
 
 
 def gather(survey: Survey, root: str) -> list[BlockedTask]:
@@ -46,15 +48,24 @@ def read_blocked(_env: Environment, path: str, board: str) -> list[BlockedTask] 
     with safe_io.database(path) as db:
         if db is None:
             return None
+        columns = {row[1] for row in db.execute("PRAGMA table_info(tasks)")}
+        blocks = "block_recurrences" if "block_recurrences" in columns else "0"
         query = f"""
-            SELECT substr(id, 1, 64), substr(title, 1, {values.MAX_TEXT + 1}), substr(assignee, 1, 64)
-            FROM tasks WHERE status = 'blocked' ORDER BY rowid DESC LIMIT {MAX_TASKS}"""
-        return [
+            SELECT substr(id, 1, 64), substr(title, 1, {values.MAX_TEXT + 1}), substr(assignee, 1, 64), status
+            FROM tasks WHERE status = 'blocked' OR (status = 'triage' AND {blocks} >= {PARKED_AFTER})
+            ORDER BY rowid DESC LIMIT {MAX_TASKS + 1}"""
+        tasks = [
             BlockedTask(
                 board=values.text(board),
                 id=values.text(task),
                 title=values.text(title),
                 assignee=values.text(assignee),
+                parked=status == "triage",
             )
-            for task, title, assignee in db.execute(query)
+            for task, title, assignee, status in db.execute(query)
         ]
+    if len(tasks) > MAX_TASKS:
+        raise SourceError(
+            f"{path} holds more than the limit of {MAX_TASKS:,} blocked tasks", salvaged=tasks[:-1]
+        )
+    return tasks

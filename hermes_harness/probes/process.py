@@ -1,40 +1,113 @@
-"""Reads /proc. A pid alone proves nothing, since pids are reused: callers compare start times."""
+"""Reads /proc. A pid alone proves nothing: pids are reused, and a container numbers its own."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
-from .. import safe_io
+from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 
 # Boot time is known to about a second, so start times in epoch seconds are no more exact.
 CLOCK_SLACK = 2.0
+MAX_SIGHTINGS = 500
+TICKS = os.sysconf("SC_CLK_TCK")
+
+_FIRST_NAMESPACE = "4026531836"  # fixed in Linux; every process can be seen from it
 
 
 class Process(NamedTuple):
-    pid: int
+    pid: int  # as this namespace numbers it
     name: str
     parent: int
     start_ticks: int
 
     def started_at(self, env: Environment) -> float:
-        return env.booted_at + self.start_ticks / os.sysconf("SC_CLK_TCK")
+        return env.booted_at + self.start_ticks / TICKS
 
     def arguments(self) -> list[str]:
-        return _read(self.pid, "cmdline").rstrip("\0").split("\0")
+        return _read(f"{self.pid}/cmdline").rstrip("\0").split("\0")
+
+    def may_be_hermes(self) -> bool:
+        return "python" in self.name or "hermes" in " ".join(self.arguments())
+
+
+class Sightings(NamedTuple):
+    pids: dict[str, int]  # 0 for a process that was not found, and so never will be
 
 
 def find(pid: object) -> Process | None:
     """The live process with that pid. A zombie is not one."""
     if not (number := values.count(pid)):
         return None
-    head, _, tail = _read(number, "stat").rpartition(") ")
+    head, _, tail = _read(f"{number}/stat").rpartition(") ")
     fields = tail.split()
     if not fields or fields[0] in "ZX":
         return None
-    return Process(number, head.partition("(")[2], parent=int(fields[1]), start_ticks=int(fields[19]))
+    return Process(
+        pid=number, name=head.partition("(")[2], parent=int(fields[1]), start_ticks=int(fields[19])
+    )
+
+
+def locate(env: Environment, pid: object, mark: object, is_it: Callable[[Process], bool]) -> Process | None:
+    """The process that recorded itself as `pid`, here or in a container.
+
+    `mark` tells it from others of that pid. Looking through all processes is slow, so it is done once for
+    each.
+    """
+    found = find(pid)
+    if found and is_it(found):
+        return found
+    entry, sightings = _sightings(env)
+    name = f"{pid} {mark}"
+    if name not in sightings:
+        matches = (each.pid for own_pid, each in _contained(env) if own_pid == pid and is_it(each))
+        sightings[name] = next(matches, 0)
+        entry.put(Sightings(dict(list(sightings.items())[-MAX_SIGHTINGS:])))
+    found = find(sightings[name])
+    return found if found and is_it(found) else None
+
+
+def started(env: Environment, pid: object, start_ticks: object) -> Process | None:
+    return locate(env, pid, start_ticks, lambda found: found.start_ticks == start_ticks)
+
+
+def lock_holders(path: str) -> list[Process]:
+    """Who holds a lock on the file, which is not opened.
+
+    On btrfs the devices differ, so only inodes count.
+    """
+    try:
+        inode = f":{os.stat(path).st_ino}"
+    except OSError:
+        return []
+    locks = (line.split() for line in _read("locks").splitlines())
+    holders = (find(int(lock[4])) for lock in locks if lock[1] == "FLOCK" and lock[5].endswith(inode))
+    return [holder for holder in holders if holder]
+
+
+def namespace(pid: int | str = "self") -> str | None:
+    """Its PID namespace; None for another user's process."""
+    with suppress(OSError):
+        return os.readlink(f"/proc/{pid}/ns/pid").strip("pid:[]")
+    return None
+
+
+def sees_all() -> bool:
+    return namespace() == _FIRST_NAMESPACE
+
+
+def may_be_out_of_sight(pid: int, start_ticks: int) -> bool:
+    """Whether a process that was not found cannot have been one of ours, while we are in a container."""
+    if sees_all():
+        return False
+    first, namesake = find(1), find(pid)
+    older_than_us = first is not None and start_ticks < first.start_ticks
+    pid_was_taken = namesake is not None and namesake.start_ticks < start_ticks
+    return older_than_us or pid_was_taken or pid > int(_read("sys/kernel/ns_last_pid") or pid)
 
 
 def ancestry(pid: int) -> list[Process]:
@@ -45,7 +118,30 @@ def ancestry(pid: int) -> list[Process]:
     return line
 
 
-def _read(pid: int, name: str) -> str:
-    with suppress(SourceError):  # it may end at any moment
-        return (safe_io.read_bytes(f"/proc/{pid}/{name}", 64 * safe_io.KIB) or b"").decode(errors="replace")
+def everyone() -> list[Process]:
+    found = (find(int(name)) for name in safe_io.list_folder("/proc") if name.isdigit())
+    return [process for process in found if process]
+
+
+@lru_cache(maxsize=1)
+def _sightings(env: Environment) -> tuple[cache.Entry[Sightings], dict[str, int]]:
+    entry = cache.Entry(env, Sightings, key=[_read("sys/kernel/random/boot_id"), namespace()])
+    stored = entry.get()
+    return entry, stored.pids if stored else {}
+
+
+@lru_cache(maxsize=1)
+def _contained(_env: Environment) -> list[tuple[int, Process]]:
+    """The processes of namespaces below ours, each with the pid that it has in its own."""
+    found = []
+    for process in everyone():
+        pids = _read(f"{process.pid}/status").partition("\nNSpid:")[2].partition("\n")[0].split()
+        if len(pids) > 1:
+            found.append((int(pids[-1]), process))
+    return found
+
+
+def _read(name: str) -> str:
+    with suppress(SourceError):  # a process may end at any moment
+        return (safe_io.read_bytes(f"/proc/{name}", safe_io.MIB) or b"").decode(errors="replace")
     return ""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base.environment import Environment
@@ -9,13 +10,25 @@ from ..base.errors import SourceError, UsageError
 from ..base.survey import Source, Survey, how_many
 from ..base.vocabulary import DEFAULT
 
-_REMEDY = "Check the profiles with `hermes profile list`."
-NAMES = Source[list[str]]("profiles", remedy=_REMEDY, describe=how_many)
-STICKY = Source[str]("profiles", remedy=_REMEDY, describe=str)
-MAX_PROFILES = 32
+MAX_PROFILES = 200
 
 _NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 _MARKERS = ("config.yaml", ".env", "SOUL.md", "profile.yaml", "auth.json", "state.db")
+
+
+class Profiles(NamedTuple):
+    folders: dict[str, str]  # each one's home by name, the default one first
+    selected: str
+    stalled: set[str]  # whose folder does not answer
+
+
+_REMEDY = "Check the profiles with `hermes profile list`."
+NAMES = Source[list[str]]("profiles", remedy=_REMEDY, describe=how_many)
+STICKY = Source[str]("profiles", remedy=_REMEDY, describe=str)
+# A profile may lie on a mount that has stalled, where even asking whether it exists never returns.
+FOLDER = Source[bool](
+    "profiles", remedy=_REMEDY, describe=lambda used: "a profile" if used else "not in use", seconds=2
+)
 
 
 def root(env: Environment) -> str:
@@ -23,20 +36,22 @@ def root(env: Environment) -> str:
     return os.path.dirname(os.path.dirname(home)) if _named_by_variable(env) else home
 
 
-def gather(survey: Survey, wanted: str | None) -> tuple[dict[str, str], str]:
-    """Each profile's home by name, the default one first, and the selected name."""
+def gather(survey: Survey, wanted: str | None, limit: int | None = MAX_PROFILES) -> Profiles:
     top = root(survey.env)
-    names = survey.read(NAMES, _read_names, f"{top}/profiles").value or []
-    if wanted is not None and not _exists(top, wanted):
+    listed = survey.read(NAMES, _read_names, f"{top}/profiles", limit).value or []
+    readings = {name: survey.of(name).start(FOLDER, _is_in_use, f"{top}/profiles/{name}") for name in listed}
+    stalled = {name for name, reading in readings.items() if reading.problem}
+    names = [name for name, reading in readings.items() if reading.value or name in stalled]
+    if wanted is not None and not _exists(top, wanted, names):
         raise UsageError(f"no profile is named {wanted!r}; there are: {', '.join([DEFAULT, *names])}")
     selected = (
         wanted
         or _named_by_variable(survey.env)
-        or survey.read(STICKY, _read_sticky, f"{top}/active_profile").value
+        or survey.read(STICKY, _read_sticky, f"{top}/active_profile", names).value
         or DEFAULT
     )
-    homes = {name: f"{top}/profiles/{name}" for name in sorted({*names, selected} - {DEFAULT})}
-    return {DEFAULT: top} | homes, selected
+    others = {name: f"{top}/profiles/{name}" for name in sorted({*names, selected} - {DEFAULT})}
+    return Profiles(folders={DEFAULT: top} | others, selected=selected, stalled=stalled)
 
 
 def is_paused(*homes: str) -> bool:
@@ -48,31 +63,31 @@ def _named_by_variable(env: Environment) -> str | None:
     return name if os.path.basename(parent) == "profiles" and re.fullmatch(_NAME, name) else None
 
 
-def _exists(top: str, name: str) -> bool:
-    return name == DEFAULT or (
-        re.fullmatch(_NAME, name) is not None
-        and os.path.isdir(f"{top}/profiles/{name}")
-        and not os.path.lexists(f"{top}/profiles/.deleted/{name}")
-    )
+def _exists(top: str, name: str, known: list[str]) -> bool:
+    if name == DEFAULT or name in known:
+        return True
+    return _is_valid(f"{top}/profiles", name) and os.path.isdir(f"{top}/profiles/{name}")
 
 
-def _read_names(_env: Environment, folder: str) -> list[str] | None:
-    names = [
-        name
-        for name in safe_io.list_folder(folder)
-        if name != DEFAULT
-        and _exists(os.path.dirname(folder), name)
-        and any(os.path.lexists(f"{folder}/{name}/{marker}") for marker in _MARKERS)
-    ]
-    if len(names) > MAX_PROFILES:
-        message = f"{folder} holds more than the limit of {MAX_PROFILES} profiles"
-        raise SourceError(message, hint="Reach the others with --profile.", salvaged=names[:MAX_PROFILES])
+def _is_valid(folder: str, name: str) -> bool:
+    return re.fullmatch(_NAME, name) is not None and not os.path.lexists(f"{folder}/.deleted/{name}")
+
+
+def _is_in_use(_env: Environment, home: str) -> bool:
+    return any(os.path.lexists(f"{home}/{marker}") for marker in _MARKERS)
+
+
+def _read_names(_env: Environment, folder: str, limit: int | None) -> list[str] | None:
+    names = [name for name in safe_io.list_folder(folder) if name != DEFAULT and _is_valid(folder, name)]
+    if limit and len(names) > limit:
+        message = f"{folder} holds more than the limit of {limit} profiles"
+        raise SourceError(message, hint="Reach the others with --profile.", salvaged=names[:limit])
     return names or None
 
 
-def _read_sticky(_env: Environment, path: str) -> str | None:
+def _read_sticky(_env: Environment, path: str, known: list[str]) -> str | None:
     name = (safe_io.read_text(path, safe_io.KIB) or "").strip().lower()
-    if name and not _exists(os.path.dirname(path), name):
+    if name and not _exists(os.path.dirname(path), name, known):
         hint = "Choose one with `hermes -p default profile use NAME`."
         raise SourceError(f"{path} names a profile that does not exist", hint=hint)
     return name or None

@@ -32,7 +32,7 @@ def gather(survey: Survey) -> Record:
 
 
 def read(_env: Environment, path: str) -> Record | None:
-    fields = safe_io.read_json(path, safe_io.MIB, dict, follow=False)
+    fields = safe_io.read_json(path, safe_io.MIB, dict, follow=False, finite=True)
     if fields is None:
         return None
     nodes, invalid_nodes = _nodes(fields)

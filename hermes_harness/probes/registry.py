@@ -1,5 +1,8 @@
 """Reads Hermes's registry of open sessions. Gives those whose process is alive: open, not busy."""
 
+from functools import partial
+from typing import NamedTuple
+
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
@@ -8,28 +11,53 @@ from ..base.survey import Source, Survey, how_many
 from ..base.vocabulary import Holder
 from . import process
 
-MAX_ENTRIES = 500
-SOURCE = Source[dict[str, Holder]](
+SMALL_STEP_SECONDS = 300
+
+
+class Opening(NamedTuple):
+    holder: Holder
+    since: float
+
+
+SOURCE = Source[dict[str, Opening]](
     "registry", remedy="Hermes writes this file again when it next opens a session.", describe=how_many
 )
 
 
-def gather(survey: Survey, home: str) -> dict[str, Holder]:
+def gather(survey: Survey, home: str) -> dict[str, Opening]:
     return survey.read(SOURCE, read, f"{home}/runtime/active_sessions.json").value or {}
 
 
-def read(env: Environment, path: str) -> dict[str, Holder] | None:
+def read(env: Environment, path: str) -> dict[str, Opening] | None:
     document = safe_io.read_json(path, safe_io.MIB, dict)
     if document is None:
         return None
     entries = document.get("entries", [])
     if not isinstance(entries, list):
         raise SourceError(f"{path} has the wrong type in entries")
-    holders = {}
-    for entry in map(values.mapping, entries[-MAX_ENTRIES:]):
-        found = process.find(entry.get("pid"))
-        started_at = values.epoch(entry.get("process_start_time"))
-        if found and (started_at is None or abs(found.started_at(env) - started_at) <= process.CLOCK_SLACK):
+    openings = {}
+    for entry in map(values.mapping, entries):
+        recorded = values.epoch(entry.get("process_start_time"))
+        found = process.locate(
+            env, values.count(entry.get("pid")), recorded, partial(_started, env, recorded)
+        )
+        if found:
             surface = values.text(entry.get("surface")).removeprefix("gateway:")
-            holders[values.text(entry.get("session_id"))] = Holder(found.pid, surface or None)
-    return holders
+            since = values.epoch(entry.get("updated_at")) or values.epoch(entry.get("started_at")) or 0
+            openings[values.text(entry.get("session_id"))] = Opening(
+                Holder(found.pid, surface or None), since
+            )
+    return openings
+
+
+def _started(env: Environment, recorded: float | None, found: process.Process) -> bool:
+    """Whether the process has that start time, which each step of the clock shifts.
+
+    Hermes adds the process's ticks to a boot time in whole seconds, so the fraction outlasts any step.
+    """
+    if recorded is None:
+        return found.may_be_hermes()
+    shift = abs(found.started_at(env) - recorded)
+    boot = recorded - found.start_ticks / process.TICKS
+    stepped = shift <= SMALL_STEP_SECONDS or abs(boot - round(boot)) < 1e-5
+    return shift <= process.CLOCK_SLACK or (stepped and found.may_be_hermes())

@@ -1,4 +1,4 @@
-"""Asks `systemctl --user` about every profile's gateway unit, in two calls at most."""
+"""Asks `systemctl --user` about every profile's gateway unit: two calls, and a third for units in doubt."""
 
 import os
 from typing import NamedTuple
@@ -10,23 +10,34 @@ from ..base.survey import Reading, Source, Survey
 from ..base.vocabulary import DEFAULT, UnitState
 
 SECONDS = 2
-LIMIT = 16 * safe_io.KIB
+LIMIT = 64 * safe_io.KIB
 
 # The answers for which systemctl(1) exits 0.
 _ACTIVE = {"active", "reloading", "refreshing"}
 _ENABLED = {"enabled", "enabled-runtime", "alias", "static", "indirect", "generated", "transient"}
 _NOT_ACTIVE = {"inactive", "failed", "activating", "deactivating", "maintenance", "unknown"}
+_PROPERTIES = "Result,NRestarts,Restart,ExecMainStatus,ExecMainStartTimestampMonotonic"
+_REFUSED_CONFIG = "78"  # the one exit status after which Hermes's unit is not restarted
+
+
+class Attempts(NamedTuple):
+    restarts: int  # since it was last started by hand
+    age: float  # of the latest one, in seconds awake
+    stopped_by_hand: bool  # the meaning of `failed` in a unit that always restarts
 
 
 class Unit(NamedTuple):
     state: UnitState = "unknown"
-    failed: bool = False
+    answer: str = "unknown"  # of `is-active`
+    name: str = ""
+    attempts: Attempts | None = None
 
 
 SOURCE = Source[dict[str, Unit]](
     "systemctl",
     remedy="Check that `systemctl --user status` works in this session.",
     describe=lambda units: ", ".join(f"{profile} {unit.state}" for profile, unit in units.items()),
+    seconds=3 * SECONDS,
 )
 
 
@@ -39,32 +50,63 @@ def gather(survey: Survey, homes: dict[str, str], *, installed: bool) -> Reading
     return survey.start(SOURCE, read, program, homes)
 
 
+def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]:
+    """The same units, with what `show` says of them."""
+    program = survey.env.program("systemctl") if doubted else None
+    return (survey.read(SOURCE, read_attempts, program, doubted).value or {}) if program else {}
+
+
 def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Unit]:
-    units = {profile: _unit_name(env, profile, homes) for profile in homes}
-    status, answers = _ask(env, program, "is-active", list(units.values()))
-    if len(answers) != len(units) or not set(answers) <= _ACTIVE | _NOT_ACTIVE:
+    names = {profile: _unit_name(env, profile, homes) for profile in homes}
+    status, output = _ask(env, program, "is-active", *names.values())
+    answers = output.split()
+    if len(answers) != len(names) or not set(answers) <= _ACTIVE | _NOT_ACTIVE:
         cause = "gave an answer of an unknown form" if answers or not status else "cannot reach the user bus"
         raise SourceError(f"`systemctl --user is-active` {cause}")
     found = {
-        profile: Unit("active" if answer in _ACTIVE else "unknown", failed=answer == "failed")
-        for profile, answer in zip(units, answers, strict=True)
+        profile: Unit(state="active" if answer in _ACTIVE else "unknown", answer=answer, name=names[profile])
+        for profile, answer in zip(names, answers, strict=True)
     }
     if idle := [profile for profile, unit in found.items() if unit.state != "active"]:
         try:
-            _, answers = _ask(env, program, "is-enabled", [units[profile] for profile in idle])
+            _, output = _ask(env, program, "is-enabled", *(names[profile] for profile in idle))
         except SourceError as error:
             raise SourceError(str(error), salvaged=found) from None
         # Before systemd 253, the answers stop at the first unit that does not exist.
-        for profile, answer in zip(idle, [*answers, "not-found"], strict=False):
+        for profile, answer in zip(idle, [*output.split(), "not-found"], strict=False):
             found[profile] = found[profile]._replace(
                 state="stopped" if answer in _ENABLED else "not-installed"
             )
     return found
 
 
-def _ask(env: Environment, program: str, verb: str, units: list[str]) -> tuple[int, list[str]]:
-    status, output = safe_io.run(env, [program, "--user", verb, *units], SECONDS, LIMIT)
-    return status, output.decode("utf-8-sig", "replace").split()
+def read_attempts(env: Environment, program: str, units: dict[str, Unit]) -> dict[str, Unit]:
+    _, output = _ask(
+        env, program, "show", f"--property={_PROPERTIES}", *(unit.name for unit in units.values())
+    )
+    return {
+        profile: unit._replace(attempts=_attempts(env, paragraph))
+        for (profile, unit), paragraph in zip(units.items(), output.split("\n\n"), strict=False)
+    }
+
+
+def _attempts(env: Environment, paragraph: str) -> Attempts | None:
+    shown = dict(line.split("=", 1) for line in paragraph.splitlines() if "=" in line)
+    restarts = shown.get("NRestarts", "")
+    started = shown.get("ExecMainStartTimestampMonotonic", "")
+    if not restarts.isdecimal():
+        return None
+    gave_up = shown.get("Result") == "start-limit-hit" or shown.get("ExecMainStatus") == _REFUSED_CONFIG
+    return Attempts(
+        restarts=int(restarts),
+        age=env.awake - int(started) / 1e6 if started.isdecimal() else 0,
+        stopped_by_hand=shown.get("Restart") == "always" and not gave_up,
+    )
+
+
+def _ask(env: Environment, program: str, *words: str) -> tuple[int, str]:
+    status, output = safe_io.run(env, [program, "--user", *words], SECONDS, LIMIT)
+    return status, output.decode("utf-8-sig", "replace")
 
 
 def _unit_name(env: Environment, profile: str, homes: dict[str, str]) -> str:

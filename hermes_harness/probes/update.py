@@ -14,6 +14,7 @@ class Check(NamedTuple):
     checked_at: float
     behind: bool | None
     version: str  # the one that was checked; "" if not recorded
+    commit: str  # likewise
 
 
 SOURCE = Source[Check](
@@ -23,11 +24,11 @@ SOURCE = Source[Check](
 )
 
 
-def gather(survey: Survey, *homes: str) -> list[Check]:
-    readings = []
-    for home in dict.fromkeys(homes):
-        readings.append(survey.read(SOURCE, read, f"{home}/.update_check"))
-        readings.append(survey.read(SOURCE, read_newest, f"{home}/source-checks"))
+def gather(survey: Survey, home: str) -> list[Check]:
+    readings = [
+        survey.read(SOURCE, read, f"{home}/.update_check"),
+        survey.read(SOURCE, read_newest, f"{home}/source-checks"),
+    ]
     return [reading.value for reading in readings if reading.value]
 
 
@@ -40,6 +41,7 @@ def read(_env: Environment, path: str) -> Check | None:
         checked_at=values.epoch(fields.get("ts")) or 0,
         behind=behind != 0 if type(behind) is int else None,
         version=values.text(fields.get("ver")),
+        commit=values.text(values.mapping(fields.get("identity")).get("head")),
     )
 
 

@@ -1,6 +1,6 @@
 """Whether the cause behind an id is over. One that is over is news again if it comes back."""
 
-from .attention import MAX_ITEMS
+from .caps import MAX_ITEMS
 from .report import Harness
 
 # The sources that an id of each kind comes from.
@@ -10,12 +10,13 @@ _SOURCES = {
     "cron": ("cron",),
     "kanban": ("kanban",),
 }
-_OF_TURNS = ("companion",)
+_OF_TURNS = ("companion", "sessions")
 
 
 def is_over(item_id: str, harness: Harness) -> bool:
     """Its absence says nothing while its source cannot be read, or its gateway is trying again."""
-    if len(harness.attention) >= MAX_ITEMS or any(item.id == item_id for item in harness.attention):
+    may_be_cut = len(harness.attention) == MAX_ITEMS or harness.omitted.problems
+    if may_be_cut or any(item.id == item_id for item in harness.attention):
         return False
     kind, _, rest = item_id.partition(":")
     profile = rest.partition(":")[0]

@@ -33,8 +33,11 @@ def nodes(live: Nodes | None, record: Record) -> tuple[Origin, Nodes]:
     return "none", Nodes.counted({})
 
 
-def update_available(checks: list[Check], version: str) -> bool | None:
-    """A check made for another version says nothing about this one."""
-    words = version.split()
-    current = [check for check in checks if not check.version or f"v{check.version}" in words]
-    return max(current, key=lambda check: check.checked_at).behind if current else None
+def update_available(checks: list[Check], version: str, commit: str | None) -> bool | None:
+    """A check made for another version or commit says nothing about this one."""
+
+    def is_current(check: Check) -> bool:
+        return (not check.version or f"v{check.version}" in version.split()) and check.commit in ("", commit)
+
+    latest = max(filter(is_current, checks), key=lambda check: check.checked_at, default=None)
+    return latest.behind if latest else None

@@ -16,14 +16,14 @@ PUBLIC = {
     "Problem": "source hint profile",
     "Bell": "path installed_at",
     "Profile": "name model provider companion",
-    "Gateway": "unit_state served_by fault fault_at",
+    "Gateway": "unit_state served_by fault fault_at cause",
     "Platform": "name state",
     "Session": "id profile source model last_active_at ended_at activity surface",
-    "LastTurn": "state since id",
+    "LastTurn": "state since id cause",
     "Day": "date",
     "ModelUsage": "model",
     "Job": "id profile health next_run_at failure",
-    "Item": "id kind profile title session_id",
+    "Item": "id kind profile title session_id cause since",
 }
 
 # What stands in for each private field that has a value.

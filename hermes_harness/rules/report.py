@@ -6,9 +6,9 @@ from ..base import values
 from ..base.survey import Problem
 from ..base.vocabulary import Origin, Presence, State, UnitState
 from ..probes.companion import Bell
-from ..probes.cron import Job
-from .attention import Item
+from ..probes.cron.jobs import Job
 from .gateways import Gateway
+from .items import Item
 from .sessions import Session
 from .usage import Usage
 
@@ -22,6 +22,15 @@ class Profile(NamedTuple):
     gateway: Gateway
     paused: bool
     companion: Presence
+
+
+class Omitted(NamedTuple):
+    """How many each cap has left out. Hidden items are not counted."""
+
+    attention: int = 0
+    problems: int = 0
+    cron: int = 0
+    platforms: int = 0
 
 
 class Harness(NamedTuple):
@@ -46,6 +55,7 @@ class Harness(NamedTuple):
     attention: list[Item]
     private: bool = False
     own_bell: str | None = None
+    omitted: Omitted = Omitted()
 
     def time(self) -> float:
         return values.epoch(self.generated_at) or 0
@@ -56,6 +66,9 @@ class Harness(NamedTuple):
 
     def shown_items(self) -> list[Item]:
         return [item for item in self.attention if not item.hidden]
+
+    def item_count(self) -> int:
+        return len(self.shown_items()) + self.omitted.attention
 
     def profile_note(self, profile: str) -> str:
         """A profile is worth naming only where there are several."""

@@ -1,26 +1,18 @@
 """Joins the stored conversations with the evidence of what each is doing now."""
 
 import time
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..base import values
 from ..base.environment import Environment
-from ..base.vocabulary import BUSY, DEFAULT, TERMINALS, WAITING, Activity, Holder, TurnState
+from ..base.vocabulary import DEFAULT, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Turn
 from ..probes.home import Home
+from ..probes.ledger.activity import Admissions
 from ..probes.ledger.listing import Conversation
+from . import turns
 
-# How long the end of a turn stays news, while its session is open and after it has closed.
-OPEN_NEWS_SECONDS = 24 * 3600
-CLOSED_NEWS_SECONDS = 600
-
-
-class LastTurn(NamedTuple):
-    state: TurnState
-    since: str | None
-    id: str
-    seconds: int
-    in_terminal: bool
+T = TypeVar("T")
 
 
 class Session(NamedTuple):
@@ -35,39 +27,35 @@ class Session(NamedTuple):
     activity: Activity
     pid: int | None
     surface: str | None
-    turn: LastTurn | None
+    turn: turns.LastTurn | None
+    queued: int | None = None
 
 
 class _Row:
-    """A conversation, and the turn that speaks for it."""
+    """A conversation, and all that the companions say of it."""
 
     def __init__(self, home: Home, stored: Conversation) -> None:
         self.home = home
         self.stored = stored
-        self.turn: Turn | None = None
+        self.turns: list[Turn] = []
 
 
-def worth_keeping(turn: Turn) -> bool:
-    """Whether its session must be listed however many others are more recent."""
-    return turn.state not in ("finished", "interrupted")
-
-
-def join(env: Environment, homes: dict[str, Home], turns: list[Turn]) -> list[Session]:
+def join(env: Environment, homes: dict[str, Home], reported: list[Turn]) -> list[Session]:
     rows = []
     unlisted = set()
     for home in homes.values():
         if home.ledger:
             rows += [_Row(home, stored) for stored in home.ledger.conversations]
             unlisted |= home.ledger.unlisted
-    # Where two processes have had one session, the most pressing word on it comes last and wins.
-    for turn in sorted(turns, key=lambda turn: (turn.state in WAITING, turn.state == "working", turn.since)):
+    # A wait gives its session a row whatever else is known of it, and the row then takes the other reports.
+    for turn in sorted(reported, key=lambda turn: turn.state not in WAITING):
         row = _row_of(turn, rows)
-        wanted = turn.state in WAITING or (turn.session_id not in unlisted and worth_keeping(turn))
-        if row is None and wanted and _is_news(env, turn):
+        wanted = turn.state in WAITING or (turn.session_id not in unlisted and turns.worth_keeping(turn))
+        if row is None and wanted and turns.is_news(env, turn):
             row = _Row(homes.get(turn.profile, homes[DEFAULT]), _stand_in(turn))
             rows.append(row)
         if row:
-            row.turn = turn
+            row.turns.append(turn)
     rows.sort(key=lambda row: row.stored.last_active_at or 0, reverse=True)
     return [_session(env, row) for row in rows]
 
@@ -79,11 +67,10 @@ def _row_of(turn: Turn, rows: list[_Row]) -> _Row | None:
 
 
 def _session(env: Environment, row: _Row) -> Session:
-    stored, turn = row.stored, row.turn
-    # A gateway ends a session, and a terminal leaves one for another, without telling its plugins.
-    if turn and turn.state not in BUSY and (stored.ended_at or 0) >= turn.since - turn.seconds:
-        turn = turn._replace(is_open=False)
-    activity, holder = _activity(row.home, stored, turn)
+    stored, ledger = row.stored, row.home.ledger
+    turn = turns.most_pressing(row.turns, stored, ledger)
+    admissions = _of_chain(stored, ledger.admissions) if ledger else None
+    activity, holder = _activity(row, turn, admissions)
     return Session(
         id=stored.ids[0],
         profile=row.home.name,
@@ -96,43 +83,46 @@ def _session(env: Environment, row: _Row) -> Session:
         activity=activity,
         pid=holder.pid if holder else None,
         surface=holder.surface if holder else None,
-        turn=_last_turn(turn) if turn and _is_news(env, turn) else None,
+        turn=turns.last_turn(env, turn, stored, admissions),
+        queued=admissions.queued if admissions else None,
     )
 
 
-def _activity(home: Home, stored: Conversation, turn: Turn | None) -> tuple[Activity, Holder | None]:
-    live = turn if turn and turn.is_open else None
+def _activity(row: _Row, turn: Turn | None, admissions: Admissions | None) -> tuple[Activity, Holder | None]:
+    stored, home = row.stored, row.home
+    live = turn if turn and not turn.closed_at else None
+    worker = _of_chain(stored, home.ledger.working) if home.ledger else None
+    client = _client(stored, home)
+    if stored.via_gateway:  # the turn's process is the gateway, and a detached session has no other
+        holder: Holder | None = Holder(client.pid if client else None, stored.source)
+    else:
+        holder = (
+            (live.holder if live and live.state in WAITING else None)
+            or client
+            or (live.holder if live else worker)
+        )
+
     if live and live.state in WAITING:
-        return "waiting", live.holder
-    if live and live.state == "working":
-        return "working", live.holder
-    if lease := _holder_of(stored, home.ledger.leases if home.ledger else {}):
-        return "working", lease
-    if registered := _holder_of(stored, home.holders):
-        return "idle", registered
-    if live:
-        return "idle", live.holder
+        return "waiting", holder
+    if (
+        worker
+        or (live and live.state == "working")
+        or (admissions and admissions.started and home.gateway.live)
+    ):
+        return "working", holder
+    if client or (live and not stored.via_gateway):
+        return "idle", holder
     return "closed" if stored.ended_at or turn else "unknown", None
 
 
-def _holder_of(stored: Conversation, holders: dict[str, Holder]) -> Holder | None:
-    return next((holders[link] for link in stored.ids if link in holders), None)
+def _client(stored: Conversation, home: Home) -> Holder | None:
+    """After `/new`, the registry goes on naming the session that has ended."""
+    opening = _of_chain(stored, home.openings)
+    return opening.holder if opening and opening.since > (stored.ended_at or -1) else None
 
 
-def _is_news(env: Environment, turn: Turn) -> bool:
-    if turn.state in BUSY:
-        return turn.is_open
-    return env.now - turn.since < (OPEN_NEWS_SECONDS if turn.is_open else CLOSED_NEWS_SECONDS)
-
-
-def _last_turn(turn: Turn) -> LastTurn:
-    return LastTurn(
-        state=turn.state,
-        since=values.iso(turn.since),
-        id=f"{turn.holder.pid}-{turn.since * 1000:.0f}",
-        seconds=int(turn.seconds),
-        in_terminal=turn.holder.surface in TERMINALS,
-    )
+def _of_chain(stored: Conversation, by_session: dict[str, T]) -> T | None:
+    return next((by_session[link] for link in stored.ids if link in by_session), None)
 
 
 def _stand_in(turn: Turn) -> Conversation:
@@ -140,7 +130,7 @@ def _stand_in(turn: Turn) -> Conversation:
     return Conversation(
         ids=[turn.session_id],
         source=turn.holder.surface or "",
-        started_at=turn.since - turn.seconds,
+        started_at=turn.started_at,
         last_active_at=turn.since,
     )
 

@@ -20,7 +20,7 @@ def render(status: Status, survey: Survey) -> str:
         f"State: {status.harness.state}. Selected profile: {status.harness.profile}.",
         "",
     ]
-    for reading in sorted(survey.readings, key=lambda reading: reading.source.name):
+    for reading in sorted(survey.finished(), key=lambda reading: reading.source.name):
         lines += _lines(reading, survey.env, private=status.harness.private)
     lines.append("")
     for profile in status.harness.profiles:

@@ -5,6 +5,6 @@ from . import words
 
 
 def render(status: Status) -> str:
-    count = len(status.harness.shown_items())
+    count = status.harness.item_count()
     line = f"Hermes: {words.headline(status.harness)}"
     return f"{line} ({count})" if count else line

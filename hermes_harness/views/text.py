@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..base.vocabulary import State
-from ..rules.report import Status
+from ..base.words import joined
+from ..rules.report import Harness, Status
 from . import words
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "31", "33", "36"
@@ -36,10 +37,23 @@ def render(status: Status, *, colour: bool) -> str:
         "Scheduled": [noted(f"{job.name}: {job.health}", _due(job.next_run_at)) for job in harness.cron],
         "Problems": [f"  {problem.message}\n    {paint(_DIM, problem.hint)}" for problem in harness.problems],
     }
+    endings = {
+        "Needs you": [words.left_out(harness.omitted.attention)],
+        "Scheduled": [words.left_out(harness.omitted.cron), *_job_notes(harness)],
+        "Problems": [words.left_out(harness.omitted.problems)],
+    }
+    for title, notes in endings.items():
+        sections[title] += [f"  {paint(_DIM, note)}" for note in notes if note]
     lines = [f"{status.version or 'Hermes'}: {paint(_STATE_COLOURS[harness.state], words.headline(harness))}"]
     for title, rows in sections.items():
         lines += [paint(_BOLD, title), *rows] if rows else []
     return "\n".join(lines)
+
+
+def _job_notes(harness: Harness) -> Iterator[str]:
+    for profile in harness.profiles:
+        if note := words.jobs_note([job for job in harness.cron if job.profile == profile.name]):
+            yield joined(note, harness.profile_note(profile.name))
 
 
 def _due(time: str | None) -> str:

@@ -7,8 +7,9 @@ from datetime import datetime
 
 from ..base.vocabulary import Activity, Fault, State
 from ..base.words import cost
-from ..rules.attention import Item
+from ..probes.cron.jobs import Job
 from ..rules.gateways import Gateway
+from ..rules.items import Item
 from ..rules.report import Harness
 from ..rules.sessions import Session
 
@@ -26,6 +27,7 @@ _FAULTS: dict[Fault, str] = {
     "died": "Died",
     "unit-failed": "Service failed",
 }
+_CAUSES = {"crash-loop": "Keeps restarting", "stalled": "Frozen"}
 _ACTIVITIES: dict[Activity, str] = {"waiting": "waiting", "working": "working", "idle": "open"}
 
 
@@ -42,6 +44,8 @@ def item(shown: Item) -> str:
 
 
 def gateway(verdict: Gateway) -> str:
+    if verdict.cause in _CAUSES:
+        return _CAUSES[verdict.cause]
     if verdict.running:
         return f"Running, shared with {verdict.served_by}" if verdict.served_by else "Running"
     if verdict.fault:
@@ -55,6 +59,15 @@ def activity(session: Session) -> str:
     if session.turn and session.turn.state == "failed" and session.activity != "working":
         return "failed"
     return _ACTIVITIES.get(session.activity, "")
+
+
+def left_out(count: int) -> str:
+    return f"and {count} more" if count else ""
+
+
+def jobs_note(jobs: list[Job]) -> str:
+    will_not_run = any(job.has_gateway is False and job.next_run_at for job in jobs)
+    return "No gateway is running, so these will not run" if will_not_run else ""
 
 
 def recent_sessions(harness: Harness) -> list[Session]:

@@ -10,7 +10,7 @@ import "../js/Format.js" as Format
 Ui.WidgetButton {
   id: root
 
-  readonly property int count: Hermes.attention.length
+  readonly property int count: Hermes.count
   readonly property color ink: Hermes.state === "waiting" ? activeColor : Hermes.state === "working" ? Look.accent : foreground
   readonly property bool marked: ["ready", "trouble"].includes(Hermes.state)
     && Hermes.status?.harness.profiles.some(profile => profile.gateway.running) === true

@@ -25,6 +25,7 @@ const HEADLINES = {
 }
 
 const FAULTS = { "start-failed": "Failed to start", "died": "Died", "unit-failed": "Service failed" }
+const CAUSES = { "crash-loop": "Keeps restarting", "stalled": "Frozen" }
 const ACTIVITIES = { waiting: "waiting", working: "working", idle: "open" }
 
 const TOOLTIP_ROWS = 4
@@ -102,7 +103,8 @@ function item({ title, detail }) {
   return detail ? `${title}: ${detail}` : title
 }
 
-function gateway({ running, servedBy, fault, unitState }) {
+function gateway({ running, servedBy, fault, unitState, cause }) {
+  if (CAUSES[cause]) return CAUSES[cause]
   if (running) return servedBy ? `Running, shared with ${servedBy}` : "Running"
   if (fault) return FAULTS[fault]
   if (running === null) return "Unknown"
@@ -114,13 +116,22 @@ function activity(session) {
   return ACTIVITIES[session.activity] ?? ""
 }
 
+function leftOut(count) {
+  return count > 0 ? `and ${count} more` : ""
+}
+
+function jobsNote(jobs) {
+  return jobs.some(job => job.hasGateway === false && job.nextRunAt) ? "No gateway is running, so these will not run" : ""
+}
+
 function tooltip(status, attention, error) {
   const rows = attention.slice(0, TOOLTIP_ROWS).map(item)
-  const problems = status?.harness.problems.length ?? 0
+  const omitted = status?.harness.omitted ?? {}
+  const problems = (status?.harness.problems.length ?? 0) + (omitted.problems ?? 0)
   const lines = [
     `Hermes: ${headlineOr(status, error)}`,
     ...rows,
-    attention.length > TOOLTIP_ROWS && `and ${attention.length - TOOLTIP_ROWS} more`,
+    leftOut(attention.length + (omitted.attention ?? 0) - TOOLTIP_ROWS),
     problems > 0 && `${problems} ${problems === 1 ? "source" : "sources"} could not be read`,
     error && status && "Out of date: the last refresh failed"
   ]

@@ -23,6 +23,16 @@ function attention(status, items) {
   }))
 }
 
+// Several tasks would fill the panel, so they are one row until it is unfolded.
+function grouped(entries, unfolded) {
+  const tasks = entries.filter(entry => entry.item.kind === "kanban")
+  if (tasks.length < 2 || unfolded.includes("tasks")) return entries
+  const title = `${tasks.length} tasks need you`
+  const detail = tasks.map(entry => entry.detail).filter(Boolean).join(", ")
+  const row = { key: tasks[0].key, glyph: Format.GLYPHS.more, tone: "urgent", title, detail, brief: true, note: "" }
+  return entries.filter(entry => !tasks.includes(entry)).concat([Object.assign(row, { unfolds: "tasks" })])
+}
+
 function sessions(status, profile, now) {
   return status.harness.sessions.filter(session => session.profile === profile.name).map(session => ({
     key: `session:${session.id}`,
@@ -41,7 +51,7 @@ function jobs(status, profile, now) {
   return status.harness.cron.filter(job => job.profile === profile.name).map(job => {
     const due = Format.relative(job.nextRunAt, now)
     const pressing = ["failed", "overdue"].includes(job.health)
-    const notes = { failed: job.failure === "delivery" ? "undelivered" : "failed", overdue: `due ${due}`, paused: "paused" }
+    const notes = { failed: job.failure === "delivery" ? "undelivered" : "failed", overdue: due ? `due ${due}` : "no next run", paused: "paused" }
     return {
       key: `job:${job.id}`,
       glyph: job.health === "paused" ? Format.GLYPHS.paused : Format.GLYPHS.job,
@@ -94,7 +104,7 @@ function facts(status, profile, now) {
 }
 
 function gateway(verdict) {
-  const tone = verdict.fault ? "urgent" : verdict.running ? "" : "dim"
+  const tone = verdict.fault || verdict.cause ? "urgent" : verdict.running ? "" : "dim"
   return { label: "Gateway", value: Format.gateway(verdict), tone, detail: verdict.exitReason }
 }
 

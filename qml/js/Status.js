@@ -41,6 +41,7 @@ function wellFormed(status) {
   return harness?.schemaVersion === SCHEMA_VERSION
     && typeof status.version === "string"
     && ["problems", "profiles", "sessions", "cron", "attention"].every(name => isList(harness[name]))
+    && typeof harness.omitted === "object"
     && isList(harness.usage?.days) && isList(harness.usage.models)
     && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))
 }

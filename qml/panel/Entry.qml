@@ -45,7 +45,7 @@ Ui.CursorSurface {
       id: title
       width: parent.width - (note.text ? note.width + Style.spacing.lg : 0)
       text: root.entry.title
-      tone: root.entry.unfolds ? "dim" : ""
+      tone: root.entry.unfolds && root.entry.tone === "dim" ? "dim" : ""
       wrapMode: root.entry.wrapped || root.expanded ? Text.Wrap : Text.NoWrap
     }
 

@@ -23,7 +23,7 @@ Item {
   readonly property var profile: view?.profile ?? null
   readonly property bool installed: status?.installed ?? false
   // In one property, so that no binding sees the profile of a status that has just gone.
-  readonly property var view: status?.installed ? { status, profile: Status.profileNamed(status, chosenProfile) } : null
+  readonly property var view: status && status.harness.state !== "missing" ? { status, profile: Status.profileNamed(status, chosenProfile) } : null
   readonly property bool mentionsCompanion: installed && Hermes.memory.ready && !Hermes.memory.companionMentioned
     && profiles.every(each => each.companion === "absent")
   readonly property list<EntrySection> lists: [attention, sessions, jobs, problems]
@@ -110,7 +110,8 @@ Item {
       EntrySection {
         id: attention
         title: "Needs you"
-        entries: root.status ? Rows.attention(root.status, Hermes.attention) : []
+        entries: root.status ? Rows.grouped(Rows.attention(root.status, Hermes.attention), root.unfolded) : []
+        note: Format.leftOut(root.status?.harness.omitted.attention)
         cursor: root.cursor
         expandedKey: root.expandedKey
       }
@@ -138,6 +139,7 @@ Item {
       EntrySection {
         id: jobs
         title: "Scheduled jobs"
+        note: Format.jobsNote(root.view?.status.harness.cron.filter(job => job.profile === root.view.profile.name) ?? [])
         entries: root.view ? Rows.folded(Rows.jobs(root.view.status, root.view.profile, root.now), title, root.unfolded) : []
         cursor: root.cursor
         expandedKey: root.expandedKey

@@ -18,6 +18,7 @@ Singleton {
   readonly property string state: status ? status.harness.state : "unknown"
   readonly property bool missing: state === "missing"
   readonly property var attention: status?.harness.attention.filter(item => !item.hidden) ?? []
+  readonly property int count: attention.length + (status?.harness.omitted.attention ?? 0)
   readonly property Memory memory: Memory {}
   readonly property Acts acts: Acts { onDone: poller.poll() }
 

@@ -32,7 +32,7 @@ Scope {
   }
 
   function openSession(wanted) {
-    if (!Hermes.status?.installed || reveal.busy) return
+    if (reveal.busy) return
     session = wanted
     whereabouts = ""
     const holder = [`--pid=${wanted.pid ?? 0}`, `--surface=${wanted.surface ?? ""}`]
@@ -43,7 +43,9 @@ Scope {
     id: reveal
     deadlineSec: 10
     onFinished: (output, exitCode) => {
-      if (exitCode === root.notOpen) {
+      if (exitCode === root.notOpen && !Hermes.status?.installed) {
+        root.whereabouts = "There is no hermes on this machine's PATH to resume it with."
+      } else if (exitCode === root.notOpen) {
         const hermes = ["hermes", "-p", root.session.profile, "--resume", root.session.id]
         Quickshell.execDetached(["omarchy-launch-tui", "--app-id=org.omarchy.hermes", ...root.environment, ...hermes])
       } else {

@@ -1,12 +1,9 @@
-import json
 import os
-import shutil
 import threading
 import time
 
 import pytest
 
-from tests.support import eventually
 from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
 
@@ -19,15 +16,9 @@ def reaches(machine, **expected):
     return machine.until(lambda harness: states(harness) == expected)
 
 
-@pytest.fixture
-def plugin(machine):
-    assert machine.run("hermes-companion", "install").returncode == 0
-    return Plugin(machine.root)
-
-
 @pytest.fixture(autouse=True)
 def stored(database):
-    store = database()
+    store = database(release=19)
     store.session("s", title="Plan")
     return store
 
@@ -120,16 +111,74 @@ def test_a_turn_that_returns_without_a_hook_is_ended(machine, plugin, erred, out
     assert kinds(reaches(machine, s=outcome)) == (["turn"] if erred else [])
 
 
-def test_where_the_return_cannot_be_seen_the_last_error_ends_the_turn(machine, plugin):
-    for session in ("s", "t", "u"):
-        plugin.turn("pre_llm_call", session)
-    plugin.turn("api_request_error", "s", retryable=False)
-    plugin.turn("api_request_error", "t", retryable=True, retry_count=0, max_retries=3)
-    plugin.turn("api_request_error", "u", retryable=True, retry_count=2, max_retries=3)
-    reaches(machine, s="failed", t="working", u="failed")
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        ({"retry_count": 0}, "interrupted"),
+        ({"retry_count": 2}, "failed"),
+        ({"reason": "context_overflow"}, "failed"),
+    ],
+)
+def test_leaving_with_retries_to_spare_is_an_interrupt(machine, plugin, error, outcome):
+    def run_conversation():
+        plugin.turn("pre_llm_call")
+        plugin.turn("api_request_error", retryable=True, max_retries=3, **error)
+
+    run_conversation()
+    assert states(reaches(machine, s=outcome)) == {"s": outcome}
+
+
+def test_where_the_return_cannot_be_seen_only_the_lease_ends_the_turn(machine, plugin, database):
+    store = database(machine.profile("work"), release=22)
+    store.session("t")
+    store.lease("t", os.getpid(), turn="t:1", expires_in=-1)
+    plugin.turn("pre_llm_call", "t")
+    plugin.turn("api_request_error", "t", retryable=False)
+    plugin.approval(session="t")
+    reaches(machine, t="approval")
+    plugin.approval("post_approval_response", session="t")
+    assert kinds(reaches(machine, t="working")) == []
+    store.db.execute("DELETE FROM session_turn_leases")
+    (item,) = reaches(machine, t="failed")["attention"]
+    plugin.turn("on_session_end", "t")
+    time.sleep(0.3)
+    assert [each["id"] for each in machine.harness()["attention"]] == [item["id"]]
+
+
+def test_a_wait_counts_in_a_turn_that_was_never_seen_or_is_over(machine, plugin):
+    plugin.turn("pre_llm_call", "t")
+    plugin.turn("on_session_end", "t")
+    for session in ("s", "t"):
+        plugin.approval(session=session)
+    reaches(machine, s="approval", t="approval")
     plugin.turn("on_session_end", "s", completed=True)
-    plugin.turn("pre_llm_call", "u", turn_id="u:2")
-    assert kinds(reaches(machine, s="finished", t="working", u="working")) == []
+    plugin.turn("pre_llm_call", "t", turn_id="t:2")
+    assert kinds(reaches(machine, t="working")) == []
+
+
+def test_a_password_is_a_question_and_two_reports_of_an_approval_are_one_wait(machine, plugin):
+    def human(hook, kind):
+        plugin.fire(f"on_human_input_{hook}", kind=kind, request_id="r", session_id="s")
+
+    plugin.turn("pre_llm_call")
+    human("request", "sudo")
+    assert reaches(machine, s="question")["attention"][0]["cause"] == "password"
+    human("resolved", "sudo")
+    human("request", "approval")
+    items = reaches(machine, s="approval")["attention"]
+    plugin.approval()
+    human("resolved", "approval")
+    time.sleep(0.3)
+    assert machine.harness()["attention"] == items
+    plugin.approval("post_approval_response")
+    reaches(machine, s="working")
+
+
+def test_six_failures_in_one_millisecond_are_six_items(machine):
+    pid, since = machine.process().pid, time.time()
+    for number in range(6):
+        machine.record_turn(f"s{number}", "failed", pid, since=since, turnStartedAt=since)
+    assert kinds(machine.harness()) == ["turn"] * 6
 
 
 def test_nothing_of_a_conversation_is_written_and_the_file_is_private(machine, plugin):
@@ -143,26 +192,6 @@ def test_nothing_of_a_conversation_is_written_and_the_file_is_private(machine, p
     (path,) = machine.root.glob("hermes-harness/*.json")
     assert "SECRET" not in path.read_text()
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
-
-
-def test_hooks_survive_any_keywords_and_a_removed_folder(machine, plugin):
-    shutil.rmtree(machine.root / "hermes-harness")
-    for hook in plugin.hooks:
-        for value in (None, 7, [], "x"):
-            plugin.fire(hook, **dict.fromkeys(["session_id", "turn_id", "retry_count", "surface"], value))
-    time.sleep(0.3)
-    assert not (machine.root / "hermes-harness").exists()
-
-
-def test_the_state_stays_bounded_and_the_dead_are_swept(machine, plugin):
-    for number in range(40):
-        machine.write(f".hermes/hermes-harness/1-99999999999-{number}.json", "{}")
-    for number in range(500):
-        plugin.turn("pre_llm_call", f"{number:0>128}")
-    (path,) = eventually(lambda: list(machine.root.glob(f"hermes-harness/{os.getpid()}-*.json")))
-    eventually(lambda: '0499"' in path.read_text())
-    assert len(json.loads(path.read_text())["sessions"]) == 64
-    assert len(list(path.parent.glob("*.json"))) == 1 + 16
 
 
 def test_a_profiles_companion_writes_under_the_root(machine):
@@ -197,7 +226,7 @@ def test_a_session_that_the_database_has_ended_is_not_open(machine, stored):
 
 
 def test_an_unknown_format_is_a_problem_not_a_guess(machine):
-    machine.write(".hermes/hermes-harness/1.json", {"version": 2})
+    machine.write(".hermes/hermes-harness/1.json", {"version": 3})
     assert "format version" in machine.problem("companion")
 
 

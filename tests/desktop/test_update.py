@@ -35,5 +35,7 @@ def test_the_released_widget_keeps_working_and_hands_over_what_it_hid(desktop, t
 
     eventually(lambda: (state / "widget.json").read_text().count("approval:") == 2)
     desktop.restart_shell()
+    assert count(desktop.turns("red")) == 0
+    desktop.record_turn("t", "question", pid)
     eventually((state / "notices.json").exists)
-    assert (count(desktop.turns("red")), len(desktop.notifications())) == (0, 1)
+    assert (count(desktop.widget()), len(desktop.notifications())) == (1, 2)

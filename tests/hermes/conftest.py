@@ -1,29 +1,19 @@
-import threading
-
 import pytest
 
 from tests.hermes.driver import RealHermes
-from tests.support import STORE, model
+from tests.support import STORE
 
 
-@pytest.fixture(scope="session")
-def port():
-    with model.server() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_port
-        server.shutdown()
+@pytest.fixture(params=["0.19.0", "0.22.2"])
+def release(request):
+    return request.param
 
 
 @pytest.fixture
-def release():
-    return "0.19.0"
-
-
-@pytest.fixture
-def hermes(bare, port, release):
+def hermes(bare, release):
     if not (STORE / f"hermes-{release}/ready").exists():
-        pytest.skip("no real Hermes: run `scripts/provision hermes`")
-    (bare.bin / "hermes").symlink_to(STORE / f"hermes-{release}/bin/hermes")
-    real = RealHermes(bare, port)
+        target = "hermes-0.22" if release == "0.22.2" else "hermes"
+        pytest.skip(f"no real Hermes {release}: run `scripts/provision {target}`")
+    real = RealHermes(bare, release)
     yield real
     real.close()

@@ -1,35 +1,73 @@
-"""Works a real Hermes, offline, in a scratch home."""
+"""Works a real Hermes in a scratch home, and in a network namespace that holds only the model."""
 
 import contextlib
 import hashlib
 import hmac
-import http.client
 import json
 import os
-import socket
 import sqlite3
 import subprocess
+import sys
 import termios
 import threading
 import time
 
 import yaml
 
-from tests.support import eventually, model
+from tests.support import STORE, eventually, model
+
+MODEL_PORT, WEBHOOK_PORT = 18080, 18644
+# A container, as far as pids go. Its first process is a shell, as an init would be.
+CONTAINER = ["unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", '"$@"; sleep 600', "sh"]
+POST = """
+import http.client, json, sys
+client = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=60)
+client.request("POST", "/webhooks/t", sys.argv[2], json.loads(sys.argv[3]))
+assert client.getresponse().status == 202
+"""
 
 
 def gateway_of(harness, profile="default"):
     return next(row["gateway"] for row in harness["profiles"] if row["name"] == profile)
 
 
+def turns(harness):
+    return sorted(row["turn"]["state"] for row in harness["sessions"] if row["turn"])
+
+
 class RealHermes:
-    def __init__(self, machine, port):
+    def __init__(self, machine, release):
         self.machine = machine
-        self.port = port
+        self.is_recent = release >= "0.22"
+        self.program = STORE / f"hermes-{release}/bin/hermes"
+        self.container = []  # set it to CONTAINER to start Hermes in one
+        self.screen = bytearray()
         self.env = (
-            machine.env | model.offline(port) | {"PATH": f"{machine.bin}:{os.defpath}", "TERM": "xterm"}
+            machine.env | model.offline(MODEL_PORT) | {"PATH": f"{machine.bin}:{os.defpath}", "TERM": "xterm"}
         )
         self.files = contextlib.ExitStack()
+        (machine.bin / "hermes").symlink_to(self.program)
+        isolated = [
+            "unshare",
+            "--user",
+            "--map-root-user",
+            "--net",
+            "sh",
+            "-c",
+            'ip link set lo up && exec "$@"',
+            "sh",
+        ]
+        server = machine.spawn(
+            *isolated, sys.executable, "-I", model.__file__, str(MODEL_PORT), env=None, stdout=subprocess.PIPE
+        )
+        assert server.stdout.readline() == b"ready\n"
+        self.offline = [
+            "/usr/bin/nsenter",
+            f"--target={server.pid}",
+            "--user",
+            "--net",
+            "--preserve-credentials",
+        ]
         self.configure()
 
     def close(self):
@@ -39,23 +77,23 @@ class RealHermes:
     def configure(self, home=".hermes", **settings):
         path = self.machine.home / home / "config.yaml"
         existing = yaml.safe_load(path.read_text()) if path.exists() else {}
-        self.machine.write(path, yaml.safe_dump(existing | model.config(self.port) | settings))
+        self.machine.write(path, yaml.safe_dump(existing | model.config(MODEL_PORT) | settings))
 
     def start(self, *args, **options):
         log = self.files.enter_context((self.machine.home / "hermes.log").open("a"))
         usual = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "env": self.env}
         # A shell's background job would pass on its indifference to SIGINT.
-        argv = ["/usr/bin/env", "--default-signal=INT", self.machine.bin / "hermes", *args]
+        argv = [*self.offline, *self.container, "/usr/bin/env", "--default-signal=INT", self.program, *args]
         return self.machine.spawn(*argv, cwd=self.machine.home, start_new_session=True, **usual | options)
 
     def run(self, *args):
         options = {"env": self.env, "cwd": self.machine.home, "stdin": subprocess.DEVNULL, "timeout": 180}
-        done = subprocess.run([self.machine.bin / "hermes", *args], capture_output=True, text=True, **options)
+        done = subprocess.run([*self.offline, self.program, *args], capture_output=True, text=True, **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     def chat(self, prompt, *args):
-        return self.run("chat", "-Q", "-q", prompt, *args)
+        return self.run("chat", "-Q", "-q", prompt, "--source", "cli", *args)  # or 0.22 does not list it
 
     def query(self, sql, home=".hermes"):
         with contextlib.closing(
@@ -63,18 +101,24 @@ class RealHermes:
         ) as db:
             return db.execute(sql).fetchall()
 
-    def enable_companion(self):
-        """By the very command that the installer prints."""
+    def enable_companion(self, **plugins):
         command = self.machine.run("hermes-companion", "install").stdout.splitlines()[1].split()
-        self.run(*command[1:])
+        if self.is_recent:  # its `plugins enable` wants a download
+            self.configure(plugins={"enabled": ["hermes-harness"]} | plugins)
+        else:
+            self.run(*command[1:])
 
-    def terminal(self):
+    def reaches(self, *states):
+        """Waits until the sessions' turns are in these states."""
+        return self.machine.until(lambda harness: turns(harness) == sorted(states))
+
+    def terminal(self, *args):
         """The interactive CLI on a pseudo-terminal. Returns a function that types a line, or one key."""
         ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (40, 120))
-        self.start(stdin=theirs, stdout=theirs, stderr=theirs)
+        self.cli = self.start(*args, stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
-        screen = bytearray()
+        self.screen = screen = bytearray()
 
         def drain():
             with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as output:
@@ -97,16 +141,14 @@ class RealHermes:
 
         def is_up():
             fields = json.loads(state.read_text()) if state.exists() else {}
-            return (fields.get("pid"), fields.get("gateway_state")) == (child.pid, "running")
+            return fields.get("gateway_state") == "running" and (self.container or fields["pid"] == child.pid)
 
         eventually(is_up, 120)
         return child
 
     def with_webhook(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.webhook_port = free.getsockname()[1]
         route = {"secret": "testsecret", "prompt": "{say}", "deliver": "log"}
-        extra = {"host": "127.0.0.1", "port": self.webhook_port, "routes": {"t": route}}
+        extra = {"host": "127.0.0.1", "port": WEBHOOK_PORT, "routes": {"t": route}}
         tools = {"webhook": ["terminal"]}
         self.configure(platforms={"webhook": {"enabled": True, "extra": extra}}, platform_toolsets=tools)
 
@@ -114,8 +156,8 @@ class RealHermes:
         body = json.dumps({"say": prompt}).encode()
         signature = hmac.new(b"testsecret", body, hashlib.sha256).hexdigest()
         headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-Request-ID": str(time.time_ns())}
-        with contextlib.closing(
-            http.client.HTTPConnection("127.0.0.1", self.webhook_port, timeout=60)
-        ) as client:
-            client.request("POST", "/webhooks/t", body, headers | {"Content-Type": "application/json"})
-            assert client.getresponse().status == 202
+        headers["Content-Type"] = "application/json"
+        subprocess.run(
+            [*self.offline, sys.executable, "-I", "-c", POST, str(WEBHOOK_PORT), body, json.dumps(headers)],
+            check=True,
+        )

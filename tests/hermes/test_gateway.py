@@ -1,8 +1,12 @@
+import json
+import os
 import signal
+import time
 
 import pytest
 
-from tests.hermes.driver import gateway_of
+from tests.hermes.driver import CONTAINER, gateway_of
+from tests.support import eventually
 from tests.support.machine import kinds
 
 
@@ -17,6 +21,7 @@ def test_a_foreground_gateway_and_each_way_that_it_ends(hermes, bare, ending, ex
     assert [(row["name"], row["state"]) for row in gateway["platforms"]] == [("webhook", "connected")]
     child.send_signal(ending)
     child.wait(120)
+    hermes.start("gateway", "status").wait(120)  # which deletes a dead gateway's pid and lock files
     harness = bare.harness()
     assert (gateway_of(harness)["running"], gateway_of(harness)["platforms"], kinds(harness)) == (
         False,
@@ -25,7 +30,8 @@ def test_a_foreground_gateway_and_each_way_that_it_ends(hermes, bare, ending, ex
     )
 
 
-def test_a_profiles_own_gateway_then_a_multiplexer_then_neither(hermes, bare):
+@pytest.mark.parametrize("release", ["0.19.0"])  # 0.22 multiplexes wherever it can
+def test_a_profiles_own_gateway_then_a_multiplexer_then_neither(hermes, bare, release):
     def running():
         return [(row["gateway"]["running"], row["gateway"]["servedBy"]) for row in bare.harness()["profiles"]]
 
@@ -45,3 +51,28 @@ def test_a_profiles_own_gateway_then_a_multiplexer_then_neither(hermes, bare):
     hermes.configure(gateway={"multiplex_profiles": False})
     hermes.gateway()
     assert running() == [(True, None), (False, None)]
+
+
+def test_a_gateway_in_a_container_with_no_hermes_outside(hermes, bare):
+    hermes.enable_companion()
+    hermes.with_webhook()
+    (bare.bin / "hermes").unlink()
+    hermes.container = CONTAINER
+    hermes.gateway()
+    hermes.post("DANGER")
+    harness = hermes.reaches("approval")
+    pid = gateway_of(harness)["pid"]
+    assert (harness["state"], kinds(harness), harness["problems"]) == ("waiting", ["approval"], [])
+    assert harness["sessions"][0]["pid"] == pid != json.loads(bare.lines(".hermes/gateway.pid")[0])["pid"]
+    os.kill(pid, signal.SIGKILL)
+    assert kinds(bare.until(lambda harness: harness["state"] == "trouble")) == ["gateway"]
+
+
+def test_a_gateway_that_is_frozen(hermes, bare):
+    child = hermes.gateway()
+    eventually((bare.root / "state/gateway.heartbeat").exists, 60)
+    child.send_signal(signal.SIGSTOP)
+    bare.clocks.update(now=time.time() + 900, asleep=900)
+    assert kinds(bare.harness()) == []
+    bare.clocks.update(awake=time.monotonic() + 900, asleep=0)
+    assert [item["cause"] for item in bare.harness()["attention"]] == ["stalled"]

@@ -9,8 +9,11 @@ from tests.support.homes import TEMPLATE
 from tests.support.machine import validated
 
 
+@pytest.mark.parametrize("release", ["0.19.0"])
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_package_reads_real_hermes_and_leaves_its_home_alone(hermes, bare, tmp_path, origin):
+def test_an_installed_package_reads_real_hermes_and_leaves_its_home_alone(
+    hermes, bare, tmp_path, origin, release
+):
     source, venv = clone(tmp_path / "source"), tmp_path / "venv"
     requirement = f"git+file://{source}"
     if origin == "wheel":

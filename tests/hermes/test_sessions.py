@@ -12,7 +12,7 @@ def tokens(harness):
     return {row["id"]: row["tokens"] for row in harness["sessions"]}
 
 
-@pytest.mark.parametrize("release", ["0.13.0", "0.19.0"])
+@pytest.mark.parametrize("release", ["0.13.0", "0.19.0", "0.22.2"])
 def test_a_resumed_chat_has_the_tokens_that_hermes_recorded(hermes, bare, release):
     hermes.chat("a SECRET greeting")
     hermes.chat("again", "--resume", bare.status()["currentSessionId"])
@@ -21,7 +21,7 @@ def test_a_resumed_chat_has_the_tokens_that_hermes_recorded(hermes, bare, releas
     assert tokens(harness) == dict(hermes.query(TOKENS))
     assert harness["usage"]["models"] == [{"model": "mock-model", "tokens": sum(tokens(harness).values())}]
     assert (len(harness["sessions"]), harness["usage"]["models"][0]["tokens"] >= 1050) == (1, True)
-    assert (harness["state"], harness["problems"], f"v{release} " in status["version"]) == ("ready", [], True)
+    assert (harness["state"], harness["problems"], f"v{release}" in status["version"]) == ("ready", [], True)
     assert None in [day["costUsd"] for day in harness["usage"]["days"]]
     assert "SECRET" not in str(status)
 
@@ -43,7 +43,7 @@ def test_the_registry_shows_an_open_session(hermes, bare):
     harness = bare.until(lambda harness: harness["sessions"])
     assert (harness["sessions"][0]["activity"], harness["sessions"][0]["pid"]) == (
         "idle",
-        bare.children[0].pid,
+        hermes.cli.pid,
     )
 
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support import MARKUP, RELEASED
+from tests.support import MARKUP
+from tests.support.database import board
 
 pytestmark = pytest.mark.quick
 
@@ -64,9 +65,19 @@ def test_a_bad_run_gives_its_reason(js, run, error):
     assert js("Status.parse", *run) == {"status": None, "error": f"hermes-status {error}."}
 
 
-def test_a_good_run_gives_its_status(js):
-    output = (RELEASED / "status.json").read_text()
-    assert js("Status.parse", output, 0, "") == {"status": json.loads(output), "error": ""}
+def test_a_good_run_gives_its_status(js, status):
+    assert js("Status.parse", json.dumps(status), 0, "") == {"status": status, "error": ""}
+
+
+def test_ten_blocked_tasks_are_one_row_that_unfolds(js, machine, status):
+    board(machine.root / "kanban.db", *[(f"t{number}", "Task", None, "blocked") for number in range(10)])
+    status = machine.status()
+    rows = js("Rows.attention", status, status["harness"]["attention"])
+    assert [row["title"] for row in js("Rows.grouped", rows, [])] == [
+        "Scheduled job failed",
+        "10 tasks need you",
+    ]
+    assert len(js("Rows.grouped", rows, ["tasks"])) == 11
 
 
 def test_folding_keeps_a_working_session_in_view(js, status):

@@ -17,15 +17,17 @@ TABLE = json.loads((REPO / "tests/wording.json").read_text())
 CASES = [(name, case[:-1], case[-1]) for name, cases in TABLE.items() for case in cases]
 
 
+def snake(name):
+    return re.sub(r"([A-Z])", r"_\1", name).lower()
+
+
 def record(fields):
-    return SimpleNamespace(
-        **{re.sub(r"([A-Z])", r"_\1", key).lower(): value for key, value in fields.items()}
-    )
+    return SimpleNamespace(**{snake(key): value for key, value in fields.items()})
 
 
 @pytest.mark.parametrize(("name", "args", "expected"), CASES)
 def test_both_languages_follow_the_table(js, name, args, expected):
-    function = getattr(words, name, None) or getattr(amounts, name)
+    function = getattr(words, snake(name), None) or getattr(amounts, name)
     in_python = function(*json.loads(json.dumps(args), object_hook=record))
     assert (in_python, js(f"Format.{name}", *args)) == (expected, expected)
 

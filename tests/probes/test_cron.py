@@ -1,4 +1,6 @@
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -9,7 +11,7 @@ FAILED = {"last_status": "error", "last_error": "Exit code 2 at 09:15\nsecond li
 
 
 def tick(machine, age):
-    machine.write(".hermes/cron/ticker_heartbeat", str(time.time() - age))
+    machine.write(".hermes/cron/ticker_heartbeat", f"{time.time() - age} 2031")
 
 
 @pytest.mark.parametrize(
@@ -17,6 +19,8 @@ def tick(machine, age):
     [
         ({}, "ok"),
         ({"next_run_at": None}, "ok"),
+        ({"next_run_at": None, "created_at": ago(60)}, "ok"),
+        ({"next_run_at": None, "created_at": ago(30 * 86_400)}, "overdue"),
         (LATE, "overdue"),
         (FAILED, "failed"),
         (LATE | FAILED, "failed"),
@@ -83,6 +87,7 @@ def test_an_id_lasts_as_long_as_its_cause(machine):
         return machine.harness()["attention"][0]["id"]
 
     assert item("Timeout at 09:15") == item("Timeout at 10:15") != item("Disk full")
+    assert item("RuntimeError: HTTP 429") != item("RuntimeError: HTTP 401")
 
 
 def test_neither_a_prompt_nor_a_credential_is_shown(machine):
@@ -118,6 +123,10 @@ def test_a_gateway_that_is_starting_is_given_time_for_its_first_tick(machine, st
     [
         ("RuntimeError: Your SECRET reply", "The agent did not finish"),
         ("RuntimeError: Error code: 400 - SECRET", "The model's provider answered HTTP 400"),
+        ("TimeoutError: Cron job 'Mail SECRET' idle for 604s", "The agent timed out"),
+        ("KeyError: 'SECRET'", "The agent stopped on KeyError"),
+        ("Cron job 'Mail SECRET' lost its claim", "The agent did not finish"),
+        ("cannot run a prompt today", "cannot run [hidden] today"),
         ("sent {'Authorization': 'Basic SECRET'}", "sent {'[hidden]"),
         ("['mysql', '--password', 'SECRET']", "['mysql', '[hidden]"),
         ("token: Bearer SECRET", "token: [hidden]"),
@@ -132,8 +141,54 @@ def test_an_error_keeps_its_sense_but_not_its_secrets(machine, error, shown):
 
 
 @pytest.mark.parametrize(("since_boot", "expected"), [(20, []), (600, ["cron"])])
-def test_an_active_unit_with_no_process_is_excused_only_at_login(machine, since_boot, expected):
+def test_at_boot_a_gateway_is_given_time_to_load(machine, since_boot, expected):
     machine.jobs(LATE)
-    machine.unit("hermes-gateway")
     machine.clocks.update(awake=since_boot)
     assert kinds(machine.harness()) == expected
+
+
+def test_a_name_from_a_prompt_that_was_edited_is_not_shown(machine):
+    machine.jobs(
+        {"name": "Mail SECRET to everyone on the list, and then report"[:50], "prompt": "Something else"}
+    )
+    assert machine.harness()["cron"][0]["name"] == "Job job0"
+
+
+def test_jobs_without_a_gateway_get_a_note_and_no_alarm(machine):
+    machine.jobs({})
+    assert (machine.harness()["cron"][0]["hasGateway"], kinds(machine.harness())) == (False, [])
+    assert "will not run" in machine.output("--format", "text")
+    machine.gateway()
+    assert "will not run" not in machine.output("--format", "text")
+
+
+def test_ticks_that_fail_are_an_alarm_once_a_job_is_late(machine):
+    machine.gateway()
+    machine.jobs(LATE)
+    tick(machine, 5)
+    machine.write(".hermes/cron/ticker_last_success", str(time.time() - 7200))
+    assert [item["cause"] for item in machine.harness()["attention"]] == ["ticks-failing"]
+
+
+def test_a_failed_job_that_hermes_dropped_is_an_alarm_for_a_day(machine):
+    machine.jobs({}, FAILED | {"state": "completed", "enabled": False, "last_run_at": ago(90_000)})
+    runs = [
+        ("once", "failed", 60),
+        ("old", "failed", 90_000),
+        ("removed", "failed", 60),
+        ("mended", "failed", 90),
+        ("mended", "completed", 30),
+        ("job0", "failed", 60),
+    ]
+    with closing(sqlite3.connect(machine.root / "cron/executions.db")) as db, db:
+        db.execute("CREATE TABLE executions (job_id, status, claimed_at, finished_at, error)")
+        for job, status, age in runs:
+            db.execute(
+                "INSERT INTO executions VALUES (?, ?, ?, ?, 'ValueError: SECRET')",
+                [job, status, ago(age), ago(age)],
+            )
+            if job != "removed":
+                machine.write(f".hermes/cron/output/{job}/run.md", "")
+    assert [item["detail"] for item in machine.harness()["attention"]] == [
+        "Job once: The agent stopped on ValueError"
+    ]

@@ -10,3 +10,12 @@ def test_blocked_tasks_of_every_board_need_attention(machine):
         ("kanban", "work", "Ship it"),
         ("kanban", "default", "Paint"),
     ]
+
+
+def test_a_task_that_hermes_has_parked_for_a_person_needs_attention(machine):
+    board(
+        machine.root / "kanban.db", ("t1", "Stuck", None, "triage", 2), ("t2", "An idea", None, "triage", 0)
+    )
+    assert [(item["cause"], item["detail"]) for item in machine.harness()["attention"]] == [
+        ("parked", "Stuck")
+    ]

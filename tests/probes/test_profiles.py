@@ -60,9 +60,9 @@ def test_a_custom_home_is_its_own_root(machine):
 
 
 def test_profiles_past_the_limit_are_refused_but_can_be_selected(machine):
-    for number in range(40):
+    for number in range(200):
         machine.profile(f"p{number}")
-    assert "limit of 32" in machine.problem("profiles")
+    assert "limit of 200" in machine.problem("profiles")
     assert machine.status("--profile", "work")["activeModel"] == "of-work"
 
 

@@ -1,4 +1,5 @@
 import hashlib
+import time
 
 import pytest
 
@@ -40,6 +41,8 @@ def test_two_calls_serve_all_profiles(machine):
     for name in ("home", "play", "work"):
         machine.profile(name)
     machine.unit("hermes-gateway-work")
+    machine.gateway(".hermes/profiles/work")
+    machine.clocks.update(now=time.time() + 300, awake=time.monotonic() + 300)  # so that it is in no doubt
     machine.unit("hermes-gateway-play", "inactive")
     status = machine.status("--profile", "work")
     states = [profile["gateway"]["unitState"] for profile in status["harness"]["profiles"]]
@@ -67,3 +70,28 @@ def test_a_custom_root_has_the_plain_unit_unless_a_hashed_one_exists(machine):
     assert machine.status()["gatewayState"] == "stopped"
     machine.write(f".config/systemd/user/{hashed}.service", "")
     assert machine.status()["gatewayState"] == "active"
+
+
+def test_a_crash_loop_is_one_item_in_every_phase_and_only_its_unit_is_shown(machine):
+    machine.profile("work")
+    seen = set()
+    for restarts, phase in enumerate(["activating", "active", "deactivating", "activating"], start=2):
+        machine.unit("hermes-gateway-work", phase, age=1, Restart="always", NRestarts=restarts)
+        harness = machine.harness()
+        (item,) = harness["attention"]
+        seen.add((item["id"], item["cause"], harness["profiles"][1]["gateway"]["fault"]))
+    assert [each[1:] for each in seen] == [("crash-loop", "unit-failed")]
+    assert machine.lines("systemctl.log")[-1].split()[3:] == ["hermes-gateway-work.service"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "alarms"),
+    [
+        ({"Result": "timeout", "ExecMainStatus": 9}, 0),
+        ({"ExecMainStatus": 78}, 1),
+        ({"Result": "start-limit-hit"}, 1),
+    ],
+)
+def test_a_unit_that_always_restarts_fails_only_by_a_stop_or_by_giving_up(machine, shown, alarms):
+    machine.unit("hermes-gateway", "failed", Restart="always", **shown)
+    assert len(machine.harness()["attention"]) == alarms

@@ -1,9 +1,9 @@
 import pytest
 
 from hermes_harness.base.survey import Problem
-from hermes_harness.probes.cron import Schedule, Ticker
-from hermes_harness.rules import attention, causes
-from tests.support.records import harness, item, job, profile, session, verdict
+from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
+from hermes_harness.rules import attention, causes, schedule
+from tests.support.records import NOW, env, harness, item, job, profile, session, verdict
 
 pytestmark = pytest.mark.quick
 
@@ -12,6 +12,7 @@ pytestmark = pytest.mark.quick
     ("installed", "activities", "items", "state"),
     [
         (False, [], [item()], "missing"),
+        (False, ["idle"], [], "ready"),
         (True, ["working", "waiting"], [item(hidden=True)], "waiting"),
         (True, ["idle", "working"], [item()], "working"),
         (True, ["idle"], [item(hidden=True), item()], "trouble"),
@@ -23,28 +24,27 @@ def test_the_state(installed, activities, items, state):
     assert attention.overall_state(installed, [session(activity=each) for each in activities], items) == state
 
 
-def test_the_most_urgent_comes_first_and_the_cap_drops_what_is_hidden():
-    jobs = [item(id=f"job{number}") for number in range(50)]
-    ranked = attention.ranked([*jobs, item(id="ask", kind="approval")], hidden={"job0"})
-    assert [each.id for each in ranked] == ["ask", *(each.id for each in jobs[1:])]
-
-
 @pytest.mark.parametrize(
-    ("health", "silent", "gateway", "titles"),
+    ("health", "silent", "succeeded", "gateway", "causes"),
     [
-        ("overdue", None, verdict(running=False), ["Scheduled job overdue"]),
-        ("overdue", 30, verdict(), []),
-        ("overdue", 900, verdict(starting=True), []),
-        ("ok", 300, verdict(), []),
-        ("ok", 900, verdict(), ["Scheduler stopped"]),
-        ("ok", 900, verdict(running=False), []),
+        ("overdue", None, None, verdict(running=False), ["no-gateway"]),
+        ("overdue", 30, 30, verdict(), []),
+        ("overdue", 30, None, verdict(), []),
+        ("overdue", 30, 9000, verdict(), ["ticks-failing"]),
+        ("ok", 30, 9000, verdict(), []),
+        ("overdue", 900, 900, verdict(starting=True), []),
+        ("overdue", 900, 900, verdict(cause="stalled"), []),
+        ("ok", 300, 300, verdict(), []),
+        ("ok", 900, 900, verdict(), ["scheduler-silent"]),
+        ("ok", 900, 900, verdict(running=False), []),
     ],
 )
-def test_the_scheduler(health, silent, gateway, titles):
-    schedule = Schedule([job(health=health)], silent and Ticker(silent, just_woke=False))
+def test_the_scheduler(health, silent, succeeded, gateway, causes):
+    ticker = silent and Ticker(silent, just_woke=False)
+    found = Schedule([StoredJob(job(health=health))], ticker, succeeded and NOW - succeeded)
     assert [
-        each.title for each in attention.of_scheduler("default", schedule, gateway, paused=False)
-    ] == titles
+        each.cause for each in schedule.of_scheduler(env(), "default", found, gateway, paused=False)
+    ] == causes
 
 
 def unread(source, profile):

@@ -21,6 +21,7 @@ CREATE INDEX idx_messages_session ON messages(session_id, timestamp);
 """
 ADDED_COLUMNS = {
     16: ["cwd TEXT", "archived INTEGER DEFAULT 0"],
+    18: ["session_key TEXT"],
     19: ["profile_name TEXT"],
     20: [
         "last_activity_at REAL",
@@ -30,8 +31,22 @@ ADDED_COLUMNS = {
     ],
     22: ["created_source TEXT", "auto_archived INTEGER DEFAULT 0"],
 }
-LEASES = """CREATE TABLE session_turn_leases (
-    conversation_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)"""
+ADDED_TABLES = {
+    19: """CREATE TABLE async_delegations (
+        parent_session_id TEXT, state TEXT, owner_pid INTEGER, owner_started_at INTEGER, task_json TEXT)""",
+    20: """CREATE TABLE session_turn_leases (
+        conversation_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)""",
+    22: """
+        ALTER TABLE messages ADD COLUMN display_kind TEXT;
+        ALTER TABLE messages ADD COLUMN display_metadata TEXT;
+        CREATE INDEX idx_sessions_effective_activity
+            ON sessions(COALESCE(last_activity_at, started_at) DESC, started_at DESC)""",
+    23: """
+        CREATE TABLE session_admissions (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT, target_session_id TEXT, status TEXT, outcome TEXT,
+            payload_json TEXT);
+        CREATE INDEX idx_admissions ON session_admissions(target_session_id, status, seq)""",
+}
 
 
 class Database:
@@ -44,8 +59,8 @@ class Database:
         self.db.executescript(f"PRAGMA synchronous = off; PRAGMA journal_mode = {journal}; {BASE}")
         for column in (c for since, columns in ADDED_COLUMNS.items() if release >= since for c in columns):
             self.db.execute(f"ALTER TABLE sessions ADD COLUMN {column}")
-        if release >= 20:
-            self.db.execute(LEASES)
+        for script in (script for since, script in ADDED_TABLES.items() if release >= since):
+            self.db.executescript(script)
 
     def session(self, name, *replies, **columns):
         """`replies` are the ages of its assistant messages in seconds. The default is one, a minute old."""
@@ -63,19 +78,28 @@ class Database:
         query = "INSERT INTO messages (session_id, role, content, timestamp) VALUES (?, ?, ?, ?)"
         self.db.execute(query, [session, role, content, time.time() - age])
 
-    def lease(self, conversation, pid, expires_in=300):
-        row = [conversation, f"pid={pid}:turn=abc:platform=cli", time.time(), time.time() + expires_in]
+    def lease(self, conversation, pid, expires_in=300, turn="abc", platform="cli"):
+        row = [
+            conversation,
+            f"pid={pid}:turn={turn}:platform={platform}",
+            time.time(),
+            time.time() + expires_in,
+        ]
         self.db.execute("INSERT INTO session_turn_leases VALUES (?, ?, ?, ?)", row)
+
+    def admit(self, session, status, outcome=None):
+        query = "INSERT INTO session_admissions VALUES (NULL, ?, ?, ?, 'SECRET')"
+        self.db.execute(query, [session, status, outcome])
 
     def close(self):
         self.db.close()
 
 
 def board(path, *tasks):
-    """A kanban.db of (id, title, assignee, status) rows."""
+    """A kanban.db of (id, title, assignee, status) rows, each perhaps with its number of blocks."""
     path.parent.mkdir(parents=True, exist_ok=True)
     db = sqlite3.connect(path, isolation_level=None)
-    db.execute("CREATE TABLE tasks (id TEXT PRIMARY KEY, title TEXT, assignee TEXT, status TEXT)")
-    db.executemany("INSERT INTO tasks VALUES (?, ?, ?, ?)", tasks)
+    db.execute("CREATE TABLE tasks (id TEXT PRIMARY KEY, title, assignee, status, block_recurrences)")
+    db.executemany("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", [(*task, 0)[:5] for task in tasks])
     db.close()
     return path

@@ -22,19 +22,22 @@ SCHEMA = json.loads((REPO / "hermes_harness/status.schema.json").read_text())
 RECORD = ".local/state/omarchy/agents/usage/hermes.json"
 VERSION = "Hermes Agent v0.19.0 (2026.7.20)"
 
-# As systemctl(1) describes it: a line for each unit, and status 0 if at least one of them qualifies.
+# It answers as systemd 257 did in tests/vm: a line for each unit, and status 0 if one of them qualifies.
 SYSTEMCTL = """
 echo "$*" >>"$HOME/systemctl.log"
-verb=$2 status=1
+verb=$2 status=4 gap=
 shift 2
+[ "$verb" = show ] && shift && status=0
 for unit; do
-  active=inactive enabled=not-found
-  [ -f "$HOME/units/$unit" ] && read -r active enabled <"$HOME/units/$unit"
+  active=inactive enabled=not-found shown="Restart=no Result=success NRestarts=0"
+  [ -f "$HOME/units/$unit" ] && read -r active enabled shown <"$HOME/units/$unit"
+  [ "$verb" = show ] && printf "$gap" && printf '%s\\n' $shown && gap='\\n' && continue
   [ "$verb" = is-active ] && answer=$active || answer=$enabled
   echo "$answer"
   case $answer in
     active | reloading | enabled | static) status=0 ;;
-    inactive | failed | activating) [ $status = 0 ] || status=3 ;;
+    disabled) [ $status = 0 ] || status=1 ;;
+    *) [ $status = 0 ] || [ $enabled = not-found ] || status=3 ;;
   esac
 done
 exit $status
@@ -137,12 +140,32 @@ class Machine:
         self.write(f".hermes/profiles/{name}/config.yaml", f"model: {model}\n")
         return self.root / "profiles" / name
 
-    def unit(self, name, active="active", enabled="enabled"):
-        self.write(f"units/{name}.service", f"{active} {enabled}\n")
+    def unit(self, name, active="active", enabled="enabled", age=3600, **shown):
+        """`age` is that of its latest start. By default it is a unit that is not restarted."""
+        started = max(1, int((self.clocks.get("awake", time.monotonic()) - age) * 1e6))
+        usual = {
+            "Restart": "no",
+            "Result": "success",
+            "NRestarts": 0,
+            "ExecMainStartTimestampMonotonic": started,
+        }
+        properties = " ".join(f"{key}={value}" for key, value in (usual | shown).items())
+        self.write(f"units/{name}.service", f"{active} {enabled} {properties}\n")
 
     def spawn(self, *argv, **options):
         self.children.append(subprocess.Popen(argv, **{"env": self.env} | options))
         return self.children[-1]
+
+    def contained(self, title="hermes chat"):
+        """A live process in a PID namespace of its own, where it is pid 1. Returns its pid here."""
+        shell = f"exec -a '{title}' sleep 600"
+        container = self.spawn(
+            "unshare", "--map-root-user", "--pid", "--kill-child", "bash", "-c", shell, env=None
+        )
+        children = Path(f"/proc/{container.pid}/task/{container.pid}/children")
+        pid = int(eventually(children.read_text))
+        eventually(lambda: Path(f"/proc/{pid}/cmdline").read_text().startswith(title))
+        return pid
 
     def process(self, title="hermes chat"):
         """A live process with that command line."""

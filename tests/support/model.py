@@ -1,9 +1,9 @@
 """An OpenAI-compatible model on the loopback, so that real Hermes runs offline: `model.py PORT`.
 
-A word in the user's message picks the answer: DANGER (a command that needs approval), ASK (a clarify
-question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400), BUSY (HTTP 503), RECOVER (a plain
-reply, whatever else it holds). It is also a proxy that refuses everything, so nothing leaves the
-machine.
+A word in the user's last message picks the answer: DANGER (a command that needs approval), SUDO (one that
+needs a password), ASK (a clarify question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400, quoting
+the prompt), BUSY (HTTP 503), CUT (cut-off tool calls, however often Hermes tries), RECOVER (a plain reply,
+whatever else it holds). The model named "broke" answers HTTP 402. It is also a proxy that refuses everything.
 """
 
 import contextlib
@@ -19,9 +19,11 @@ USAGE = {
     "prompt_tokens_details": {"cached_tokens": 400},
     "completion_tokens_details": {"reasoning_tokens": 10},
 }
+QUESTION = {"question": "Which one?", "choices": ["a", "b"]}
 TOOL_CALLS = {
     "DANGER": ("terminal", {"command": "rm -rf ./scratch-victim"}),
-    "ASK": ("clarify", {"question": "Which one?", "choices": ["a", "b"]}),
+    "SUDO": ("terminal", {"command": "sudo true"}),
+    "ASK": ("clarify", QUESTION | {"questions": [QUESTION]}),  # 0.19's form and 0.22's
     "DELEGATE": ("delegate_task", {"goal": "a SLOW errand"}),
 }
 ERRORS = {"FAIL": 400, "BUSY": 503}
@@ -36,6 +38,8 @@ def config(port, approval_timeout=120):
         "approvals": {"mode": "manual", "timeout": approval_timeout},
         "security": {"tirith_enabled": False, "allow_lazy_installs": False},
         "model_catalog": {"enabled": False},
+        "updates": {"check": False},
+        "telemetry": {"shared_metrics": {"enabled": False, "send": False, "offer_version": 2}},
     }
 
 
@@ -73,14 +77,25 @@ class Handler(BaseHTTPRequestHandler):
         prompt = "" if "RECOVER" in prompt else prompt  # Hermes puts a failed prompt in front of the next
         if "SLOW" in prompt:
             time.sleep(4)
+        if request.get("model") == "broke":
+            return self.reply(402, {"error": {"message": "Insufficient credits"}})
         if code := next((code for word, code in ERRORS.items() if word in prompt), None):
-            return self.reply(code, {"error": {"message": "mock failure"}})
+            return self.reply(code, {"error": {"message": f"mock failure on {prompt[-100:]}"}})
         message, finish = {"role": "assistant", "content": "Mock reply"}, "stop"
         for word, (name, arguments) in TOOL_CALLS.items():
             if word in prompt:
                 function = {"name": name, "arguments": json.dumps(arguments)}
                 call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function", "function": function}
                 message, finish = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+        asked = [each["content"] for each in request["messages"] if each["role"] == "user"]
+        if (
+            request.get("tools")
+            and any(str(each).startswith("CUT") for each in asked)
+            and "RECOVER" not in str(asked)
+        ):
+            call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function"}
+            call["function"] = {"name": "terminal", "arguments": '{"command": "ec'}
+            message, finish = {"role": "assistant", "tool_calls": [call]}, "length"
         base = {"id": "c1", "created": int(time.time()), "model": request.get("model")}
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
@@ -96,9 +111,7 @@ class Handler(BaseHTTPRequestHandler):
         )
 
 
-def server(port=0):
-    return ThreadingHTTPServer(("127.0.0.1", port), Handler)
-
-
 if __name__ == "__main__":
-    server(int(sys.argv[1])).serve_forever()
+    with ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler) as server:
+        print("ready", flush=True)
+        server.serve_forever()

@@ -8,7 +8,9 @@ from types import SimpleNamespace
 class Plugin:
     """The installed companion, loaded and called as Hermes does it."""
 
-    def __init__(self, home):
+    def __init__(self, home, installed_for=None):
+        if installed_for:
+            assert installed_for.run("hermes-companion", "install").returncode == 0
         folder = home / "plugins/hermes-harness"
         name = f"hermes_plugins_{id(self)}"
         spec = importlib.util.spec_from_file_location(

@@ -4,10 +4,11 @@ from hermes_harness.base.environment import Environment
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes import companion, config, cron, gateway, ledger
 from hermes_harness.probes.home import Home
-from hermes_harness.rules.attention import Item
 from hermes_harness.rules.gateways import Gateway
+from hermes_harness.rules.items import Item
 from hermes_harness.rules.report import Harness, Profile
-from hermes_harness.rules.sessions import LastTurn, Session
+from hermes_harness.rules.sessions import Session
+from hermes_harness.rules.turns import LastTurn
 
 NOW = 1_800_000_000
 HOUR = 3600
@@ -23,12 +24,15 @@ def maker(record, **usual):
     return lambda **fields: record(**dict.fromkeys(required) | usual | fields)
 
 
-pid_file = maker(gateway.PidFile, pid=7, alive=True, written_at=NOW - 60)
-state_file = maker(
-    gateway.StateFile, pid=7, alive=True, phase="running", updated_at=NOW - 30, served=[], platforms=[]
-)
+pid_file = maker(gateway.PidFile, pid=7, written_at=NOW - 60)
+state_file = maker(gateway.StateFile, pid=7, phase="running", updated_at=NOW - 30, served=[], platforms=[])
 job = maker(
-    cron.Job, id="j", profile="default", name="Backup", health="ok", next_run_at="2027-02-01T00:00:00+00:00"
+    cron.jobs.Job,
+    id="j",
+    profile="default",
+    name="Backup",
+    health="ok",
+    next_run_at="2027-02-01T00:00:00+00:00",
 )
 turn = maker(
     companion.Turn,
@@ -36,18 +40,21 @@ turn = maker(
     profile="default",
     state="working",
     since=NOW - 5,
-    seconds=1,
+    started_at=NOW - 6,
     holder=Holder(7, "cli"),
-    is_open=True,
+    writer=7,
 )
-stored = maker(ledger.Ledger, conversations=[], unlisted=set(), leases={}, spending=[])
+stored = maker(
+    ledger.Ledger, conversations=[], unlisted=set(), working={}, admissions={}, notices={}, spending=[]
+)
 home = maker(
     Home,
     name="default",
     config=config.Config(),
     gateway=gateway.Traces(),
     schedule=cron.Schedule([]),
-    holders={},
+    openings={},
+    checks=[],
 )
 verdict = maker(Gateway, running=True, platforms=[])
 profile = maker(Profile, name="default", gateway=verdict())

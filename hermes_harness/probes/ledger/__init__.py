@@ -1,70 +1,68 @@
 """Reads a profile's state.db, on any schema from Hermes 0.13 on. No query selects a message's text.
 
-Gives the sessions to list, the turns that hold a lease, and the week's spending.
+Gives the sessions to list, what it knows of their turns, and the week's spending.
 """
 
-import re
-import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ... import safe_io
-from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
-from .. import process
-from . import listing, recency, spending
+from . import activity, listing, recency, spending
+from .family import Family
 from .schema import Schema
-
-MAX_LEASES = 100
 
 
 class Ledger(NamedTuple):
     conversations: list[listing.Conversation]
     unlisted: set[str]  # busy, but archived or not the user's own
-    leases: dict[str, Holder]
+    working: dict[str, Holder]
+    leases: list[str] | None  # None where Hermes takes none
+    admissions: dict[str, activity.Admissions]
+    notices: dict[str, activity.Notice]
     spending: list[spending.Spend]
 
 
 SOURCE = Source[Ledger](
     "sessions",
     remedy="Check the database with `hermes doctor`.",
-    describe=lambda ledger: f"{len(ledger.conversations)} listed, {len(ledger.leases)} turn leases",
+    describe=lambda ledger: f"{len(ledger.conversations)} listed, {len(ledger.working)} working",
 )
 
 
-def gather(survey: Survey, home: str, midnights: list[float], busy: Iterable[str]) -> Reading[Ledger]:
-    return survey.start(SOURCE, read, f"{home}/state.db", midnights, busy)
+def gather(survey: Survey, home: str, midnights: list[float], busy: Sequence[str]) -> Reading[Ledger]:
+    return survey.read(SOURCE, read, f"{home}/state.db", midnights, busy)
 
 
-def read(env: Environment, path: str, midnights: list[float], busy: Iterable[str]) -> Ledger | None:
+def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str]) -> Ledger | None:
     """`midnights` begin the days to account for. The `busy` sessions are listed however old they are."""
     with safe_io.database(path) as db:
         if db is None:
             return None
         schema = Schema(db)
-        ranking = recency.rank(env, db, path, since=midnights[0])
-        leases = _leases(env, db) if schema.has_table("session_turn_leases") else {}
-        conversations, unlisted = listing.conversations(db, schema, ranking, keep=[*leases, *busy])
+        family = Family(db, schema)
+        working = activity.delegations(env, db, schema)
+        leases = None
+        if schema.columns_of("session_turn_leases"):
+            holders, leases = activity.leases(env, db, family)
+            working |= holders
+        admits = bool(schema.columns_of("session_admissions"))
+        keep = [*working, *busy, *(activity.unsettled_sessions(db) if admits else [])]
+        latest = recency.latest(env, db, path, schema, family)
+        conversations, unlisted = listing.conversations(db, family, latest, keep)
+
+        newest = [conversation.ids[0] for conversation in conversations]
+        admissions = {session: activity.admissions(db, session) for session in newest if admits}
+        has_notices = busy and "display_metadata" in schema.columns_of("messages")
+        notices = {session: activity.notice(db, session) for session in newest if has_notices}
         return Ledger(
             conversations=conversations,
             unlisted=unlisted,
+            working=working,
             leases=leases,
-            spending=spending.spread(db, schema, ranking, midnights),
+            admissions={session: found for session, found in admissions.items() if found},
+            notices={session: found for session, found in notices.items() if found},
+            spending=spending.spread(env, db, path, schema, midnights),
         )
-
-
-def _leases(env: Environment, db: sqlite3.Connection) -> dict[str, Holder]:
-    """A crash leaves its lease behind, so one counts only while its holder lives."""
-    query = f"""
-        SELECT substr(conversation_id, 1, {values.MAX_TEXT}), substr(holder, 1, 500)
-        FROM session_turn_leases WHERE expires_at > ? LIMIT {MAX_LEASES}"""
-    leases = {}
-    for conversation, holder in db.execute(query, [env.now]):
-        pid = re.search(r"\bpid=(\d+)", str(holder))
-        platform = re.search(r"\bplatform=(\w+)", str(holder))
-        if pid and process.find(int(pid[1])):
-            surface = values.text(platform[1]) if platform else None
-            leases[values.text(conversation)] = Holder(int(pid[1]), surface)
-    return leases

@@ -1,35 +1,14 @@
-"""Picks the sessions that a user would call their conversations."""
+"""The conversations to show: the most recent ones, and those that are busy."""
 
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...base import values
-from .schema import LAST_MESSAGE, Schema
+from .family import Family, Row
 
-MAX_LISTED = 15
-MAX_LINKS = 500
-
-_UNLISTED_SOURCES = ("cron", "subagent", "tool")
-
-
-class Row(NamedTuple):
-    id: str
-    parent: str | None
-    source: str | None
-    title: str | None
-    model: str | None
-    cwd: str | None
-    end_reason: str | None
-    started_at: object
-    ended_at: object
-    last_message_at: object
-    last_activity_at: object
-    message_count: object
-    tokens: int
-    concealed: bool
-    forked: bool
-    delegated: bool
+# From 0.22.7, the source of every session that a client on this machine has the gateway run.
+_VIA_GATEWAY = "local"
 
 
 class Conversation(NamedTuple):
@@ -42,108 +21,61 @@ class Conversation(NamedTuple):
     cwd: str = ""
     started_at: float | None = None
     last_active_at: float | None = None
+    last_message_at: float | None = None
     ended_at: float | None = None
     tokens: int | None = None
+    via_gateway: bool = False
 
 
 def conversations(
-    db: sqlite3.Connection, schema: Schema, ranking: Iterable[int], keep: Iterable[str]
+    db: sqlite3.Connection, family: Family, latest: list[list[Row]], keep: Iterable[str]
 ) -> tuple[list[Conversation], set[str]]:
-    """The most recently active ones and those with a session in `keep`; then the unlisted ones of `keep`."""
-    family = _Family(db, schema)
-    found: dict[str, Conversation] = {}
-    for rowid in ranking:
-        if len(found) == MAX_LISTED:
-            break
-        if chain := family.listed_chain(family.find("s.rowid = ?", rowid)):
-            used = len(chain) > 1 or chain[0].last_message_at or chain[0].message_count
-            if used:
-                found[chain[0].id] = _conversation(chain)
+    """The latest ones and those with a session in `keep`; then those of `keep` that are not for listing."""
+    chains = {chain[0].id: chain for chain in latest}
     unlisted = set()
-    for row in filter(None, (family.find("s.id = ?", session) for session in keep)):
-        if chain := family.listed_chain(row):
-            found[chain[0].id] = _conversation(chain)
+    for row in filter(None, map(family.by_id, keep)):
+        chain = family.chain_of(row)
+        # A single query is the user's own, and worth a row for as long as there is news of it.
+        if chain and not chain[0].concealed and chain[-1].source not in ("cron", "kanban", "tool"):
+            chains[chain[0].id] = chain
         else:
             unlisted.add(row.id)
-    return list(found.values()), unlisted
+    return [_conversation(db, chain) for chain in chains.values()], unlisted
 
 
-def _conversation(chain: list[Row]) -> Conversation:
+def _conversation(db: sqlite3.Connection, chain: list[Row]) -> Conversation:
     row = chain[0]
-    times = map(values.epoch, (row.last_message_at or row.started_at, row.last_activity_at))
+    titled = next((link for link in chain if values.text(link.title)), None)
+    via_gateway = row.source == _VIA_GATEWAY
     return Conversation(
         ids=[values.text(link.id) for link in chain],
-        title=next(filter(None, (values.text(link.title) for link in chain)), ""),
-        source=values.text(row.source),
+        title=values.text(titled.title) if titled and not _is_prompt(db, titled, chain[-1]) else "",
+        source=values.text((via_gateway and row.created_source) or row.source),
         model=values.text(row.model),
         cwd=values.text(row.cwd),
         started_at=values.epoch(chain[-1].started_at),
-        last_active_at=max(filter(None, times), default=None),
+        last_active_at=values.epoch(row.last_active_at),
+        last_message_at=values.epoch(row.last_message_at),
         ended_at=values.epoch(row.ended_at),
         tokens=row.tokens,
+        via_gateway=via_gateway,
     )
 
 
-class _Family:
-    """A child session continues its parent after a compression, branches from it, or is its subagent."""
+def _is_prompt(db: sqlite3.Connection, titled: Row, first: Row) -> bool:
+    """Hermes titles a session with the start of its prompt until a model has found a better one.
 
-    def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
-        self._db = db
-        self._chains: dict[str, list[Row]] = {}
-        self._parent = schema.column("parent_session_id")
-        forked = schema.marked("_branched_from", "_reset_from")
-        delegated = f"({schema.marked('_delegate_from')} OR {schema.column('source')} IS 'subagent')"
-        self._unmarked = f"NOT {forked} AND NOT {delegated}"
-        self._columns = {
-            "id": schema.text("id"),
-            "parent": schema.text("parent_session_id"),
-            "source": schema.text("source"),
-            "title": schema.text("title"),
-            "model": schema.text("model"),
-            "cwd": schema.text("cwd"),
-            "end_reason": schema.text("end_reason"),
-            "started_at": "s.started_at",
-            "ended_at": schema.column("ended_at"),
-            "last_message_at": LAST_MESSAGE,
-            "last_activity_at": schema.column("last_activity_at"),
-            "message_count": schema.column("message_count"),
-            "tokens": schema.tokens(),
-            "concealed": " OR ".join(map(schema.column, ("archived", "auto_archived", "hidden"))),
-            "forked": forked,
-            "delegated": delegated,
-        }
-        self._select = f"SELECT {', '.join(self._columns.values())} FROM sessions s WHERE "
-
-    def find(self, condition: str, value: object) -> Row | None:
-        cells = None if value is None else self._db.execute(self._select + condition, [value]).fetchone()
-        if cells is None:
-            return None
-        row = Row(**dict(zip(self._columns, cells, strict=True)))
-        return row if row.id else None
-
-    def listed_chain(self, row: Row | None) -> list[Row]:
-        """The whole chain that the row is a link of, newest first; empty if it is not one to list."""
-        if row is None or row.delegated or row.source in _UNLISTED_SOURCES:
-            return []
-        if row.id not in self._chains:
-            chain = [row]
-            while len(chain) < MAX_LINKS and (later := self._continuation(chain[0])) and later not in chain:
-                chain.insert(0, later)
-            while (parent := self.find("s.id = ?", chain[-1].parent)) and len(chain) < MAX_LINKS:
-                if parent in chain or self._continuation(parent) != chain[-1]:
-                    break
-                chain.append(parent)
-            first = chain[-1]
-            branched = first.forked or (parent is not None and parent.end_reason == "branched")
-            own = (first.parent is None or branched) and not first.delegated
-            listed = own and first.source not in _UNLISTED_SOURCES and not chain[0].concealed
-            self._chains |= {link.id: chain if listed else [] for link in chain}
-        return self._chains[row.id]
-
-    def _continuation(self, row: Row) -> Row | None:
-        """Old versions do not mark subagents, but those all started before the compression."""
-        if row.end_reason != "compression":
-            return None
-        return self.find(
-            f"{self._parent} = ? AND {self._unmarked} ORDER BY s.started_at DESC LIMIT 1", row.id
-        )
+    A branch gets its parent's title and a number, and an import a prefix and the prompt. Both pass for the
+    user's.
+    """
+    title = titled.title or ""
+    if titled.title_source == "derived" or (title.startswith("Imported from ") and ": " in title):
+        return True
+    stem, _, number = title.rpartition(" #")
+    if not (stem and number.isdecimal()) or titled.title_source != "user":
+        return False
+    query = """
+        SELECT instr(content, ?) FROM messages WHERE session_id = ? AND role = 'user'
+        ORDER BY timestamp LIMIT 1"""
+    found = db.execute(query, [" ".join(stem.rstrip("…").split()[:3]), first.id]).fetchone()
+    return found is None or bool(found[0])

@@ -2,9 +2,10 @@
 
 import sqlite3
 
-from ...base.values import MAX_TEXT
+from ...base.values import MAX_TEXT, PLAUSIBLE_TIMES
 
-LAST_MESSAGE = "(SELECT max(timestamp) FROM messages WHERE session_id = s.id)"
+PLAUSIBLE = "BETWEEN {:.0f} AND {:.0f}".format(*PLAUSIBLE_TIMES)
+LAST_MESSAGE = f"(SELECT max(timestamp) FROM messages WHERE session_id = s.id AND timestamp {PLAUSIBLE})"
 
 _COUNTERS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
@@ -12,10 +13,21 @@ _COUNTERS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_
 class Schema:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._columns = {row[1] for row in db.execute("PRAGMA table_info(sessions)")}
+        self._columns = self.columns_of("sessions")
 
-    def has_table(self, name: str) -> bool:
-        return self._db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone() is not None
+    def columns_of(self, table: str) -> set[str]:
+        """None at all, if there is no such table."""
+        return {row[1] for row in self._db.execute(f"PRAGMA table_info({table})")}
+
+    def has_column(self, name: str) -> bool:
+        return name in self._columns
+
+    def last_active(self) -> str:
+        """Columns that lie behind the long system prompt are read only where they must be."""
+        message = f"coalesce({LAST_MESSAGE}, iif(s.started_at {PLAUSIBLE}, s.started_at, 0))"
+        if not self.has_column("last_activity_at"):
+            return message
+        return f"max({message}, iif(s.last_activity_at {PLAUSIBLE}, s.last_activity_at, 0))"
 
     def column(self, name: str) -> str:
         return f"s.{name}" if name in self._columns else "NULL"

@@ -7,9 +7,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from ... import cache
 from ...base import values
-from .schema import Schema
+from ...base.environment import Environment
+from .schema import LAST_MESSAGE, Schema
 
+STEP = 1000  # messages between two looks at every session
+
+_LAST_ACTIVE = f"ifnull({LAST_MESSAGE}, s.started_at)"
 _COST_COLUMNS = ("cost_status", "actual_cost_usd", "estimated_cost_usd")
 _MAX_COST = 1e9
 
@@ -21,28 +26,50 @@ class Spend(NamedTuple):
     cost: float | None
 
 
+class Week(NamedTuple):
+    ids: list[str]
+
+
 def spread(
-    db: sqlite3.Connection, schema: Schema, ranking: dict[int, float], midnights: list[float]
+    env: Environment, db: sqlite3.Connection, path: str, schema: Schema, midnights: list[float]
 ) -> list[Spend]:
     """Each day gets the share of a session that it has of the session's assistant messages."""
     query = f"""
         SELECT s.rowid, s.id, (SELECT min(timestamp) FROM messages WHERE session_id = s.id),
             {schema.text("model")}, {schema.tokens()}, {", ".join(map(schema.column, _COST_COLUMNS))}
         FROM sessions s WHERE s.rowid IN (SELECT value FROM json_each(?))"""
-    active = [rowid for rowid, last_active in ranking.items() if last_active >= midnights[0]]
+    ranking = _active_since(env, db, path, midnights[0])
     spends: list[Spend] = []
-    for rowid, session, first, model, tokens, *pricing in db.execute(query, [json.dumps(active)]):
+    for rowid, session, first, model, tokens, *pricing in db.execute(query, [json.dumps(list(ranking))]):
         last_day = bisect_right(midnights, ranking[rowid]) - 1
         whole = Spend(
             day=last_day, model=values.text(model) or "unknown", tokens=tokens, cost=_cost(*pricing)
         )
-        if not (whole.tokens or whole.cost):
-            continue
         # Few sessions span a midnight, and only those need their messages counted.
         spans_midnight = (values.epoch(first) or ranking[rowid]) < midnights[last_day]
         replies = _replies_before(db, session, midnights) if spans_midnight else None
         spends += _shares(whole, replies) if replies else [whole]
-    return spends
+    return [spend for spend in spends if spend.tokens or spend.cost]
+
+
+def _active_since(env: Environment, db: sqlite3.Connection, path: str, since: float) -> dict[int, float]:
+    """Their last activity by rowid. Whatever has become active after the cached look has a later message."""
+
+    def look() -> Week:
+        rows = db.execute(f"SELECT id FROM sessions s WHERE {_LAST_ACTIVE} >= ?", [since])
+        return Week([session for (session,) in rows if isinstance(session, str)])
+
+    mark = (db.execute("SELECT max(rowid) FROM messages").fetchone()[0] or 0) // STEP * STEP
+    query = "SELECT rowid, session_id, timestamp FROM messages WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1"
+    week = cache.Entry(env, Week, path, [since, mark, ascii(db.execute(query, [mark]).fetchone())]).get_or(
+        look
+    )
+    query = f"""SELECT s.rowid, {_LAST_ACTIVE} FROM sessions s WHERE s.id IN (
+        SELECT value FROM json_each(?)
+        UNION ALL SELECT session_id FROM messages WHERE rowid > ?
+        UNION ALL SELECT id FROM sessions WHERE started_at >= ?)"""
+    rows = db.execute(query, [json.dumps(week.ids), mark, since])
+    return {rowid: at for rowid, at in rows if (values.epoch(at) or 0) >= since}
 
 
 def _shares(whole: Spend, replies_before: list[int]) -> Iterator[Spend]:

@@ -1,0 +1,60 @@
+"""Takes credentials and prompts out of the errors that Hermes records. A pattern match, which can miss."""
+
+import re
+
+from . import values
+
+HIDDEN = "[hidden]"
+QUOTE_LENGTH = 12  # so many characters in a row that a prompt has too are a quote from it
+
+_VALUE = r"""(?:"[^"]*"?|'[^']*'?|\S+)"""
+_CREDENTIAL = (
+    r"(?i)(?<=://)[^/\s]+(?=@)"  # in a URL
+    r"""|\bauthorization["']?\s*[=:].*|\bbearer\s.*"""  # a header, of any scheme
+    r"|--?(?:api[-_]?key|token|secret|password)\W+\S+"  # an option
+    rf"""|(?:key|token)(?!: [a-z]+ )["']?\s*[=:]\s*{_VALUE}"""  # labelled, but not "API key: please log in"
+    rf"""|(?:secret|password|passwd|passphrase|pwd|(?<![a-z])pass)["']?\s*[=:]\s*{_VALUE}"""
+    r"|\b(?:key|token|secret)\b.{0,20}?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"  # a UUID that is called one
+    r"|\b(?:sk-|hf_|gh[pousr]_|xox[a-z]-)[\w*-]{4,}|\d{6,}:[\w-]{20,}"  # an API key, a bot token
+)
+_WORD = r"[\w:+/=-]{16,}"
+
+
+def error_text(value: object) -> str | None:
+    """The first line of an error, less whatever looks like a credential."""
+    if not isinstance(value, str) or not value.strip():
+        return None
+    first_line = value.strip()[: 2 * values.MAX_TEXT].splitlines()[0]
+    labelled = re.sub(_CREDENTIAL, HIDDEN, first_line)
+    return (
+        values.text(re.sub(_WORD, lambda word: HIDDEN if _is_random(word[0]) else word[0], labelled)) or None
+    )
+
+
+def without_quotes(text: str, prompt: str) -> str:
+    """The text with each stretch hidden that the prompt has too."""
+    source = " ".join(prompt.split())
+    length = min(QUOTE_LENGTH, len(source))
+    quoted = {
+        index
+        for start in range(len(text) - length + 1)
+        if text[start : start + length] in source
+        for index in range(start, start + length)
+    }
+    marked = "".join("\0" if index in quoted else letter for index, letter in enumerate(text))
+    return re.sub(r"\S*\0[\0\S]*", HIDDEN, marked)
+
+
+def gist(error: str | None) -> str:
+    """An error without the times, counts and ids that differ from one failure to the next. Codes stay."""
+    code_or_noise = r"(?i)((?:^|\b(?:http|code|status|error|errno)\W{1,3})\d{1,3}\b)|\w*\d\w*"
+    return re.sub(code_or_noise, r"\1", error or "")
+
+
+def _is_random(word: str) -> bool:
+    """Whether it has a long run that is neither a number nor a name like sync2calendar."""
+    for run in re.findall(r"[A-Za-z\d]{16,}", word):
+        numbers = len(re.findall(r"\d+", run))
+        if not run.isdigit() and (numbers > 1 or (numbers and not run.islower()) or len(run) >= 32):
+            return True
+    return False

@@ -1,0 +1,99 @@
+"""One process's files in the state folder: its state, and a lock that it holds for as long as it lives.
+
+A lock tells life from death across PID namespaces, where a pid cannot.
+"""
+
+import fcntl
+import json
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+FORMAT_VERSION = 2
+KEEP_DEAD_SECONDS = 600
+KEEP_FORMAT_1_SECONDS = 7 * 24 * 3600
+
+_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+class StateFile:
+    def __init__(self, folder: str, profile: str) -> None:
+        pid = os.getpid()
+        self._folder = folder
+        self._header = {
+            "version": FORMAT_VERSION,
+            "pid": pid,
+            "startTime": _start_time(pid),
+            "profile": profile,
+        }
+        # A companion of format 1 deletes files that start with a pid that it cannot see.
+        self._stem = f"{folder}/p{pid}-{os.urandom(4).hex()}"
+        self._held: int | None = None
+
+    def write(self, state: dict[str, Any]) -> None:
+        """Without its folder the companion has been removed. It must not make the folder again."""
+        if self._held is None or not os.path.exists(f"{self._stem}.lock"):
+            self._hold()
+            self._sweep()
+        _write(f"{self._stem}.tmp", json.dumps(self._header | state))
+        os.replace(f"{self._stem}.tmp", f"{self._stem}.json")
+
+    def ring(self) -> None:
+        """In place: a watcher has to find a replaced file anew, and may miss a ring meanwhile."""
+        _write(f"{self._folder}/bell", "!")
+
+    def retire(self) -> None:
+        """With no lock file beside it, a reader can skip the state once it is old."""
+        os.unlink(f"{self._stem}.lock")
+
+    def disown(self) -> None:
+        if self._held is not None:
+            os.close(self._held)
+            self._held = None
+
+    def _hold(self) -> None:
+        self.disown()
+        self._held = os.open(f"{self._stem}.lock", _FLAGS, 0o600)
+        with suppress(OSError):  # on a file system without locks, the pid has to do
+            fcntl.flock(self._held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def _sweep(self) -> None:
+        """Deletes what dead processes left, once it is no longer news."""
+        for name in os.listdir(self._folder):
+            with suppress(OSError):
+                if _is_litter(self._folder, name):
+                    os.unlink(f"{self._folder}/{name}")
+
+
+def _is_litter(folder: str, name: str) -> bool:
+    age = time.time() - os.lstat(f"{folder}/{name}").st_mtime
+    pid, _, rest = name.partition("-")
+    if pid.isdigit():  # format 1, whose process may live in another namespace
+        return age > KEEP_FORMAT_1_SECONDS and not rest.startswith(f"{_start_time(int(pid))}-")
+    return (
+        pid.startswith("p")
+        and age > KEEP_DEAD_SECONDS
+        and _is_free(f"{folder}/{name.partition('.')[0]}.lock")
+    )
+
+
+def _is_free(lock: str) -> bool:
+    try:
+        with open(os.open(lock, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return True
+
+
+def _write(path: str, text: str) -> None:
+    with open(os.open(path, _FLAGS, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
+
+
+def _start_time(pid: int) -> int | None:
+    """In clock ticks since boot. With the pid, it names one process."""
+    with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as file:
+        return int(file.read().rpartition(b") ")[2].split()[19])
+    return None

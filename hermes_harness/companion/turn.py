@@ -1,0 +1,108 @@
+"""One turn of a conversation, and one wait for a person."""
+
+import gc
+import sys
+import time
+from types import FrameType
+from typing import Any
+
+Event = dict[str, Any]
+
+# When its retries are spent Hermes gives up at once, or else waits much longer than this to start over.
+GIVING_UP_SECONDS = 2
+_FOR_GOOD = 24 * 3600
+_WITHOUT_BACKOFF = ("context_overflow", "payload_too_large")
+
+
+class Turn:
+    def __init__(self, key: str, session: str, platform: str, *, delegated: bool) -> None:
+        self.key = key
+        self.session = session  # for a subagent, that of the user's conversation
+        self.platform = platform
+        self.delegated = delegated
+        self.state = "working"
+        self.started_at = time.time()
+        self.since = self.started_at
+        self.closed_at: float | None = None
+        self.erred_at: float | None = None
+        self.fails_until = 0.0  # leaving by then without a hook is a failure; any later, an interrupt
+        self._frame = _conversation_frame()
+
+    def err(self, event: Event) -> None:
+        """A retry or a fallback model may yet save the turn, so the verdict waits for its end."""
+        self.erred_at = time.time()
+        tries = (event.get("retry_count") or 0) + 1
+        if not event.get("retryable") or event.get("reason") in _WITHOUT_BACKOFF:
+            self.fails_until = self.erred_at + _FOR_GOOD
+        elif tries >= (event.get("max_retries") or 0):
+            self.fails_until = self.erred_at + GIVING_UP_SECONDS
+        else:
+            self.fails_until = 0
+
+    def recover(self) -> None:
+        self.erred_at = None
+        self.fails_until = 0
+
+    def end(self, outcome: str) -> None:
+        self.state = outcome
+        self.since = time.time()
+        self._frame = None
+
+    def is_watched(self) -> bool:
+        return self._frame is not None
+
+    def settle(self) -> None:
+        """Hermes leaves a turn by many paths that fire no hook: a refused request, an interrupted retry."""
+        if self._frame is not None and _has_returned(self._frame):
+            self.end("failed" if time.time() <= self.fails_until else "interrupted")
+
+    def entry(self) -> dict[str, Any]:
+        entry: dict[str, Any] = {
+            "session": self.session,
+            "platform": self.platform,
+            "state": self.state,
+            "since": self.since,
+            "startedAt": self.started_at,
+            "closedAt": self.closed_at,
+        }
+        if self.state == "working" and not self.is_watched():
+            entry["lease"] = self.key
+            entry["delegated"] = self.delegated
+            entry["erredAt"] = self.erred_at
+            entry["failsUntil"] = self.fails_until
+        return entry
+
+
+class Wait:
+    """Several hooks may report one wait, so it lasts until each has reported its end."""
+
+    def __init__(self, kind: str, session: str, platform: str, turn: Turn | None) -> None:
+        self.kind = kind
+        self.session = session
+        self.platform = platform
+        self.since = time.time()
+        self.started_at = turn.started_at if turn else self.since
+        self.reports: dict[str, str] = {}  # each report's id, and its turn's key
+
+    def entry(self) -> dict[str, Any]:
+        return {
+            "session": self.session,
+            "platform": self.platform,
+            "state": "approval" if self.kind == "approval" else "question",
+            "since": self.since,
+            "startedAt": self.started_at,
+            "cause": "password" if self.kind == "password" else None,
+        }
+
+
+def _conversation_frame() -> FrameType | None:
+    """The call that lasts as long as the turn, if Hermes runs the hook from within it, as before 0.21."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_name != "run_conversation":
+        frame = frame.f_back
+    return None if frame is None or _has_returned(frame) else frame
+
+
+def _has_returned(frame: FrameType) -> bool:
+    """CPython hands a frame to the garbage collector when its call is over. Asking changes nothing."""
+    return gc.is_tracked(frame)

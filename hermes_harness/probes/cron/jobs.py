@@ -1,0 +1,162 @@
+"""The jobs in jobs.json, and the failed ones that Hermes has dropped from it.
+
+No prompt leaves this module.
+"""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from ... import safe_io
+from ...base import redaction, values
+from ...base.environment import Environment
+from ...base.errors import SourceError
+from ...base.vocabulary import Failure, Health
+
+LIMIT = 4 * safe_io.MIB
+MAX_STORED_JOBS = 5000
+OVERDUE_SECONDS = 600
+NEWS_SECONDS = 24 * 3600  # for the failure of a job that will not run again
+NAME_FROM_PROMPT = 50  # characters
+
+_FAILED_RUNS = ("error", "blocked_config")
+
+
+class Job(NamedTuple):
+    id: str
+    profile: str
+    name: str
+    health: Health
+    next_run_at: str | None = None
+    failure: Failure | None = None
+    error: str | None = None
+    has_gateway: bool | None = None
+
+
+class StoredJob(NamedTuple):
+    job: Job
+    since: float | None = None  # its failure, or the time that it missed
+    is_spent: bool = False
+
+
+def read_jobs(env: Environment, path: str, profile: str) -> list[StoredJob] | None:
+    entries = read_entries(path)
+    if entries is None:
+        return None
+    jobs = [_stored(env, entry, profile) for entry in entries if values.text(entry.get("id"))]
+    if len(jobs) < len(entries):
+        raise SourceError(f"{path} has a job of the wrong type, or without an id", salvaged=jobs)
+    return jobs
+
+
+def read_entries(path: str) -> list[dict[str, Any]] | None:
+    document = safe_io.read_json(path, LIMIT, dict, list)
+    if document is None:
+        return None
+    entries = document.get("jobs", []) if isinstance(document, dict) else document
+    if not isinstance(entries, list):
+        raise SourceError(f"{path} has the wrong type in jobs")
+    if len(entries) > MAX_STORED_JOBS:
+        raise SourceError(f"{path} holds more than the limit of {MAX_STORED_JOBS:,} jobs")
+    return [values.mapping(entry) for entry in entries]
+
+
+def read_dropped(env: Environment, path: str, profile: str, known: list[StoredJob]) -> list[StoredJob] | None:
+    """Hermes 0.19 drops a job after its last run, however that went. It keeps the latest thousand runs."""
+    query = """
+        SELECT substr(job_id, 1, 64), substr(ifnull(finished_at, claimed_at), 1, 64), substr(error, 1, 1000)
+        FROM executions run WHERE status IN ('failed', 'unknown') AND NOT EXISTS (
+            SELECT 1 FROM executions WHERE job_id = run.job_id AND claimed_at > run.claimed_at)"""
+    with safe_io.database(path) as db:
+        if db is None:
+            return None
+        runs = db.execute(query).fetchall()
+    ids = {stored.job.id for stored in known}
+    jobs = []
+    for recorded_id, finished, error in runs:
+        job_id = values.text(recorded_id)
+        since = values.epoch(finished)
+        if (
+            job_id
+            and job_id not in ids
+            and since
+            and env.now - since < NEWS_SECONDS
+            and not _was_removed(path, job_id)
+        ):
+            job = Job(id=job_id, profile=profile, name=f"Job {job_id}", health="failed", failure="run")
+            jobs.append(StoredJob(job._replace(error=_error(error, prompt=None)), since))
+    return jobs
+
+
+def failure_of(entry: dict[str, Any]) -> Failure | None:
+    if entry.get("last_status") in _FAILED_RUNS or entry.get("state") == "error":
+        return "run"
+    if entry.get("last_status") == "delivery_failed" or entry.get("last_delivery_error"):
+        return "delivery"
+    return None
+
+
+def recorded_error(entry: dict[str, Any]) -> object:
+    return (failure_of(entry) == "delivery" and entry.get("last_delivery_error")) or entry.get("last_error")
+
+
+def _was_removed(database: str, job_id: str) -> bool:
+    """`hermes cron remove` deletes the job's output too, and the user needs no word of that job."""
+    output = f"{os.path.dirname(database)}/output"
+    return os.path.isdir(output) and not os.path.isdir(f"{output}/{job_id}")
+
+
+def _stored(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
+    state = entry.get("state")
+    job = Job(id=values.text(entry["id"]), profile=profile, name=_name(entry), health="paused")
+    if state == "paused" or (not entry.get("enabled", True) and state not in ("completed", "error")):
+        return StoredJob(job)
+    next_run = values.epoch(entry.get("next_run_at"))
+    last_run = values.epoch(entry.get("last_run_at"))
+    job = job._replace(health="ok", next_run_at=values.iso(next_run))
+    if failure := failure_of(entry):
+        error = _error(recorded_error(entry), entry.get("prompt"))
+        is_history = state == "completed" and last_run is not None and env.now - last_run > NEWS_SECONDS
+        return StoredJob(job._replace(health="failed", failure=failure, error=error), last_run, is_history)
+    if state == "completed":
+        return StoredJob(job, is_spent=True)
+    # With no next run, it will never fire.
+    due = next_run or last_run or values.epoch(entry.get("created_at"))
+    is_running = state == "running" or (
+        next_run is None and (entry.get("run_claim") or entry.get("fire_claim"))
+    )
+    if due and env.now - due > OVERDUE_SECONDS and not is_running:
+        return StoredJob(job._replace(health="overdue"), due)
+    return StoredJob(job)
+
+
+def _error(recorded: object, prompt: object) -> str | None:
+    """An agent's error may be the model's reply, or quote the prompt in any form.
+
+    Of that, only its kind is kept.
+    """
+    error = redaction.error_text(recorded)
+    if error is None:
+        return None
+    exception = re.match(r"([\w.]*(?:Error|Exception|Timeout|Exit|Interrupt))\w*:", error)
+    if not exception and "Cron job '" not in error:
+        return values.text(redaction.without_quotes(error, prompt)) if isinstance(prompt, str) else error
+    if status := re.search(r"(?:HTTP|Error code:) ([45]\d\d)\b", error):
+        return f"The model's provider answered HTTP {status[1]}"
+    if "has no model configured" in error:
+        return "No model is configured"
+    if exception and "Timeout" in exception[1]:
+        return "The agent timed out"
+    if exception and exception[1] != "RuntimeError":
+        return f"The agent stopped on {exception[1][:40]}"
+    return "The agent did not finish"
+
+
+def _name(entry: dict[str, Any]) -> str:
+    """Hermes names an unnamed job after the start of its prompt, and keeps that name if the prompt is edited."""
+    name, prompt = entry.get("name"), entry.get("prompt")
+    if isinstance(name, str) and isinstance(prompt, str):
+        is_start = name in (prompt[:NAME_FROM_PROMPT].strip(), prompt.strip()[:NAME_FROM_PROMPT].strip())
+        was_start = len(name) in (NAME_FROM_PROMPT - 1, NAME_FROM_PROMPT) or "\n" in name
+        name = "" if is_start or was_start else name
+    return values.text(name) or values.text(f"Job {entry['id']}")

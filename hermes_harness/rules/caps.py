@@ -1,0 +1,35 @@
+"""Cuts the lists to their caps, after every verdict has been reached. The least pressing go first."""
+
+from .report import Harness, Omitted
+
+MAX_ITEMS = 50
+MAX_PROBLEMS = 30
+MAX_JOBS = 50  # of each profile
+MAX_PLATFORMS = 32  # of each gateway
+
+
+def applied(harness: Harness) -> Harness:
+    shown_first = sorted(harness.attention, key=lambda item: item.hidden)
+    kept = {item.id for item in shown_first[:MAX_ITEMS]}
+    profiles = []
+    jobs = []
+    omitted_platforms = 0
+    for profile in harness.profiles:
+        platforms = profile.gateway.platforms
+        omitted_platforms += len(platforms[MAX_PLATFORMS:])
+        profiles.append(
+            profile._replace(gateway=profile.gateway._replace(platforms=platforms[:MAX_PLATFORMS]))
+        )
+        jobs += [job for job in harness.cron if job.profile == profile.name][:MAX_JOBS]
+    return harness._replace(
+        attention=[item for item in harness.attention if item.id in kept],
+        problems=harness.problems[:MAX_PROBLEMS],
+        profiles=profiles,
+        cron=jobs,
+        omitted=Omitted(
+            attention=sum(not item.hidden for item in shown_first[MAX_ITEMS:]),
+            problems=len(harness.problems[MAX_PROBLEMS:]),
+            cron=len(harness.cron) - len(jobs),
+            platforms=omitted_platforms,
+        ),
+    )

@@ -1,0 +1,123 @@
+"""Weighs the companion's word on a session against the database's, into the session's latest turn."""
+
+from typing import NamedTuple
+
+from ..base import values
+from ..base.environment import Environment
+from ..base.vocabulary import BUSY, TERMINALS, WAITING, TurnState
+from ..probes.companion import Turn
+from ..probes.ledger import Ledger
+from ..probes.ledger.activity import Admissions
+from ..probes.ledger.listing import Conversation
+
+# How long the end of a turn stays news, while its session is open and after it has closed.
+OPEN_NEWS_SECONDS = 24 * 3600
+CLOSED_NEWS_SECONDS = 600
+# A session that closes this soon after failing has exited on the failure, perhaps unseen.
+UNSEEN_SECONDS = 5
+
+
+class LastTurn(NamedTuple):
+    state: TurnState
+    since: str | None
+    id: str
+    seconds: int
+    in_terminal: bool
+    cause: str | None = None
+
+
+def worth_keeping(turn: Turn) -> bool:
+    """Whether its session must be listed however many others are more recent."""
+    return turn.state not in ("finished", "interrupted")
+
+
+def most_pressing(turns: list[Turn], stored: Conversation, ledger: Ledger | None) -> Turn | None:
+    """A session may have a wait, a turn and subagents at once, and may have been in several processes."""
+    settled = [_settled(turn, stored, ledger) for turn in turns]
+    current = [turn for turn in settled if turn.state in BUSY or not turn.delegated]
+    return max(current, key=_urgency, default=None)
+
+
+def is_news(env: Environment, turn: Turn) -> bool:
+    if turn.state in BUSY:
+        return not turn.closed_at
+    return env.now - turn.since < (CLOSED_NEWS_SECONDS if turn.closed_at else OPEN_NEWS_SECONDS)
+
+
+def last_turn(
+    env: Environment, turn: Turn | None, stored: Conversation, admissions: Admissions | None
+) -> LastTurn | None:
+    """Where the gateway keeps admissions they alone tell of failure, so that one failure is not two items."""
+    if admissions and not (turn and turn.state in BUSY):
+        if failure := _admitted_failure(env, stored, admissions):
+            return failure
+        if turn and turn.state == "failed":
+            return None
+    if turn is None or not is_news(env, turn):
+        return None
+    # A turn's id must not change when a hook confirms an end that was inferred.
+    moment = turn.since if turn.state in WAITING else turn.started_at
+    return LastTurn(
+        state=turn.state,
+        since=values.iso(turn.since),
+        id=f"{turn.writer}-{moment * 1000:.0f}",
+        seconds=int(max(0, turn.since - turn.started_at)),
+        in_terminal=(stored.source if stored.via_gateway else turn.holder.surface) in TERMINALS,
+        cause=turn.cause,
+    )
+
+
+def _urgency(turn: Turn) -> tuple[bool, bool, float]:
+    """Of those that last, the oldest, whose id then stays. Of those that have ended, the latest."""
+    return turn.state in WAITING, turn.state == "working", -turn.since if turn.state in BUSY else turn.since
+
+
+def _settled(turn: Turn, stored: Conversation, ledger: Ledger | None) -> Turn:
+    if (
+        turn.state == "working"
+        and turn.lease
+        and (turn.closed_at or _lease_is_gone(turn.lease, stored, ledger))
+    ):
+        turn = _ended_without_a_hook(turn, stored, ledger)
+    if turn.state == "failed" and turn.closed_at and turn.closed_at - turn.since > UNSEEN_SECONDS:
+        turn = turn._replace(state="interrupted")  # the user saw it, and left
+    # A gateway ends a session, and a terminal leaves one for another, without telling its plugins.
+    if turn.state not in BUSY and stored.ended_at and stored.ended_at >= turn.started_at:
+        turn = turn._replace(closed_at=turn.closed_at or stored.ended_at)
+    return turn
+
+
+def _lease_is_gone(turn_id: str, stored: Conversation, ledger: Ledger | None) -> bool:
+    """A session that Hermes does not store takes no lease.
+
+    One that has expired in a suspend is still there.
+    """
+    if ledger is None or ledger.leases is None or stored.tokens is None:
+        return False
+    return not any(f"turn={turn_id}" in lease for lease in ledger.leases)
+
+
+def _ended_without_a_hook(turn: Turn, stored: Conversation, ledger: Ledger | None) -> Turn:
+    notice = ledger.notices.get(stored.ids[0]) if ledger else None
+    if notice and notice.at >= turn.started_at:
+        return turn._replace(state="failed" if notice.failed else "interrupted", since=notice.at)
+    # An interrupt leaves a message, so the last one dates the end.
+    ended_at = max(turn.erred_at or turn.started_at, stored.last_message_at or 0)
+    return turn._replace(state="failed" if ended_at <= turn.fails_until else "interrupted", since=ended_at)
+
+
+def _admitted_failure(env: Environment, stored: Conversation, admissions: Admissions) -> LastTurn | None:
+    """Admissions have no times. A lost turn holds its session up until it is discarded, so it never ages."""
+    since = stored.last_active_at or env.now
+    failed = admissions.failed if not admissions.started and env.now - since < OPEN_NEWS_SECONDS else None
+    number = admissions.lost or failed
+    if number is None:
+        return None
+    return LastTurn(
+        state="failed",
+        since=values.iso(since),
+        id=f"admission-{number}",
+        seconds=0,
+        in_terminal=stored.source in TERMINALS,
+        cause="lost" if admissions.lost else None,
+    )

@@ -1,0 +1,55 @@
+import pytest
+
+from hermes_harness.base import redaction
+
+pytestmark = pytest.mark.quick
+
+
+@pytest.mark.parametrize(
+    ("error", "secrets"),
+    [
+        ("SMTP_PASS=abc refused", ["abc"]),
+        ("postgres://u:p@ss@db", ["p@", "ss"]),
+        ("password='a b c' refused", ["a b", "c'"]),
+        ("API key 123e4567-e89b-42d3-a456-426614174000 is revoked", ["123e4567", "4266"]),
+        (f"hf_{'abcdefghijklmnopq' * 2} is revoked", ["abcdef"]),
+        ("no 5f4dcc3b5aa765d61d8327deb882cf99 here", ["5f4dcc"]),
+        ("Authorization: Basic dTpw", ["dTpw"]),
+    ],
+)
+def test_a_credential_is_hidden(error, secrets):
+    assert [secret for secret in secrets if secret in redaction.error_text(error)] == []
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Authorization failed: bot was removed",
+        "no such chat discord:1234567890123456789",
+        "sync2googlecalendar.sh: not found",
+        "bypass=true is not allowed",
+        "request 123e4567-e89b-42d3-a456-426614174000 failed",
+    ],
+)
+def test_what_only_looks_like_one_is_shown(error):
+    assert redaction.error_text(error) == error
+
+
+def test_a_quote_from_the_prompt_is_hidden():
+    prompt = "Mail the\nlaunch codes to Sam"
+    assert redaction.without_quotes("cannot run 'the launch codes' now", prompt) == "cannot run [hidden] now"
+    assert redaction.without_quotes("cannot send mail", prompt) == "cannot send mail"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Timeout at 09:15 after 30s", "Timeout at 10:45 after 31s", True),
+        ("run 7f3a failed", "run 9b21 failed", True),
+        ("answered HTTP 429", "answered HTTP 401", False),
+        ("429 from the server", "401 from the server", False),
+        ("Script exited with code 2", "Script exited with code 127", False),
+    ],
+)
+def test_the_gist(one, other, same):
+    assert (redaction.gist(one) == redaction.gist(other)) == same
