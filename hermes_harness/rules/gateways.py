@@ -70,6 +70,8 @@ def of_home(env: Environment, traces: Traces, unit: Unit) -> Gateway:
     if _is_looping(env, traces, unit):
         fault: Fault = "unit-failed" if _is_trying(unit) else "died"
         gateway = _faulty(gateway, traces, fault)._replace(cause="crash-loop")
+    elif traces.live and _start_has_failed(env, traces):  # until this attempt has done better
+        gateway = _faulty(gateway, traces, "start-failed")
     return gateway._replace(unit_state=unit.state)
 
 
@@ -127,8 +129,7 @@ def _not_seen(env: Environment, traces: Traces, unit: Unit) -> Gateway:
         return gateway._replace(running=None)
 
     gateway = gateway._replace(starting=_is_loading(env, unit))
-    earliest = min(env.booted_at, env.now - FAILED_START_SECONDS)
-    if state and state.phase == "startup_failed" and state.updated_at >= earliest:
+    if _start_has_failed(env, traces):
         return _faulty(gateway, traces, "start-failed")
     if gateway.starting or unit.answer == "deactivating" or _was_stopped_by_hand(unit):
         return gateway
@@ -146,7 +147,17 @@ def _not_seen(env: Environment, traces: Traces, unit: Unit) -> Gateway:
 
 
 def _faulty(gateway: Gateway, traces: Traces, fault: Fault) -> Gateway:
-    return gateway._replace(fault=fault, fault_at=values.iso(values.epoch(_last_heard(traces))))
+    reason = traces.state.exit_reason if traces.state else None
+    return gateway._replace(
+        fault=fault, fault_at=values.iso(values.epoch(_last_heard(traces))), exit_reason=reason
+    )
+
+
+def _start_has_failed(env: Environment, traces: Traces) -> bool:
+    earliest = min(env.booted_at, env.now - FAILED_START_SECONDS)
+    return bool(
+        traces.state and traces.state.phase == "startup_failed" and traces.state.updated_at >= earliest
+    )
 
 
 def _may_still_beat(env: Environment, traces: Traces) -> bool:
@@ -212,6 +223,10 @@ def _is_looping(env: Environment, traces: Traces, unit: Unit) -> bool:
         return True
     if unit.attempts is None or not _is_trying(unit):
         return False
+    if (
+        traces.state and traces.state.phase == "startup_failed"
+    ):  # it may exit in good order, round after round
+        return True
     last_beat = traces.heartbeat.at if traces.heartbeat else 0
     is_up = traces.live and traces.state and traces.state.phase == "running"
     return not is_up and (env.now - unit.attempts.age) - last_beat > BEATS_MISSED_SECONDS

@@ -45,6 +45,8 @@ class RealHermes:
         self.env = (
             machine.env | model.offline(MODEL_PORT) | {"PATH": f"{machine.bin}:{os.defpath}", "TERM": "xterm"}
         )
+        # Under pytest, 0.22 opens no state.db in $HOME/.hermes unless told to. This HOME is a scratch one.
+        self.env["HERMES_STATE_DB_GUARD_BYPASS"] = "1"
         self.files = contextlib.ExitStack()
         (machine.bin / "hermes").symlink_to(self.program)
         isolated = [

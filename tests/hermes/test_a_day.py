@@ -103,7 +103,8 @@ def test_a_gateway_with_a_job_that_works_and_one_that_fails_once(hermes, bare, o
 @pytest.mark.parametrize("release", ["0.22.2"])
 def test_without_the_companion_a_subagent_in_the_background_is_work(hermes, bare, release):
     hermes.terminal()("DELEGATE")
-    replied = "SELECT 1 FROM messages JOIN sessions s ON s.id = session_id WHERE source = 'cli' AND content = 'Mock reply'"
+    replied = """SELECT 1 FROM messages JOIN sessions s ON s.id = session_id
+        WHERE source = 'cli' AND content = 'Mock reply'"""
     bare.until(lambda harness: harness["sessions"])
     eventually(lambda: hermes.query(replied), 60)
     time.sleep(0.5)

@@ -71,7 +71,12 @@ def test_a_subagent_is_counted_but_not_listed(hermes, bare):
 
 def test_a_gateway_with_no_environment_keeps_its_sessions_apart(hermes, bare):
     hermes.with_webhook()
-    gateway = hermes.gateway(env={name: hermes.env[name] for name in ("HOME", "HTTPS_PROXY", "NO_PROXY")})
+    gateway = hermes.gateway(
+        env={
+            name: hermes.env[name]
+            for name in ("HOME", "HTTPS_PROXY", "NO_PROXY", "HERMES_STATE_DB_GUARD_BYPASS")
+        }
+    )
     hermes.post("DANGER")
     (waiting,) = hermes.reaches("approval")["sessions"]
     hermes.post("SLOW")

@@ -69,6 +69,16 @@ CASES = {
         NO_UNIT,
         (False, False, None),
     ),
+    "refused, and trying again": (
+        left(live=YOUNG, state=state_file(phase=REFUSED)),
+        unit("active", restarts=1),
+        (True, True, "start-failed"),
+    ),
+    "refused again and again": (
+        left(state=state_file(phase=REFUSED), heartbeat=beat(3)),
+        unit("activating", restarts=2),
+        (False, True, "crash-loop"),
+    ),
     "a unit that gave up": (Traces(), unit("failed", always=False), (False, False, "unit-failed")),
     "stopped in mid-turn": (left(runs=runs(60, orderly=True)), unit("failed"), (False, False, None)),
     "stopped so slowly that it was killed": (KILLED, unit("failed"), (False, False, None)),

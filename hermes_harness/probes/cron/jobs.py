@@ -153,7 +153,7 @@ def _error(recorded: object, prompt: object) -> str | None:
 
 
 def _name(entry: dict[str, Any]) -> str:
-    """Hermes names an unnamed job after the start of its prompt, and keeps that name if the prompt is edited."""
+    """Hermes names an unnamed job after the start of its prompt, and keeps that if the prompt is edited."""
     name, prompt = entry.get("name"), entry.get("prompt")
     if isinstance(name, str) and isinstance(prompt, str):
         is_start = name in (prompt[:NAME_FROM_PROMPT].strip(), prompt.strip()[:NAME_FROM_PROMPT].strip())
