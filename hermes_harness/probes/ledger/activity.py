@@ -69,7 +69,8 @@ def unsettled_sessions(db: sqlite3.Connection) -> list[str]:
     """Those with a recent admission that is not over. No index finds them among all."""
     query = f"""
         SELECT DISTINCT {_ID.format("target_session_id")} FROM (
-            SELECT target_session_id, status FROM session_admissions ORDER BY seq DESC LIMIT {RECENT_ADMISSIONS})
+            SELECT target_session_id, status FROM session_admissions
+            ORDER BY seq DESC LIMIT {RECENT_ADMISSIONS})
         WHERE status != 'terminal'"""
     return [values.text(session) for (session,) in db.execute(query)]
 
