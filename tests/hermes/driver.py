@@ -22,7 +22,7 @@ CONTAINER = ["unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", '"$
 POST = """
 import http.client, json, sys
 client = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=60)
-client.request("POST", "/webhooks/t", sys.argv[2], json.loads(sys.argv[3]))
+client.request("POST", sys.argv[2], sys.argv[3], json.loads(sys.argv[4]))
 assert client.getresponse().status == 202
 """
 
@@ -42,9 +42,7 @@ class RealHermes:
         self.program = STORE / f"hermes-{release}/bin/hermes"
         self.container = []  # set it to CONTAINER to start Hermes in one
         self.screen = bytearray()
-        self.env = (
-            machine.env | model.offline(MODEL_PORT) | {"PATH": f"{machine.bin}:{os.defpath}", "TERM": "xterm"}
-        )
+        self.env = machine.env | {"PATH": f"{machine.bin}:{os.defpath}", "TERM": "xterm"}
         # Under pytest, 0.22 opens no state.db in $HOME/.hermes unless told to. This HOME is a scratch one.
         self.env["HERMES_STATE_DB_GUARD_BYPASS"] = "1"
         self.files = contextlib.ExitStack()
@@ -95,7 +93,9 @@ class RealHermes:
         return done.stdout
 
     def chat(self, prompt, *args):
-        return self.run("chat", "-Q", "-q", prompt, "--source", "cli", *args)  # or 0.22 does not list it
+        """With the source that 0.22 lists. That release sometimes exits badly after a good reply."""
+        child = self.start("chat", "-Q", "-q", prompt, "--source", "cli", *args, stdout=subprocess.PIPE)
+        assert b"Mock reply" in child.communicate(timeout=180)[0]
 
     def query(self, sql, home=".hermes"):
         with contextlib.closing(
@@ -103,10 +103,10 @@ class RealHermes:
         ) as db:
             return db.execute(sql).fetchall()
 
-    def enable_companion(self, **plugins):
+    def enable_companion(self):
         command = self.machine.run("hermes-companion", "install").stdout.splitlines()[1].split()
         if self.is_recent:  # its `plugins enable` wants a download
-            self.configure(plugins={"enabled": ["hermes-harness"]} | plugins)
+            self.configure(plugins={"enabled": ["hermes-harness"]})
         else:
             self.run(*command[1:])
 
@@ -148,18 +148,29 @@ class RealHermes:
         eventually(is_up, 120)
         return child
 
-    def with_webhook(self):
+    def with_webhook(self, with_chat=False):
         route = {"secret": "testsecret", "prompt": "{say}", "deliver": "log"}
         extra = {"host": "127.0.0.1", "port": WEBHOOK_PORT, "routes": {"t": route}}
-        tools = {"webhook": ["terminal"]}
-        self.configure(platforms={"webhook": {"enabled": True, "extra": extra}}, platform_toolsets=tools)
+        platforms = {"webhook": {"enabled": True, "extra": extra}}
+        if with_chat and self.is_recent:
+            chat = {"server": f"http://127.0.0.1:{MODEL_PORT}", "topic": "chat"}
+            platforms["ntfy"] = {"enabled": True, "extra": chat}
+            self.machine.write(".hermes/.env", "NTFY_TOPIC=chat\nNTFY_ALLOWED_USERS=chat\n")
+        self.configure(platforms=platforms, platform_toolsets={name: ["terminal"] for name in platforms})
 
     def post(self, prompt):
         body = json.dumps({"say": prompt}).encode()
         signature = hmac.new(b"testsecret", body, hashlib.sha256).hexdigest()
         headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-Request-ID": str(time.time_ns())}
-        headers["Content-Type"] = "application/json"
-        subprocess.run(
-            [*self.offline, sys.executable, "-I", "-c", POST, str(WEBHOOK_PORT), body, json.dumps(headers)],
-            check=True,
-        )
+        self._post(WEBHOOK_PORT, "/webhooks/t", body, headers | {"Content-Type": "application/json"})
+
+    def say(self, prompt):
+        """On a platform where someone could approve. For 0.22, a webhook is none."""
+        if self.is_recent:
+            self._post(MODEL_PORT, "/say", prompt, {})
+        else:
+            self.post(prompt)
+
+    def _post(self, port, path, body, headers):
+        argv = [*self.offline, sys.executable, "-I", "-c", POST, str(port), path, body, json.dumps(headers)]
+        subprocess.run(argv, check=True)

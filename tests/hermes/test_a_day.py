@@ -84,7 +84,7 @@ def test_retries_an_interrupt_a_password_a_new_session_and_cut_off_replies(herme
 
 
 def test_a_gateway_with_a_job_that_works_and_one_that_fails_once(hermes, bare, onlooker):
-    hermes.with_webhook()
+    hermes.with_webhook(with_chat=True)
     hermes.run("cron", "create", "every 1h", "Digest the SECRET")
     hermes.run("cron", "create", time.strftime("%FT%T", time.localtime(time.time() + 5)), "SECRET FAIL")
     hermes.run("cron", "run", bare.harness()["cron"][1]["id"])
@@ -92,7 +92,7 @@ def test_a_gateway_with_a_job_that_works_and_one_that_fails_once(hermes, bare, o
     hermes.gateway()
     eventually((bare.root / "cron/ticker_heartbeat").exists, 120)
     onlooker.until(kinds)
-    hermes.post("SECRET DANGER")
+    hermes.say("SECRET DANGER")
     harness = onlooker.reaches("approval")
     assert (onlooker.causes(), "HTTP 400" in harness["attention"][1]["detail"]) == (
         ["failed", "approval"],

@@ -70,28 +70,25 @@ def test_a_subagent_is_counted_but_not_listed(hermes, bare):
 
 
 def test_a_gateway_with_no_environment_keeps_its_sessions_apart(hermes, bare):
-    hermes.with_webhook()
+    hermes.with_webhook(with_chat=True)
     gateway = hermes.gateway(
-        env={
-            name: hermes.env[name]
-            for name in ("HOME", "HTTPS_PROXY", "NO_PROXY", "HERMES_STATE_DB_GUARD_BYPASS")
-        }
+        env={name: hermes.env[name] for name in ("HOME", "HERMES_STATE_DB_GUARD_BYPASS")}
     )
-    hermes.post("DANGER")
+    hermes.say("DANGER")
     (waiting,) = hermes.reaches("approval")["sessions"]
     hermes.post("SLOW")
     hermes.reaches("approval", "working")
     hermes.post("FAIL")
     harness = hermes.reaches("approval", "finished", "failed")
     assert (kinds(harness), harness["attention"][0]["sessionId"]) == (["approval", "turn"], waiting["id"])
-    assert (waiting["surface"], waiting["pid"]) == ("webhook", gateway.pid)
+    assert (waiting["surface"], waiting["pid"]) == ("ntfy" if hermes.is_recent else "webhook", gateway.pid)
     kill(gateway)
     assert kinds(bare.harness()) == ["gateway"]
 
 
 @pytest.mark.parametrize("release", ["0.22.2"])
 def test_hooks_that_run_in_another_process(hermes, bare, release):
-    hermes.enable_companion(isolation="host")
+    hermes.configure(plugins={"enabled": ["hermes-harness"], "isolation": "host"})
     send = hermes.terminal()
     send("DANGER")
     (session,) = hermes.reaches("approval")["sessions"]

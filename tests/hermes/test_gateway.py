@@ -55,11 +55,11 @@ def test_a_profiles_own_gateway_then_a_multiplexer_then_neither(hermes, bare, re
 
 def test_a_gateway_in_a_container_with_no_hermes_outside(hermes, bare):
     hermes.enable_companion()
-    hermes.with_webhook()
+    hermes.with_webhook(with_chat=True)
     (bare.bin / "hermes").unlink()
     hermes.container = CONTAINER
     hermes.gateway()
-    hermes.post("DANGER")
+    hermes.say("DANGER")
     harness = hermes.reaches("approval")
     pid = gateway_of(harness)["pid"]
     assert (harness["state"], kinds(harness), harness["problems"]) == ("waiting", ["approval"], [])

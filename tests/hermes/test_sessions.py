@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.support import eventually
@@ -40,7 +38,7 @@ def test_a_second_profile_is_selected_as_hermes_selects_it(hermes, bare):
 def test_the_registry_shows_an_open_session(hermes, bare):
     hermes.configure(max_concurrent_sessions=5)
     hermes.terminal()("hello")
-    harness = bare.until(lambda harness: harness["sessions"])
+    harness = bare.until(lambda harness: harness["sessions"] and harness["state"] == "ready")
     assert (harness["sessions"][0]["activity"], harness["sessions"][0]["pid"]) == (
         "idle",
         hermes.cli.pid,
@@ -70,7 +68,8 @@ def test_hundreds_of_refreshes_do_hermes_no_harm(hermes, bare):
         return hermes.query("SELECT count(*) FROM messages WHERE content = 'Mock reply'")[0][0]
 
     def inodes():
-        return [os.stat(bare.root / f"state.db-{name}").st_ino for name in ("wal", "shm")]
+        """There are none where 0.22 distrusts SQLite's WAL, and a reader could then hold a writer up."""
+        return [path.stat().st_ino for path in sorted(bare.root.glob("state.db-[ws]*"))]
 
     hermes.with_webhook()
     hermes.gateway()

@@ -3,11 +3,14 @@
 A word in the user's last message picks the answer: DANGER (a command that needs approval), SUDO (one that
 needs a password), ASK (a clarify question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400, quoting
 the prompt), BUSY (HTTP 503), CUT (cut-off tool calls, however often Hermes tries), RECOVER (a plain reply,
-whatever else it holds). The model named "broke" answers HTTP 402. It is also a proxy that refuses everything.
+whatever else it holds). The model named "broke" answers HTTP 402. It is also a proxy that refuses everything,
+and an ntfy server whose topic `chat` says what is posted to /say.
 """
 
 import contextlib
 import json
+import queue
+import re
 import sys
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -26,6 +29,7 @@ TOOL_CALLS = {
     "ASK": ("clarify", QUESTION | {"questions": [QUESTION]}),  # 0.19's form and 0.22's
     "DELEGATE": ("delegate_task", {"goal": "a SLOW errand"}),
 }
+SAID = queue.Queue()
 ERRORS = {"FAIL": 400, "BUSY": 503}
 
 
@@ -60,30 +64,52 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(data)
 
+    def stream_chat(self):
+        self.send_response(200)
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):
+            while True:
+                event = {
+                    "event": "message",
+                    "id": str(time.time_ns()),
+                    "topic": "chat",
+                    "message": SAID.get(),
+                }
+                self.wfile.write(f"{json.dumps(event)}\n".encode())
+
     def do_CONNECT(self):
         self.reply(403, {})
 
     def do_GET(self):
+        if self.path.startswith("/chat/json"):
+            self.stream_chat()
+            return
         self.reply(
             200 if self.path == "/v1/models" else 404, {"object": "list", "data": [{"id": "mock-model"}]}
         )
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        if self.path != "/v1/chat/completions":
-            return self.reply(404, {})
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path == "/v1/chat/completions":
+            return self.complete(json.loads(body))
+        if self.path == "/say":
+            SAID.put(body.decode())
+        return self.reply({"/say": 202, "/chat": 200}.get(self.path, 404), {"id": "sent"})
+
+    def complete(self, request):
         last = request["messages"][-1]
         prompt = str(last.get("content")) if last["role"] == "user" and request.get("tools") else ""
         prompt = "" if "RECOVER" in prompt else prompt  # Hermes puts a failed prompt in front of the next
-        if "SLOW" in prompt:
+        words = re.findall(r"\w+", prompt)
+        if "SLOW" in words:
             time.sleep(4)
         if request.get("model") == "broke":
             return self.reply(402, {"error": {"message": "Insufficient credits"}})
-        if code := next((code for word, code in ERRORS.items() if word in prompt), None):
+        if code := next((code for word, code in ERRORS.items() if word in words), None):
             return self.reply(code, {"error": {"message": f"mock failure on {prompt[-100:]}"}})
         message, finish = {"role": "assistant", "content": "Mock reply"}, "stop"
         for word, (name, arguments) in TOOL_CALLS.items():
-            if word in prompt:
+            if word in words:
                 function = {"name": name, "arguments": json.dumps(arguments)}
                 call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function", "function": function}
                 message, finish = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
