@@ -153,9 +153,11 @@ class RealHermes:
         extra = {"host": "127.0.0.1", "port": WEBHOOK_PORT, "routes": {"t": route}}
         platforms = {"webhook": {"enabled": True, "extra": extra}}
         if with_chat and self.is_recent:
-            chat = {"server": f"http://127.0.0.1:{MODEL_PORT}", "topic": "chat"}
-            platforms["ntfy"] = {"enabled": True, "extra": chat}
-            self.machine.write(".hermes/.env", "NTFY_TOPIC=chat\nNTFY_ALLOWED_USERS=chat\n")
+            platforms["ntfy"] = {"enabled": True}
+            settings = (
+                f"NTFY_SERVER_URL=http://127.0.0.1:{MODEL_PORT}\nNTFY_TOPIC=chat\nNTFY_ALLOWED_USERS=chat\n"
+            )
+            self.machine.write(".hermes/.env", settings)
         self.configure(platforms=platforms, platform_toolsets={name: ["terminal"] for name in platforms})
 
     def post(self, prompt):
