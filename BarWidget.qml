@@ -42,6 +42,7 @@ Ui.BarWidget {
     // By URL, because qs.Ui has a Panel too.
     panelLoader.setSource(Qt.resolvedUrl("Panel.qml"), {
       bar: Qt.binding(() => root.bar),
+      moduleName: Qt.binding(() => root.moduleName),
       settings: Qt.binding(() => root.settings),
       anchorItem: icon,
       hostWidget: root
@@ -56,13 +57,8 @@ Ui.BarWidget {
       if (button === Qt.LeftButton) root.toggle()
       else if (button === Qt.MiddleButton) Hermes.refresh()
       else if (!Hermes.status?.installed) root.open()
-      else launcher.openHermes("")
+      else Hermes.acts.openThrough(root.bar)
     }
-  }
-
-  Launcher {
-    id: launcher
-    bar: root.bar
   }
 
   Loader { id: panelLoader }

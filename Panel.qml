@@ -15,12 +15,16 @@ Ui.Panel {
   readonly property var host: bar // untyped: the bar itself before Omarchy 4.0.3, a facade since
   readonly property PanelContent content: contentLoader.item as PanelContent
 
+  function togglePrivacy() {
+    const changed = Object.assign({}, Hermes.rawSettings, { privacy: !Hermes.settings.privacy })
+    host?.shell.updateEntryInline(moduleName, changed)
+  }
+
   onOpenedChanged: if (opened) Hermes.refresh()
 
-  Launcher {
-    id: terminals
-    bar: root.bar
-    onShown: root.close()
+  Connections {
+    target: Hermes.acts
+    function onLeft() { root.close() }
   }
 
   Ui.KeyboardPanel {
@@ -30,8 +34,8 @@ Ui.Panel {
     owner: root.hostWidget
     open: root.opened
     focusTarget: keys
-    contentWidth: fittedContentWidth(Style.space(380))
-    contentHeight: fittedContentHeight(contentLoader.implicitHeight, Style.space(720))
+    contentWidth: fittedContentWidth(Style.space(400))
+    contentHeight: fittedContentHeight(contentLoader.implicitHeight, Style.space(760))
 
     Ui.PanelKeyCatcher {
       id: keys
@@ -41,13 +45,13 @@ Ui.Panel {
       onDeleteRequested: root.content?.cursor.dismiss()
       onCloseRequested: root.close()
       onTabRequested: direction => root.host?.switchPanelFrom(root.hostWidget, direction)
-      onTextKey: text => { if (text.toLowerCase() === "r") Hermes.refresh() }
+      onTextKey: text => root.content?.press(text)
 
       Loader {
         id: contentLoader
         anchors.fill: parent
         active: popup.visible
-        sourceComponent: PanelContent { launcher: terminals }
+        sourceComponent: PanelContent { onPrivacyToggled: root.togglePrivacy() }
       }
     }
   }

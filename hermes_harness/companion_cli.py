@@ -1,6 +1,5 @@
 """hermes-companion: puts the companion into Hermes's profiles, or takes it out. Never edits config.yaml."""
 
-import json
 import os
 import shlex
 import shutil
@@ -13,9 +12,9 @@ from .base.environment import Environment
 from .base.errors import SourceError, UsageError
 from .base.survey import Survey
 from .base.vocabulary import DEFAULT, PLUGIN
-from .probes import companion, config, profiles
+from .probes import companion, config, install, plugin, profiles
 
-_ORIGINAL = os.path.join(os.path.dirname(__file__), "companion")
+ENABLE_SECONDS = 300
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,13 +24,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_version()
     parser.add_argument("action", choices=["install", "remove", "status"])
     parser.add_argument("-p", "--profile", metavar="NAME", help="act on this profile alone (default: all)")
+    parser.add_argument(
+        "--enable", action="store_true", help="with install: have Hermes enable it, after asking"
+    )
+    parser.add_argument("--yes", action="store_true", help="with --enable: do not ask")
     args = parser.parse_args(argv)
+    if (args.enable and args.action != "install") or (args.yes and not args.enable):
+        parser.error("--enable goes with install, and --yes with --enable")
     survey = Survey(Environment())
     try:
         homes = _homes(survey, args.profile)
         chosen = {args.profile: homes[args.profile]} if args.profile else homes
         if args.action == "install":
-            _install(homes[DEFAULT], chosen)
+            _install(survey.env, homes[DEFAULT], chosen)
+        if args.enable:
+            _enable(survey, chosen, confirmed=args.yes)
         for name, home in chosen.items():
             outcome = _remove(home, homes) if args.action == "remove" else _describe(survey, name, home)
             print(f"{name}: {outcome}")
@@ -52,7 +59,7 @@ def _homes(survey: Survey, wanted: str | None) -> dict[str, str]:
     return {name: home for name, home in found.folders.items() if name not in found.stalled}
 
 
-def _install(root: str, homes: dict[str, str]) -> None:
+def _install(env: Environment, root: str, homes: dict[str, str]) -> None:
     if not os.path.isdir(root):
         raise SourceError(f"{root} does not exist; run Hermes once, or set HERMES_HOME")
     folder = companion.state_folder(root)
@@ -64,14 +71,14 @@ def _install(root: str, homes: dict[str, str]) -> None:
         if not os.path.isfile(f"{folder}/{name}"):
             safe_io.write_bytes(f"{folder}/{name}", b"")
     for profile, home in homes.items():
-        for name, content in _outdated_files(root, profile, home).items():
-            safe_io.write_bytes(f"{companion.plugin_folder(home)}/{name}", content)
+        for name, content in plugin.read_differing(env, plugin.folder(home), root, profile).items():
+            safe_io.write_bytes(f"{plugin.folder(home)}/{name}", content)
 
 
 def _remove(home: str, homes: dict[str, str]) -> str:
-    was_there = os.path.lexists(companion.plugin_folder(home))
-    _delete(companion.plugin_folder(home))
-    if not any(os.path.lexists(companion.plugin_folder(other)) for other in homes.values()):
+    was_there = os.path.lexists(plugin.folder(home))
+    _delete(plugin.folder(home))
+    if not any(os.path.lexists(plugin.folder(other)) for other in homes.values()):
         _delete(companion.state_folder(homes[DEFAULT]))
     return "removed" if was_there else "not installed"
 
@@ -83,31 +90,45 @@ def _delete(folder: str) -> None:
         shutil.rmtree(folder)
 
 
-def _outdated_files(root: str, profile: str, home: str) -> dict[str, bytes]:
-    """The files that the profile lacks or has in another version, with the content they should have."""
-    names = [name for name in safe_io.list_folder(_ORIGINAL) if name.endswith((".py", ".yaml"))]
-    wanted = {name: safe_io.read_bytes(f"{_ORIGINAL}/{name}", safe_io.MIB) or b"" for name in names}
-    if profile != DEFAULT and os.path.realpath(home) != f"{os.path.realpath(root)}/profiles/{profile}":
-        # Hermes may reach a profile that is a symlink by its real path, which says nothing of the root.
-        note = {"version": 1, "profile": profile, "folder": companion.state_folder(root)}
-        wanted["profile.json"] = json.dumps(note).encode()
-    folder = companion.plugin_folder(home)
-    return {
-        name: data
-        for name, data in wanted.items()
-        if safe_io.read_bytes(f"{folder}/{name}", safe_io.MIB) != data
-    }
+def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> None:
+    """By Hermes's own command, since we never edit config.yaml."""
+    env = survey.env
+    names = [name for name, home in homes.items() if not _is_enabled(survey, home)]
+    if not names:
+        return
+    hermes = install.locate(env, profiles.root(env))
+    if hermes is None:
+        raise SourceError("there is no Hermes on PATH to enable it with")
+    print(f"To enable it, Hermes will rewrite config.yaml without its comments, in: {', '.join(names)}.")
+    if not confirmed:
+        print("Go ahead? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            return
+    failed = []
+    for name in names:
+        print(f"Enabling it in {name}...", flush=True)
+        command = [hermes.launcher, "-p", name, "plugins", "enable", PLUGIN, "--no-allow-tool-override"]
+        status, output = safe_io.run(env, command, ENABLE_SECONDS, safe_io.MIB, stderr=True)
+        if status or not _is_enabled(survey, homes[name]):
+            print(output.decode(errors="replace"), end="")
+            failed.append(name)
+    if failed:
+        raise SourceError(f"Hermes did not enable it in {', '.join(failed)}; see `hermes-companion status`")
+
+
+def _is_enabled(survey: Survey, home: str) -> bool:
+    settings = config.gather(survey, home).value
+    return bool(settings and settings.companion_enabled)
 
 
 def _describe(survey: Survey, name: str, home: str) -> str:
     reading = config.gather(survey, home)
     enabled = bool(reading.value and reading.value.companion_enabled)
-    install = f"Run: {shlex.quote(sys.argv[0])} install"
-    if companion.presence(home, enabled) == "absent":
-        return f"not installed. {install}"
-    root = profiles.root(survey.env)
-    if _outdated_files(root, name, home) or not os.path.isdir(companion.state_folder(root)):
-        return f"installed, but outdated or incomplete. {install}"
+    remedy = f"Run: {shlex.quote(sys.argv[0])} install"
+    if plugin.presence(home, enabled) == "absent":
+        return f"not installed. {remedy}"
+    if plugin.gather_outdated(survey, profiles.root(survey.env), name, home):
+        return f"installed, but outdated or incomplete. {remedy}"
     if enabled:
         return "installed and enabled. A Hermes that was started before must be restarted to load it."
     state = f"perhaps not enabled ({reading.problem.message})" if reading.problem else "not enabled"

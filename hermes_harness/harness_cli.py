@@ -1,34 +1,38 @@
 """hermes-harness: the command for everything that acts."""
 
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import get_args
 
 from . import safe_io
 from .base.arguments import Parser
 from .base.environment import Environment
-from .base.errors import ActError, SourceError
+from .base.errors import ActError, SourceError, UsageError
 from .base.survey import Survey
-from .desktop import hiding
+from .desktop import hiding, notifier, toasts
 from .desktop.feed import Feed
 from .rules.notices import Mode
-from .status import collect
+from .rules.report import Status
 
 
 def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> int:
-    args = _parser().parse_args(argv)
+    parser = _parser()
+    args = parser.parse_args(argv)
     env = env or Environment()
     try:
-        if args.action == "notify":
-            return _notify(args.mode)
-        if args.action == "hide":
-            hiding.hide(env, args.id, collect(Survey(env), skip_nodes=True).harness)
-        else:
-            hiding.unhide(env, args.id)
+        status: int = args.act(env, args) or 0
+    except UsageError as error:
+        parser.error(str(error))
     except (ActError, SourceError, OSError) as error:
         _complain(str(error))
+        # From a key or a click, nobody reads stderr.
+        if getattr(args, "toast", False) and not sys.stderr.isatty():
+            with suppress(ActError, SourceError):
+                toasts.send(env, toasts.Toast("Hermes", str(error)))
         return 1
-    return 0
+    return status
 
 
 def entry_point() -> int:
@@ -40,17 +44,81 @@ def _parser() -> Parser:
     parser = Parser(prog="hermes-harness", description="Act on what hermes-status reports.")
     parser.add_version()
     actions = parser.add_subparsers(dest="action", required=True)
+
+    go = actions.add_parser("go", help="go to a session, else to the most pressing item, else to Hermes")
+    target = go.add_mutually_exclusive_group()
+    target.add_argument("--session", metavar="ID")
+    target.add_argument("--item", metavar="ID")
+    go.set_defaults(act=_go)
+    opening = actions.add_parser("open", help="go to an open Hermes, or start one")
+    opening.set_defaults(act=_open)
+    new = actions.add_parser("new", help="start a new session in a terminal")
+    new.add_argument("--folder", metavar="DIR")
+    new.set_defaults(act=_new)
+    for each in (go, opening, new):
+        each.add_argument("--profile", metavar="NAME")
+        each.add_argument(
+            "--no-toast", dest="toast", action="store_false", help="report a failure on stderr alone"
+        )
+
     hide = actions.add_parser("hide", help="hide an attention item in every view, until its cause changes")
     hide.add_argument("id", metavar="ID")
+    hide.set_defaults(act=lambda env, args: hiding.hide(env, args.id, _status(env).harness))
     unhide = actions.add_parser("unhide", help="show a hidden item again, or all of them")
     unhide.add_argument("id", metavar="ID", nargs="?")
+    unhide.set_defaults(act=lambda env, args: hiding.unhide(env, args.id))
     notify = actions.add_parser("notify", help="send each notice of the status objects on stdin, once")
     notify.add_argument("--mode", choices=get_args(Mode), default="attention")
+    notify.set_defaults(act=_notify)
     return parser
 
 
-def _notify(mode: Mode) -> int:
-    feed = Feed(mode, _complain)
+def _status(env: Environment, profile: str | None = None, session: str | None = None) -> Status:
+    """The selected profile stays Hermes's own choice.
+
+    A notifier, which must be quick, is spared this import.
+    """
+    from .probes import profiles
+    from .status import collect
+
+    if profile is not None:
+        profiles.gather(Survey(env), profile)  # which refuses an unknown one
+    return collect(Survey(env), skip_nodes=True, keep=[session] if session else [])
+
+
+def _go(env: Environment, args: Namespace) -> None:
+    from .desktop import going
+
+    status = _status(env, args.profile, args.session)
+    if args.item is None:
+        item = going.most_pressing(status.harness, args.profile)
+    elif not (item := next((each for each in status.harness.attention if each.id == args.item), None)):
+        raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
+    reached = None
+    if args.session is not None:
+        reached = going.to_session(env, status, args.session, args.profile)
+    elif item:
+        reached = going.to_item(env, status, item)
+    else:
+        going.to_hermes(env, status, args.profile)
+    if reached and reached.turn and reached.turn.unseen:
+        notifier.mark_seen(env, reached.turn.id)
+
+
+def _open(env: Environment, args: Namespace) -> None:
+    from .desktop import going
+
+    going.to_hermes(env, _status(env, args.profile), args.profile)
+
+
+def _new(env: Environment, args: Namespace) -> None:
+    from .desktop import going
+
+    going.new(env, _status(env, args.profile), args.profile, args.folder)
+
+
+def _notify(_env: Environment, args: Namespace) -> int:
+    feed = Feed(args.mode, _complain)
     feed.follow(sys.stdin.fileno())
     if feed.waiting:
         print(f"Notices left for the next call: {feed.waiting}")

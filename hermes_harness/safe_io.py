@@ -35,6 +35,7 @@ _KINDS = {
     stat.S_IFLNK: "a symlink",
 }
 _TIMEOUT = "/usr/bin/timeout" if os.path.exists("/usr/bin/timeout") else "timeout"
+_SETSID = "/usr/bin/setsid" if os.path.exists("/usr/bin/setsid") else "setsid"
 _running: set[int] = set()
 
 
@@ -248,6 +249,45 @@ def run(
     if time.monotonic() >= deadline:
         raise TooSlowError(f"`{name}` timed out after {seconds:g} s")
     return (status if status >= 0 else 128 - status), output
+
+
+def ask(env: Environment, command: Sequence[str], seconds: float) -> str | None:
+    """What a command prints; None if it fails in any way."""
+    with suppress(SourceError):
+        status, output = run(env, command, seconds, MIB)
+        return None if status else output.decode(errors="replace")
+    return None
+
+
+def launch(env: Environment, command: Sequence[str], listen: float = 0) -> str:
+    """Starts a program that outlives this one.
+
+    Gives what it prints first, if it does within `listen` seconds.
+    """
+    reader, writer = os.pipe()
+    actions: list[Any] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+    actions += [(os.POSIX_SPAWN_DUP2, writer, 1)] if listen else []
+    with open(reader, "rb", buffering=0), _explained(_SETSID):
+        try:
+            # setsid forks and ends at once, so that no child is left for us to wait for.
+            argv = [_SETSID, "--fork", *command]
+            starter = os.posix_spawnp(
+                argv[0], argv, env.variables, file_actions=actions, setsigdef=[signal.SIGPIPE]
+            )
+        finally:
+            os.close(writer)
+        os.waitpid(starter, 0)
+        return (
+            os.read(reader, KIB).decode(errors="replace")
+            if select.select([reader], [], [], listen)[0]
+            else ""
+        )
+
+
+def write_terminal(path: str, text: str) -> None:
+    """Raises OSError."""
+    with open(os.open(path, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb", buffering=0) as terminal:
+        terminal.write(text.encode())
 
 
 def exit_on_signals() -> None:

@@ -1,14 +1,16 @@
 """Gathers the facts, judges them by the rules, and assembles the status object."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import cache
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
+from .base.vocabulary import NO_COMPANION_ID
 from .probes import companion, hidden, home, install, kanban, nodes, profiles, record, units
 from .probes.cron.jobs import Job
-from .rules import attention, caps, causes, core, gateways, schedule, sessions, turns, usage
+from .rules import attention, caps, causes, core, gateways, schedule, sessions, setup, turns, usage
 from .rules.items import Item
 from .rules.report import SCHEMA_VERSION, Harness, Profile, Status
 
@@ -23,6 +25,7 @@ class Facts(NamedTuple):
     record: record.Record
     hidden: hidden.Hidden
     former_ids: set[str]
+    unseen: list[str]
     installed: bool
     version: str
     commit: str | None
@@ -46,9 +49,13 @@ def collect(
     *,
     skip_nodes: bool = False,
     asked_nodes: Reading[nodes.Nodes] | None = None,
+    keep: Sequence[str] = (),
 ) -> Status:
-    """`asked_nodes` is an answer that the caller already has from hermes-node."""
-    facts = gather(survey, profile, skip_nodes=skip_nodes, asked_nodes=asked_nodes)
+    """`asked_nodes` is an answer that the caller already has from hermes-node.
+
+    The sessions in `keep` are listed however old they are.
+    """
+    facts = gather(survey, profile, skip_nodes=skip_nodes, asked_nodes=asked_nodes, keep=keep)
     verdicts = judge(survey.env, facts)
     if facts.former_ids and verdicts.items:
         from .former_ids import restored
@@ -62,7 +69,12 @@ def collect(
 
 
 def gather(
-    survey: Survey, profile: str | None, *, skip_nodes: bool, asked_nodes: Reading[nodes.Nodes] | None
+    survey: Survey,
+    profile: str | None,
+    *,
+    skip_nodes: bool,
+    asked_nodes: Reading[nodes.Nodes] | None,
+    keep: Sequence[str],
 ) -> Facts:
     env = survey.env
     root = profiles.root(env)
@@ -75,7 +87,7 @@ def gather(
     version = install.gather(survey, hermes)
 
     reported = companion.gather(survey, root)
-    busy = [turn.session_id for turn in reported if turns.worth_keeping(turn)]
+    busy = [*keep, *(turn.session_id for turn in reported if turns.worth_keeping(turn))]
     homes = home.gather(survey, found, usage.midnights(env.now), busy)
     widget = hidden.gather_widget_memory(survey)
     needs_commit = any(check.commit for each in homes.values() for check in each.checks)
@@ -88,7 +100,8 @@ def gather(
         tasks=kanban.gather(survey, root),
         record=record.gather(survey),
         hidden=hidden.gather(survey, root, widget),
-        former_ids={*widget.hidden, *widget.notified},
+        former_ids={*widget.hidden, *widget.notified} - {NO_COMPANION_ID},
+        unseen=_unseen(survey) if any(turn.state == "finished" for turn in reported) else [],
         installed=hermes is not None,
         version=version.value or "",
         commit=install.commit(hermes) if needs_commit else None,
@@ -101,7 +114,7 @@ def gather(
 
 def judge(env: Environment, facts: Facts) -> Verdicts:
     gateway_of = gateways.judge(env, facts.homes, facts.units)
-    listed = sessions.join(env, facts.homes, facts.turns)
+    listed = sessions.join(env, facts.homes, facts.turns, facts.unseen)
     items = [*attention.of_sessions(listed), *attention.of_tasks(facts.tasks, list(facts.homes))]
     jobs = []
     for name, found in facts.homes.items():
@@ -157,9 +170,17 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             usage=verdicts.usage,
             cron=verdicts.jobs,
             attention=items,
+            setup=setup.note(list(facts.homes.values()), facts.hidden) if facts.installed else None,
             own_bell=cache.bell(env),
         ),
     )
+
+
+def _unseen(survey: Survey) -> list[str]:
+    from .probes import journal
+
+    found = journal.gather(survey)
+    return found.unseen if found else []
 
 
 def _with_attempts(
@@ -181,4 +202,5 @@ def _profile(found: home.Home, gateway: gateways.Gateway) -> Profile:
         gateway=gateway,
         paused=found.paused,
         companion=found.companion,
+        companion_outdated=found.companion_outdated,
     )

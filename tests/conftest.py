@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("tests.support", "tests.desktop.driver")
 
 from tests.support.database import Database  # noqa: E402
+from tests.support.desk import Desk  # noqa: E402
 from tests.support.machine import Machine  # noqa: E402
 
 
@@ -50,3 +51,10 @@ def database(bare):
     yield make
     for each in made:
         each.close()
+
+
+@pytest.fixture
+def desk(machine):
+    made = Desk(machine)
+    yield made
+    made.close()

@@ -1,6 +1,7 @@
 import json
 import select
 import subprocess
+import time
 
 import pytest
 
@@ -61,3 +62,13 @@ def test_it_ends_quietly_with_its_reader(watch):
     next_line(watcher)
     watcher.stdout.close()
     assert (watcher.wait(15), watcher.stderr.read()) == (0, b"")
+
+
+def test_constant_ringing_costs_two_looks_a_second(machine, watch):
+    machine.run("hermes-companion", "install")
+    next_line(watch("--interval", "3600"))
+    began = time.monotonic()
+    while (looks := sum("is-active" in line for line in machine.lines("systemctl.log"))) < 8:
+        machine.write(".hermes/hermes-harness/bell", "!")
+        time.sleep(0.01)
+    assert looks <= 2 * (time.monotonic() - began) + 4

@@ -13,11 +13,12 @@ class ShapeError(ValueError):
 
 
 def dump(value: Any) -> Any:
-    """A dict is taken to be JSON data already."""
     if is_record(value):
         return dict(zip(map(camel, value._fields), map(dump, value), strict=True))
     if isinstance(value, list):
         return [dump(item) for item in value]
+    if isinstance(value, dict):
+        return {key: dump(item) for key, item in value.items()}
     return value
 
 

@@ -19,6 +19,7 @@ BUSY: tuple[TurnState, ...] = (*WAITING, "working")
 
 DEFAULT = "default"  # the profile whose home is the root
 PLUGIN = "hermes-harness"  # the companion's name in Hermes
+NO_COMPANION_ID = "companion:absent"  # of the note that suggests it
 TERMINALS = ("cli", "tui")
 GLYPH = "\U000f06d3"  # nf-md-feather
 

@@ -18,3 +18,8 @@ def cost(usd: float | None, partial: bool) -> str:
 
 def joined(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
+
+
+def countdown(seconds: float) -> str:
+    whole = max(0, int(seconds + 0.5))
+    return f"{whole // 60}:{whole % 60:02}" if whole < 3600 else duration(whole)

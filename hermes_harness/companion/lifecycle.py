@@ -7,10 +7,11 @@ import threading
 import time
 from typing import Any
 
-from .turn import Event, Turn, Wait
+from .turn import Event, Turn, Wait, label
 
 MAX_TURNS = 200
 MAX_WAITS = 1000
+MAX_TOOLS = 32
 MAX_ID = 300
 NEWS_SECONDS = 24 * 3600
 
@@ -40,8 +41,10 @@ class Lifecycle:
         if owner:
             turn = Turn(_turn_key(event), owner, self._platform_of(owner), delegated=True)
         else:
+            last = self._own_turn(session)
             self._forget_last_turn(session)
             turn = Turn(_turn_key(event), session, platform, delegated=False)
+            turn.context = last.context if last else None
         self._turns[turn.key] = turn
         self._trim_turns()
 
@@ -55,7 +58,7 @@ class Lifecycle:
 
     def post_api_request(self, event: Event) -> None:
         if turn := self._find(event):
-            turn.recover()
+            turn.recover(event)
 
     def api_request_error(self, event: Event) -> None:
         if turn := self._find(event):
@@ -64,10 +67,18 @@ class Lifecycle:
     def pre_tool_call(self, event: Event) -> None:
         if key := _turn_key(event):
             self._thread.key = key
+        if (
+            (turn := self._find(event))
+            and (name := label(event.get("tool_name")))
+            and len(turn.tools) < MAX_TOOLS
+        ):
+            turn.tools[_text(event, "tool_call_id")] = name
         if event.get("tool_name") == "clarify":
             self._begin_wait("question", event, _text(event, "tool_call_id"))
 
     def post_tool_call(self, event: Event) -> None:
+        if turn := self._find(event):
+            turn.tools.pop(_text(event, "tool_call_id"), None)
         if event.get("tool_name") == "clarify":
             self._end_wait("question", event, _text(event, "tool_call_id"))
         # An approval that could not be sent to the user gets no response.
@@ -158,14 +169,18 @@ class Lifecycle:
         turn = self._find(event)
         platform = self._platform_of(session) or _text(event, "platform")
         wait = self._waits.setdefault((session, kind), Wait(kind, session, platform, turn))
+        wait.reason = wait.reason or _rule(event)
         wait.reports[report] = turn.key if turn else _turn_key(event)
         if len(self._waits) > MAX_WAITS:
             del self._waits[next(iter(self._waits))]
             self.dropped_at = time.time()
 
     def _end_wait(self, kind: str, event: Event, report: str) -> None:
-        if wait := self._waits.get((self._session_of(event), kind)):
-            wait.reports.pop(report, None)
+        wait = self._waits.get((self._session_of(event), kind))
+        if wait and wait.reports.pop(report, None) is not None:
+            wait.outcome = wait.outcome or _text(event, "choice") or _text(event, "outcome")
+            if not wait.reports and (turn := self._own_turn(wait.session)):
+                turn.note(wait)
             self._drop_ended_waits()
 
     def _drop_ended_waits(self) -> None:
@@ -198,7 +213,10 @@ class Lifecycle:
             return
 
         def is_news(turn: Turn) -> bool:
-            return turn.state in ("working", "failed") and time.time() - turn.since < NEWS_SECONDS
+            return (
+                bool(turn.state in ("working", "failed") or turn.waited)
+                and time.time() - turn.since < NEWS_SECONDS
+            )
 
         least = min(
             self._turns.values(), key=lambda turn: (is_news(turn), _LEAST_PRESSING_FIRST.index(turn.state))
@@ -211,6 +229,13 @@ class Lifecycle:
 def _text(event: Event, name: str) -> str:
     value = event.get(name)
     return value[:MAX_ID] if isinstance(value, str) else ""
+
+
+def _rule(event: Event) -> str | None:
+    """Hermes's own rules have fixed labels. A plugin's key may hold anything, so only its kind is kept."""
+    key = _text(event, "pattern_key")
+    kind, _, rest = key.partition(":")
+    return label(kind if rest and kind != "tirith" and " " not in kind else key)
 
 
 def _turn_key(event: Event) -> str:

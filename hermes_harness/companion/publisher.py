@@ -68,7 +68,8 @@ class Publisher:
                 state = {"turns": self._lifecycle.snapshot(), "droppedAt": self._lifecycle.dropped_at}
             if state != self._written:
                 self._file.write(state)
-                self._file.ring()
+                if _gist(state) != _gist(self._written):
+                    self._file.ring()
                 self._written = state
 
     def _next_look(self) -> float | None:
@@ -90,4 +91,10 @@ class Publisher:
             with self._lock:
                 self._lifecycle.at_exit()
             self._publish()
-            self._file.retire()
+            if not any("waited" in turn for turn in self._written["turns"]):
+                self._file.retire()
+
+
+def _gist(state: dict[str, Any]) -> list[object]:
+    """What is worth a ring. Each costs a refresh, which a tool call or a retry is not worth."""
+    return [(turn["session"], turn["state"], turn["since"], turn.get("closedAt")) for turn in state["turns"]]

@@ -12,6 +12,7 @@ from typing import Any
 
 FORMAT_VERSION = 2
 KEEP_DEAD_SECONDS = 600
+KEEP_MISSED_SECONDS = 24 * 3600
 KEEP_FORMAT_1_SECONDS = 7 * 24 * 3600
 
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -71,11 +72,17 @@ def _is_litter(folder: str, name: str) -> bool:
     pid, _, rest = name.partition("-")
     if pid.isdigit():  # format 1, whose process may live in another namespace
         return age > KEEP_FORMAT_1_SECONDS and not rest.startswith(f"{_start_time(int(pid))}-")
-    return (
-        pid.startswith("p")
-        and age > KEEP_DEAD_SECONDS
-        and _is_free(f"{folder}/{name.partition('.')[0]}.lock")
-    )
+    stem = f"{folder}/{name.partition('.')[0]}"
+    if not pid.startswith("p") or age < KEEP_DEAD_SECONDS or not _is_free(f"{stem}.lock"):
+        return False
+    return not _has_missed_wait(f"{stem}.json")
+
+
+def _has_missed_wait(state: str) -> bool:
+    with suppress(OSError), open(os.open(state, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        is_news = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_MISSED_SECONDS
+        return is_news and b'"waited"' in file.read(1 << 21)
+    return False
 
 
 def _is_free(lock: str) -> bool:

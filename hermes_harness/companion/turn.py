@@ -1,6 +1,7 @@
 """One turn of a conversation, and one wait for a person."""
 
 import gc
+import os
 import sys
 import time
 from types import FrameType
@@ -10,6 +11,8 @@ Event = dict[str, Any]
 
 # When its retries are spent Hermes gives up at once, or else waits much longer than this to start over.
 GIVING_UP_SECONDS = 2
+MAX_LABEL = 80
+_TIMEOUTS = ("timeout", "timed_out")
 _FOR_GOOD = 24 * 3600
 _WITHOUT_BACKOFF = ("context_overflow", "payload_too_large")
 
@@ -26,11 +29,17 @@ class Turn:
         self.closed_at: float | None = None
         self.erred_at: float | None = None
         self.fails_until = 0.0  # leaving by then without a hook is a failure; any later, an interrupt
+        self.reason: str | None = None  # Hermes's label for its last error
+        self.tools: dict[str, str] = {}  # the names of those that run, by call
+        self.context: dict[str, int | None] | None = None
+        self.yolo = _approvals_are_off(session, platform)
+        self.waited: dict[str, dict[str, Any]] = {}  # of each kind, the longest that may have run out
         self._frame = _conversation_frame()
 
     def err(self, event: Event) -> None:
         """A retry or a fallback model may yet save the turn, so the verdict waits for its end."""
         self.erred_at = time.time()
+        self.reason = label(event.get("reason"))
         tries = (event.get("retry_count") or 0) + 1
         if not event.get("retryable") or event.get("reason") in _WITHOUT_BACKOFF:
             self.fails_until = self.erred_at + _FOR_GOOD
@@ -39,14 +48,40 @@ class Turn:
         else:
             self.fails_until = 0
 
-    def recover(self) -> None:
+    def recover(self, event: Event) -> None:
+        tokens = (event.get("usage") or {}).get("prompt_tokens")
+        limit = event.get("context_length")
+        if isinstance(tokens, int):
+            self.context = {"tokens": tokens, "limit": limit if isinstance(limit, int) else None}
+        self.reason = None
         self.erred_at = None
         self.fails_until = 0
 
     def end(self, outcome: str) -> None:
         self.state = outcome
         self.since = time.time()
+        self.tools.clear()
         self._frame = None
+
+    def note(self, wait: "Wait") -> None:
+        """Only the reader knows the time allowed, and with it whether a wait of this length ran out."""
+
+        def length(waited: dict[str, Any]) -> tuple[bool, float]:
+            return waited["timedOut"], 0 if waited["timedOut"] else waited["until"] - waited["since"]
+
+        waited = {
+            "since": wait.since,
+            "until": time.time(),
+            "timedOut": wait.outcome in _TIMEOUTS,
+            "reason": wait.reason,
+        }
+        is_longest = wait.kind not in self.waited or length(waited) >= length(self.waited[wait.kind])
+        if (
+            wait.outcome in (*_TIMEOUTS, "deny", "")
+            and is_longest
+            and (waited["timedOut"] or length(waited)[1] >= 0.5)
+        ):
+            self.waited[wait.kind] = waited
 
     def is_watched(self) -> bool:
         return self._frame is not None
@@ -64,10 +99,16 @@ class Turn:
             "since": self.since,
             "startedAt": self.started_at,
             "closedAt": self.closed_at,
+            "delegated": self.delegated,
+            "reason": self.reason,
+            "yolo": self.yolo,
+            "tool": next(reversed(self.tools.values()), None),
+            "context": None if self.delegated else self.context,
         }
+        if self.waited:
+            entry["waited"] = dict(self.waited)
         if self.state == "working" and not self.is_watched():
             entry["lease"] = self.key
-            entry["delegated"] = self.delegated
             entry["erredAt"] = self.erred_at
             entry["failsUntil"] = self.fails_until
         return entry
@@ -82,6 +123,8 @@ class Wait:
         self.platform = platform
         self.since = time.time()
         self.started_at = turn.started_at if turn else self.since
+        self.reason: str | None = None  # Hermes's label for the rule that asks
+        self.outcome = ""
         self.reports: dict[str, str] = {}  # each report's id, and its turn's key
 
     def entry(self) -> dict[str, Any]:
@@ -91,8 +134,21 @@ class Wait:
             "state": "approval" if self.kind == "approval" else "question",
             "since": self.since,
             "startedAt": self.started_at,
+            "reason": self.reason,
             "cause": "password" if self.kind == "password" else None,
         }
+
+
+def label(value: object) -> str | None:
+    return value[:MAX_LABEL] if isinstance(value, str) and value else None
+
+
+def _approvals_are_off(session: str, platform: str) -> bool | None:
+    """By `--yolo` or `/yolo`. The second goes by a key that only in a terminal is the session's id."""
+    if os.environ.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on"):
+        return True
+    ask = getattr(sys.modules.get("tools.approval"), "is_session_yolo_enabled", None)
+    return bool(ask(session)) if ask and platform in ("cli", "tui") else None
 
 
 def _conversation_frame() -> FrameType | None:

@@ -12,7 +12,7 @@ from ..rules.report import Harness
 from . import hiding, notifier
 
 MAX_LINE = 16 * safe_io.MIB
-RETRY_SECONDS = 5
+RETRY_SECONDS = 2
 
 
 class Feed:

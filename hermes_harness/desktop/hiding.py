@@ -16,7 +16,7 @@ MAX_IDS = 200
 
 
 def hide(env: Environment, item_id: str, harness: Harness) -> None:
-    if not any(item.id == item_id for item in harness.attention):
+    if item_id not in harness.hideable_ids():
         raise ActError(f"no item has the id {item_id!r}; `hermes-status --format text` shows the ids")
     with _editing(env) as ids:
         ids.pop(item_id, None)
@@ -38,6 +38,8 @@ def forget_ended(env: Environment, harness: Harness) -> None:
     if any(problem.source == "hidden" for problem in harness.problems):
         return
     shown = {item.id for item in harness.shown_items()}
+    if harness.setup and not harness.setup.hidden:
+        shown.add(harness.setup.id)
     with _editing(env) as ids:
         for item_id, since in list(ids.items()):
             if harness.is_after(since, env.now) and (item_id in shown or causes.is_over(item_id, harness)):

@@ -1,48 +1,83 @@
 """Finds the window that a process runs in, from its ancestry and Hyprland's list of windows."""
 
 import json
+import os
 import re
+import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
-from ..base.errors import SourceError
 from ..probes import process
 
 SECONDS = 2
+TITLE_LOOKS = 20
 
 
-def find(env: Environment, pid: int) -> str | None:
-    """The window's address. None also where one terminal process has several: a guess could hide a notice."""
-    listed = _query(env, "clients")
-    windows = [values.mapping(window) for window in listed] if isinstance(listed, list) else []
+class Window(NamedTuple):
+    address: str
+    pid: int
+    title: str
+
+
+def around(env: Environment, pid: int) -> list[Window]:
+    """All windows of the nearest ancestor that has any. A terminal may serve several from one process."""
+    listed = _clients(env)
     for ancestor in process.ancestry(pid):
-        if own := [window for window in windows if window.get("pid") == ancestor.pid]:
-            address = str(own[0].get("address")) if len(own) == 1 else ""
-            return address if re.fullmatch(r"0x[0-9a-f]+", address) else None
+        if own := [window for window in listed if window.pid == ancestor.pid]:
+            return own
+    return []
+
+
+def showing(env: Environment, tty: str, candidates: list[Window]) -> Window | None:
+    """The one that shows this terminal.
+
+    It is given a title of its own for a moment, so nothing is guessed.
+    """
+    mark = f"hermes-harness-{os.urandom(4).hex()}"
+    titles = {window.address: window.title for window in candidates}
+    with suppress(OSError):
+        safe_io.write_terminal(tty, f"\x1b]2;{mark}\x07")
+        for _ in range(TITLE_LOOKS):
+            for window in _clients(env):
+                if mark in window.title and window.address in titles:
+                    safe_io.write_terminal(tty, f"\x1b]2;{titles[window.address]}\x07")
+                    return window
+            time.sleep(0.025)
     return None
 
 
-def has_focus(env: Environment, pid: int) -> bool:
-    address = find(env, pid)
-    return address is not None and address == values.mapping(_query(env, "activewindow")).get("address")
+def active(env: Environment) -> str | None:
+    """The address of the window that has the focus; "" if none has, and None if that cannot be asked."""
+    window = _query(env, "activewindow")
+    return values.text(window.get("address")) if isinstance(window, dict) else None
 
 
-def focus(env: Environment, address: str) -> bool:
+def focus(env: Environment, window: Window) -> bool:
     """Hyprland takes the first form with a Lua config, and the second with the older kind."""
-    forms = ([f'hl.dsp.focus({{ window = "address:{address}" }})'], ["focuswindow", f"address:{address}"])
-    return any(_hyprctl(env, "dispatch", *form).strip() == "ok" for form in forms)
+    target = f"address:{window.address}"
+    forms = ([f'hl.dsp.focus({{ window = "{target}" }})'], ["focuswindow", target])
+    return any(
+        (safe_io.ask(env, ["hyprctl", "dispatch", *form], SECONDS) or "").strip() == "ok" for form in forms
+    )
+
+
+def _clients(env: Environment) -> list[Window]:
+    listed = _query(env, "clients")
+    windows = [
+        Window(
+            address=values.text(each.get("address")),
+            pid=values.count(each.get("pid")) or 0,
+            title=values.text(each.get("title")),
+        )
+        for each in map(values.mapping, listed if isinstance(listed, list) else [])
+    ]
+    return [window for window in windows if re.fullmatch(r"0x[0-9a-f]+", window.address)]
 
 
 def _query(env: Environment, subject: str) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(_hyprctl(env, subject, "-j"))
+        return json.loads(safe_io.ask(env, ["hyprctl", subject, "-j"], SECONDS) or "")
     return None
-
-
-def _hyprctl(env: Environment, *arguments: str) -> str:
-    with suppress(SourceError):
-        return safe_io.run(env, ["hyprctl", *arguments], SECONDS, safe_io.MIB)[1].decode(errors="replace")
-    return ""

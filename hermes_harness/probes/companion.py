@@ -4,6 +4,7 @@ An installed companion outlives updates of this package, so every format version
 """
 
 import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
 from .. import safe_io
@@ -11,7 +12,7 @@ from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
-from ..base.vocabulary import PLUGIN, Holder, Presence, TurnState
+from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
 from . import process
 
 LIMIT = 2 * safe_io.MIB
@@ -19,6 +20,21 @@ MAX_FILES = 1000
 NEWS_SECONDS = 600  # for the state of a process that has exited, and for a limit that one has met
 BELL = "bell"
 STAMP = "installed"
+
+
+class Waited(NamedTuple):
+    """A wait that ended with no sign that it was answered."""
+
+    kind: str
+    since: float
+    seconds: float
+    timed_out: bool
+    reason: str | None
+
+
+class Context(NamedTuple):
+    tokens: int
+    limit: int | None
 
 
 class Turn(NamedTuple):
@@ -31,11 +47,20 @@ class Turn(NamedTuple):
     writer: int  # the pid, as the process itself knows it
     closed_at: float | None = None
     cause: str | None = None
+    reason: str | None = None
+    tool: str | None = None
+    context: Context | None = None
+    yolo: bool | None = None
+    waited: tuple[Waited, ...] = ()
     # Where the companion cannot see a turn end without a hook, it leaves what that takes to judge.
     lease: str | None = None
     delegated: bool = False
     erred_at: float | None = None
     fails_until: float = 0
+
+    def is_own(self) -> bool:
+        """Neither a wait nor a subagent's turn."""
+        return self.state not in WAITING and not self.delegated
 
 
 class Bell(NamedTuple):
@@ -46,11 +71,6 @@ class Bell(NamedTuple):
 _REMEDY = "Delete the file, or run `hermes-companion install` again and restart Hermes."
 FILES = Source[list[str]]("companion", remedy=_REMEDY, describe=how_many)
 TURNS = Source[list[Turn]]("companion", remedy=_REMEDY, describe=how_many)
-PRESENCE_WORDS: dict[Presence, str] = {
-    "absent": "not installed, so approvals and questions are not seen; run `hermes-companion install`",
-    "installed": "installed but not enabled; run `hermes -p {name} plugins enable hermes-harness`",
-    "enabled": "enabled; `hermes-companion status` says whether it is up to date",
-}
 
 
 def gather(survey: Survey, hermes_root: str) -> list[Turn]:
@@ -68,16 +88,6 @@ def bell(hermes_root: str) -> Bell | None:
 
 def state_folder(hermes_root: str) -> str:
     return f"{hermes_root}/{PLUGIN}"
-
-
-def plugin_folder(home: str) -> str:
-    return f"{home}/plugins/{PLUGIN}"
-
-
-def presence(home: str, enabled: bool) -> Presence:
-    if not os.path.exists(f"{plugin_folder(home)}/__init__.py"):
-        return "absent"
-    return "enabled" if enabled else "installed"
 
 
 def read_names(env: Environment, folder: str) -> list[str] | None:
@@ -150,11 +160,36 @@ def _turn(entry: dict[str, Any], profile: str, writer: int, pid: int | None) -> 
         writer=writer,
         closed_at=values.epoch(entry.get("closedAt")),
         cause=values.text(entry.get("cause")) or None,
+        reason=values.text(entry.get("reason")) or None,
+        tool=values.text(entry.get("tool")) or None,
+        context=_context(values.mapping(entry.get("context"))),
+        yolo=entry["yolo"] if isinstance(entry.get("yolo"), bool) else None,
+        waited=tuple(_waited(values.mapping(entry.get("waited")))),
         lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,
         delegated=entry.get("delegated") is True,
         erred_at=values.epoch(entry.get("erredAt")),
         fails_until=values.epoch(entry.get("failsUntil")) or 0,
     )
+
+
+def _context(fields: dict[str, Any]) -> Context | None:
+    tokens = values.count(fields.get("tokens"))
+    return None if tokens is None else Context(tokens, values.count(fields.get("limit")) or None)
+
+
+def _waited(by_kind: dict[str, Any]) -> Iterator[Waited]:
+    for kind, stored in by_kind.items():
+        fields = values.mapping(stored)
+        since, until = values.epoch(fields.get("since")), values.epoch(fields.get("until"))
+        if since and until:
+            reason = values.text(fields.get("reason")) or None
+            yield Waited(
+                kind=values.text(kind),
+                since=since,
+                seconds=until - since,
+                timed_out=fields.get("timedOut") is True,
+                reason=reason,
+            )
 
 
 def _lock_of(state_file: str) -> str:

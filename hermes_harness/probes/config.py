@@ -1,12 +1,17 @@
-"""Reads a profile's config.yaml. Gives the model and two switches, and nothing else: the file holds keys."""
+"""Reads a profile's config.yaml.
 
+Gives the model, some switches and limits, and nothing else: the file holds keys.
+"""
+
+import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
-from ..base.survey import Reading, Source, Survey
+from ..base.survey import Reading, Source, Survey, how_many
 from ..base.vocabulary import PLUGIN
 
 LIMIT = 4 * safe_io.MIB
@@ -18,12 +23,27 @@ class Config(NamedTuple):
     provider: str | None = None
     multiplex: bool | None = None
     companion_enabled: bool = False
+    prefers_tui: bool = False
+    approvals_off: bool = False
+    approval_timeout: int | None = None
+    clarify_timeout: int | None = None
+    agent_clarify_timeout: int | None = None
+    context_length: int | None = None
+
+
+class ContextLengths(NamedTuple):
+    by_model: dict[str, int]
 
 
 SOURCE = Source[Config](
     "config",
     remedy="Correct the file, for example with `hermes config edit`.",
     describe=lambda config: "a model is set" if config.model else "no model is set; run `hermes model`",
+)
+
+
+LENGTHS = Source[ContextLengths](
+    "config", remedy="Delete the file.", describe=lambda found: how_many(found.by_model)
 )
 
 
@@ -40,6 +60,28 @@ def read(env: Environment, path: str) -> Config | None:
         return remembered
     config = _resolve(path, managed)
     return entry.put(config) if config else None
+
+
+def gather_context_lengths(survey: Survey, home: str) -> dict[str, int]:
+    """What Hermes 0.19 has found out about its models. Its hooks do not say."""
+    found = survey.read(LENGTHS, read_context_lengths, f"{home}/context_length_cache.yaml").value
+    return found.by_model if found else {}
+
+
+def read_context_lengths(env: Environment, path: str) -> ContextLengths | None:
+    def parse() -> ContextLengths:
+        lengths: dict[str, set[int | None]] = {}
+        for key, length in values.mapping((_load(path) or {}).get("context_lengths")).items():
+            lengths.setdefault(values.text(str(key).partition("@http")[0]), set()).add(values.count(length))
+        # A model may have another length at another provider.
+        agreed = {model: found.pop() for model, found in lengths.items() if len(found) == 1}
+        return ContextLengths({model: length for model, length in agreed.items() if length})
+
+    return (
+        cache.Entry(env, ContextLengths, path, [safe_io.fingerprint(path)]).get_or(parse)
+        if os.path.lexists(path)
+        else None
+    )
 
 
 def _resolve(path: str, managed_path: str) -> Config | None:
@@ -66,7 +108,20 @@ def _pick(own: dict[str, Any], managed: dict[str, Any]) -> Config:
         provider=managed_provider or provider,
         multiplex=multiplex if isinstance(multiplex, bool) else None,
         companion_enabled=_lists_us(plugins.get("enabled")) and not _lists_us(plugins.get("disabled")),
+        prefers_tui=section("display").get("interface") == "tui",
+        approvals_off=section("approvals").get("mode") in ("off", False),  # YAML reads a bare `off` as false
+        approval_timeout=_whole(section("approvals").get("timeout")),
+        clarify_timeout=_whole(section("clarify").get("timeout")),
+        agent_clarify_timeout=_whole(section("agent").get("clarify_timeout")),
+        context_length=_whole(section("model").get("context_length")) or None,
     )
+
+
+def _whole(value: object) -> int | None:
+    """As Hermes reads a number, quoted or not. A negative one means no limit, as 0 does."""
+    with suppress(ValueError, OverflowError):
+        return min(max(0, int(value)), 10**8) if isinstance(value, int | float | str) else None
+    return None
 
 
 def _lists_us(names: object) -> bool:

@@ -12,6 +12,7 @@ from ..base import shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
+from ..base.vocabulary import NO_COMPANION_ID
 
 FORMAT_VERSION = 1
 LIMIT = 256 * safe_io.KIB
@@ -88,7 +89,9 @@ def read_widget_memory(_env: Environment, path: str) -> WidgetMemory | None:
     fields = safe_io.read_json(path, LIMIT, dict)
     if fields is None:
         return None
-    return WidgetMemory(hidden=_ids(fields.get("hidden")), notified=_ids(fields.get("notified")))
+    # That widget suggested the companion once, and then no more.
+    dismissed = [NO_COMPANION_ID] if fields.get("companionMentioned") is True else []
+    return WidgetMemory(hidden=_ids(fields.get("hidden")) + dismissed, notified=_ids(fields.get("notified")))
 
 
 def _ids(stored: object) -> list[str]:

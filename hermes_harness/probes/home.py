@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
 from ..base.vocabulary import DEFAULT, Presence
-from . import companion, config, cron, gateway, ledger, profiles, registry, update
+from . import config, cron, gateway, ledger, plugin, profiles, registry, update
 
 # Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
 # One that takes longer than this is left to run beside the rest.
@@ -23,6 +23,9 @@ class Home(NamedTuple):
     schedule: cron.Schedule
     openings: dict[str, registry.Opening]
     checks: list[update.Check]
+    context_lengths: dict[str, int]
+    config_is_read: bool = False
+    companion_outdated: bool = False
     paused: bool = False
     companion: Presence = "absent"
     ledger: "ledger.Ledger | None" = None
@@ -38,7 +41,10 @@ def gather(
     survey: Survey, found: profiles.Profiles, midnights: list[float], busy: Sequence[str]
 ) -> dict[str, Home]:
     def read(_env: Environment, folder: str, name: str, own: Survey) -> Home:
-        settings = config.gather(own, folder).value or config.Config()
+        reading = config.gather(own, folder)
+        settings = reading.value or config.Config()
+        presence = plugin.presence(folder, settings.companion_enabled)
+        root = found.folders[DEFAULT]
         stored = ledger.gather(own, folder, midnights, busy)
         return Home(
             name=name,
@@ -47,8 +53,11 @@ def gather(
             schedule=cron.gather(own, folder, name),
             openings=registry.gather(own, folder),
             checks=update.gather(own, folder) if name in (DEFAULT, found.selected) else [],
-            paused=profiles.is_paused(folder, found.folders[DEFAULT]),
-            companion=companion.presence(folder, settings.companion_enabled),
+            paused=profiles.is_paused(folder, root),
+            context_lengths=config.gather_context_lengths(own, folder) if presence == "enabled" else {},
+            config_is_read=reading.problem is None,
+            companion=presence,
+            companion_outdated=presence != "absent" and plugin.gather_outdated(own, root, name, folder),
             ledger=stored.value,
             ledger_unread=stored.problem is not None,
         )
@@ -71,5 +80,6 @@ def _unread(name: str) -> Home:
         schedule=cron.Schedule([]),
         openings={},
         checks=[],
+        context_lengths={},
         ledger_unread=True,
     )

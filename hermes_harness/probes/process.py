@@ -16,6 +16,7 @@ CLOCK_SLACK = 2.0
 MAX_SIGHTINGS = 500
 TICKS = os.sysconf("SC_CLK_TCK")
 
+_PTS_MAJOR = 136
 _FIRST_NAMESPACE = "4026531836"  # fixed in Linux; every process can be seen from it
 
 
@@ -24,12 +25,26 @@ class Process(NamedTuple):
     name: str
     parent: int
     start_ticks: int
+    tty: str | None = None  # the pseudo-terminal that controls it
 
     def started_at(self, env: Environment) -> float:
         return env.booted_at + self.start_ticks / TICKS
 
     def arguments(self) -> list[str]:
         return _read(f"{self.pid}/cmdline").rstrip("\0").split("\0")
+
+    def variables(self, *names: str) -> dict[str, str]:
+        """Only these, since the rest may be keys."""
+        pairs = (entry.partition("=") for entry in _read(f"{self.pid}/environ").split("\0"))
+        return {name: value for name, _, value in pairs if name in names}
+
+    def open_files(self) -> list[str]:
+        paths = []
+        with suppress(SourceError):
+            for descriptor in safe_io.list_folder(f"/proc/{self.pid}/fd"):
+                with suppress(OSError):
+                    paths.append(os.readlink(f"/proc/{self.pid}/fd/{descriptor}"))
+        return paths
 
     def may_be_hermes(self) -> bool:
         return "python" in self.name or "hermes" in " ".join(self.arguments())
@@ -48,7 +63,11 @@ def find(pid: object) -> Process | None:
     if not fields or fields[0] in "ZX":
         return None
     return Process(
-        pid=number, name=head.partition("(")[2], parent=int(fields[1]), start_ticks=int(fields[19])
+        pid=number,
+        name=head.partition("(")[2],
+        parent=int(fields[1]),
+        start_ticks=int(fields[19]),
+        tty=_terminal(int(fields[4])),
     )
 
 
@@ -139,6 +158,10 @@ def _contained(_env: Environment) -> list[tuple[int, Process]]:
         if len(pids) > 1:
             found.append((int(pids[-1]), process))
     return found
+
+
+def _terminal(device: int) -> str | None:
+    return f"/dev/pts/{os.minor(device)}" if device > 0 and os.major(device) == _PTS_MAJOR else None
 
 
 def _read(name: str) -> str:

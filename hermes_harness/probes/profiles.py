@@ -36,6 +36,10 @@ def root(env: Environment) -> str:
     return os.path.dirname(os.path.dirname(home)) if _named_by_variable(env) else home
 
 
+def folder(env: Environment, name: str) -> str:
+    return root(env) if name == DEFAULT else f"{root(env)}/profiles/{name}"
+
+
 def gather(survey: Survey, wanted: str | None, limit: int | None = MAX_PROFILES) -> Profiles:
     top = root(survey.env)
     listed = survey.read(NAMES, _read_names, f"{top}/profiles", limit).value or []

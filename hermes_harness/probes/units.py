@@ -57,7 +57,7 @@ def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]
 
 
 def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Unit]:
-    names = {profile: _unit_name(env, profile, homes) for profile in homes}
+    names = {profile: unit_name(env, profile, homes) for profile in homes}
     status, output = _ask(env, program, "is-active", *names.values())
     answers = output.split()
     if len(answers) != len(names) or not set(answers) <= _ACTIVE | _NOT_ACTIVE:
@@ -109,14 +109,16 @@ def _ask(env: Environment, program: str, *words: str) -> tuple[int, str]:
     return status, output.decode("utf-8-sig", "replace")
 
 
-def _unit_name(env: Environment, profile: str, homes: dict[str, str]) -> str:
-    if homes[DEFAULT] != f"{env.home}/.hermes":
-        # From 0.22, Hermes names the units of a custom root after a hash of the home.
-        folder = f"{env.xdg('XDG_CONFIG_HOME', '.config')}/systemd/user"
-        if os.path.isdir(folder):
-            import hashlib
+def folder(env: Environment) -> str:
+    return f"{env.xdg('XDG_CONFIG_HOME', '.config')}/systemd/user"
 
-            digest = hashlib.sha256(os.fsencode(os.path.realpath(homes[profile]))).hexdigest()
-            if os.path.exists(f"{folder}/hermes-gateway-{digest[:8]}.service"):
-                return f"hermes-gateway-{digest[:8]}.service"
+
+def unit_name(env: Environment, profile: str, homes: dict[str, str]) -> str:
+    # From 0.22, Hermes names the units of a custom root after a hash of the home.
+    if homes[DEFAULT] != f"{env.home}/.hermes" and os.path.isdir(folder(env)):
+        import hashlib
+
+        digest = hashlib.sha256(os.fsencode(os.path.realpath(homes[profile]))).hexdigest()
+        if os.path.exists(f"{folder(env)}/hermes-gateway-{digest[:8]}.service"):
+            return f"hermes-gateway-{digest[:8]}.service"
     return "hermes-gateway.service" if profile == DEFAULT else f"hermes-gateway-{profile}.service"

@@ -23,6 +23,7 @@ _TURN_TITLES = {
     "failed": "Turn failed",
     "lost": "Turn lost in a crash",
 }
+_MISSED_TITLES = {"approval": "Approval missed", "question": "Question missed", "password": "Password missed"}
 _GATEWAY_WORDS = {
     "start-failed": ("Gateway failed to start", "Hermes recorded no reason."),
     "died": ("Gateway died", "Its process ended without shutting down."),
@@ -58,7 +59,14 @@ def of_sessions(sessions: Iterable[Session]) -> Iterator[Item]:
             item = subject.item(
                 cause, title=_TURN_TITLES[cause], detail=session.title, episode=turn.id, since=turn.since
             )
-            yield item._replace(session_id=session.id)
+            yield item._replace(session_id=session.id, deadline=turn.deadline, reason=turn.reason)
+        if missed := session.missed:
+            title = _MISSED_TITLES.get(missed.kind, _MISSED_TITLES["question"])
+            subject = Subject("turn", session.profile, session.id)
+            item = subject.item(
+                "missed", title=title, detail=session.title, episode=missed.at or "", since=missed.at
+            )
+            yield item._replace(session_id=session.id, reason=missed.reason)
 
 
 def of_gateway(profile: str, gateway: Gateway) -> Iterator[Item]:

@@ -9,20 +9,26 @@ _SOURCES = {
     "platform": ("gateway",),
     "cron": ("cron",),
     "kanban": ("kanban",),
+    "approval": ("companion",),
+    "question": ("companion",),
 }
 _OF_TURNS = ("companion", "sessions")
 
 
 def is_over(item_id: str, harness: Harness) -> bool:
-    """Its absence says nothing while its source cannot be read, or its gateway is trying again."""
     may_be_cut = len(harness.attention) == MAX_ITEMS or harness.omitted.problems
-    if may_be_cut or any(item.id == item_id for item in harness.attention):
-        return False
+    return not (may_be_cut or item_id in harness.hideable_ids() or is_unknown(item_id, harness))
+
+
+def is_unknown(item_id: str, harness: Harness) -> bool:
+    """Its absence says nothing while its source cannot be read, or its gateway is trying again."""
     kind, _, rest = item_id.partition(":")
     profile = rest.partition(":")[0]
+    if kind == "companion":  # a user who does not want it is not asked again
+        return not item_id.endswith("outdated") or bool(harness.problems)
     sources = ("profiles", *_SOURCES.get(kind, _OF_TURNS))
     unread = any(
         problem.source in sources and problem.profile in (None, profile) for problem in harness.problems
     )
     starting = any(each.name == profile and each.gateway.starting for each in harness.profiles)
-    return not unread and not (starting and "gateway" in sources)
+    return unread or (starting and "gateway" in sources)

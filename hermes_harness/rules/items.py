@@ -17,6 +17,9 @@ class Item(NamedTuple):
     hidden: bool = False
     cause: str | None = None
     since: str | None = None
+    deadline: str | None = None
+    reason: str | None = None
+    job_id: str | None = None
 
 
 class Subject(NamedTuple):

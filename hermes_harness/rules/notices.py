@@ -1,9 +1,12 @@
 """What to notify, and for how long to remember that it was."""
 
+import time
 from typing import Literal, NamedTuple
 
 from ..base import values, words
+from ..base.vocabulary import TERMINALS
 from . import causes
+from .items import Item
 from .report import Harness
 from .sessions import Session
 
@@ -12,6 +15,8 @@ Mode = Literal["off", "attention", "all"]
 BURST = 4  # toasts in any window
 WINDOW_SECONDS = 30
 LONG_TURN_SECONDS = 30
+HOLD_SECONDS = 30  # a wait that is in view but unanswered for so long has no user in front of it
+EXPIRY_SECONDS = 5
 FRESH_SECONDS = 360  # longer than the widget's longest interval
 
 
@@ -19,8 +24,12 @@ class Notice(NamedTuple):
     ids: list[str]  # several for a summary
     headline: str
     body: str
-    pid: int | None  # of a Hermes in a terminal, where the user may be looking
+    pid: int | None = None  # of a Hermes that has a window, where the user may be looking
+    target: tuple[str, ...] = ()  # the arguments of `go`, for a click
     wanted: bool = True
+    stays: bool = False  # it is for a wait, and so goes out at once
+    hold_until: float = 0  # even if its pane is in view
+    turn: str | None = None  # the id of one that has finished
 
 
 def candidates(harness: Harness, mode: Mode, now: float) -> list[Notice]:
@@ -28,26 +37,32 @@ def candidates(harness: Harness, mode: Mode, now: float) -> list[Notice]:
     sessions = {(session.profile, session.id): session for session in harness.sessions}
     notices = []
     for item in harness.attention:
-        notice = Notice(
-            ids=[item.id],
-            headline=f"Hermes: {item.title}",
-            body=words.joined(item.detail, harness.profile_note(item.profile)),
-            pid=_terminal_pid(sessions.get((item.profile, item.session_id or ""))),
-            wanted=mode != "off" and not item.hidden,
-        )
-        notices.append(notice)
+        notice = _of_item(harness, item, sessions.get((item.profile, item.session_id or "")))
+        has_expired = now > (values.epoch(item.deadline) or now) + EXPIRY_SECONDS
+        notices.append(notice._replace(wanted=mode != "off" and not item.hidden and not has_expired))
     for session in harness.sessions:
         turn = session.turn
-        if turn and turn.state == "finished" and turn.in_terminal and turn.seconds >= LONG_TURN_SECONDS:
+        if turn and turn.state == "finished" and turn.in_terminal:
+            is_fresh = now - (values.epoch(turn.since) or 0) < FRESH_SECONDS
             notice = Notice(
                 ids=[f"finished:{turn.id}"],
                 headline=f"Hermes: Finished after {words.duration(turn.seconds)}",
                 body=words.joined(session.title, harness.profile_note(session.profile)),
-                pid=session.pid,
-                wanted=mode == "all" and now - (values.epoch(turn.since) or 0) < FRESH_SECONDS,
+                pid=session.pid if is_fresh else None,
+                target=_target(session),
+                wanted=mode == "all" and is_fresh and turn.seconds >= LONG_TURN_SECONDS,
+                turn=turn.id,
             )
             notices.append(notice)
     return notices
+
+
+def is_withdrawn(notice_id: str, seen_at: float, harness: Harness, notices: list[Notice], now: float) -> bool:
+    """An answer may come within the second, so a status of the same time counts."""
+    for notice in notices:
+        if notice_id in notice.ids:
+            return not notice.wanted
+    return harness.is_after(seen_at - 1, now) and not causes.is_unknown(notice_id, harness)
 
 
 def ended(sent: dict[str, float], harness: Harness, notices: list[Notice], now: float) -> list[str]:
@@ -75,10 +90,34 @@ def fitted(notices: list[Notice], room: int) -> list[Notice]:
         ids=[notice_id for notice in rest for notice_id in notice.ids],
         headline=f"Hermes: {len(rest)} {'more ' if room > 1 else ''}things to look at",
         body="",
-        pid=None,
     )
     return [*notices[: room - 1], summary]
 
 
-def _terminal_pid(session: Session | None) -> int | None:
-    return session.pid if session and session.turn and session.turn.in_terminal else None
+def _of_item(harness: Harness, item: Item, session: Session | None) -> Notice:
+    since, deadline = values.epoch(item.since), values.epoch(item.deadline)
+    notice = Notice(
+        ids=[item.id],
+        headline=f"Hermes: {item.title}",
+        body=words.joined(
+            item.detail, harness.profile_note(item.profile), item.reason, _time_allowed(since, deadline)
+        ),
+        # A missed wait shows that its user was not looking, whatever has the focus.
+        pid=session.pid if session and session.surface in TERMINALS and item.cause != "missed" else None,
+        target=_target(session) if session else (f"--item={item.id}",),
+    )
+    if item.kind not in ("approval", "question"):
+        return notice
+    patience = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
+    return notice._replace(stays=True, hold_until=(since or harness.time()) + patience)
+
+
+def _time_allowed(since: float | None, deadline: float | None) -> str:
+    if since is None or deadline is None:
+        return ""
+    until = time.strftime("%H:%M:%S", time.localtime(deadline))
+    return f"{words.countdown(deadline - since)} to answer, until {until}"
+
+
+def _target(session: Session) -> tuple[str, ...]:
+    return f"--session={session.id}", f"--profile={session.profile}"

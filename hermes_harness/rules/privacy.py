@@ -19,11 +19,13 @@ PUBLIC = {
     "Gateway": "unit_state served_by fault fault_at cause",
     "Platform": "name state",
     "Session": "id profile source model last_active_at ended_at activity surface",
-    "LastTurn": "state since id cause",
+    "LastTurn": "state since id cause reason tool deadline",
+    "Missed": "kind at reason",
+    "Setup": "id title detail",
     "Day": "date",
     "ModelUsage": "model",
     "Job": "id profile health next_run_at failure",
-    "Item": "id kind profile title session_id cause since",
+    "Item": "id kind profile title session_id cause since deadline reason job_id",
 }
 
 # What stands in for each private field that has a value.
@@ -32,7 +34,7 @@ PRIVATE: dict[str, dict[str, object]] = {
     "Problem": {"message": "A source could not be read"},
     "Gateway": {"exit_reason": None},
     "Platform": {"error": None},
-    "Session": {"title": "Session"},
+    "Session": {"title": "Session", "cwd": None},
     "Day": {"cost_usd": None, "cost_partial": False},
     "Job": {"name": "Job", "error": None},
     "Item": {"detail": ""},

@@ -10,6 +10,7 @@ from ..probes.cron.jobs import Job
 from .gateways import Gateway
 from .items import Item
 from .sessions import Session
+from .setup import Setup
 from .usage import Usage
 
 SCHEMA_VERSION = 1
@@ -22,6 +23,7 @@ class Profile(NamedTuple):
     gateway: Gateway
     paused: bool
     companion: Presence
+    companion_outdated: bool = False
 
 
 class Omitted(NamedTuple):
@@ -56,6 +58,7 @@ class Harness(NamedTuple):
     private: bool = False
     own_bell: str | None = None
     omitted: Omitted = Omitted()
+    setup: Setup | None = None
 
     def time(self) -> float:
         return values.epoch(self.generated_at) or 0
@@ -66,6 +69,9 @@ class Harness(NamedTuple):
 
     def shown_items(self) -> list[Item]:
         return [item for item in self.attention if not item.hidden]
+
+    def hideable_ids(self) -> list[str]:
+        return [item.id for item in self.attention] + ([self.setup.id] if self.setup else [])
 
     def item_count(self) -> int:
         return len(self.shown_items()) + self.omitted.attention

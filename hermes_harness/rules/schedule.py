@@ -34,13 +34,14 @@ def of_jobs(profile: str, schedule: Schedule) -> Iterator[Item]:
     for job, since, _ in schedule.jobs:
         subject = Subject("cron", profile, job.id)
         if job.failure:
-            yield subject.item(
+            item = subject.item(
                 "failed" if job.failure == "run" else "undelivered",
                 title="Scheduled job failed" if job.failure == "run" else "Job result not delivered",
                 detail=f"{job.name}: {job.error}" if job.error else job.name,
                 episode=gist(job.error),
                 since=values.iso(since),
             )
+            yield item._replace(job_id=job.id)
         elif job.health == "overdue" and not job.next_run_at:
             detail = f"{job.name} has no next run"
             yield subject.item(

@@ -1,18 +1,25 @@
 """Joins the stored conversations with the evidence of what each is doing now."""
 
 import time
+from collections.abc import Container
 from typing import NamedTuple, TypeVar
 
 from ..base import values
 from ..base.environment import Environment
 from ..base.vocabulary import DEFAULT, TERMINALS, WAITING, Activity, Holder
-from ..probes.companion import Turn
+from ..probes.companion import Context, Turn
 from ..probes.home import Home
 from ..probes.ledger.activity import Admissions
 from ..probes.ledger.listing import Conversation
-from . import turns
+from . import turns, waits
 
 T = TypeVar("T")
+
+
+class Missed(NamedTuple):
+    kind: str  # approval, question or password
+    at: str | None
+    reason: str | None
 
 
 class Session(NamedTuple):
@@ -29,6 +36,11 @@ class Session(NamedTuple):
     surface: str | None
     turn: turns.LastTurn | None
     queued: int | None = None
+    cwd: str | None = None
+    context: Context | None = None
+    yolo: bool | None = None
+    detached: bool = False
+    missed: Missed | None = None
 
 
 class _Row:
@@ -40,7 +52,9 @@ class _Row:
         self.turns: list[Turn] = []
 
 
-def join(env: Environment, homes: dict[str, Home], reported: list[Turn]) -> list[Session]:
+def join(
+    env: Environment, homes: dict[str, Home], reported: list[Turn], unseen: Container[str] = ()
+) -> list[Session]:
     rows = []
     unlisted = set()
     for home in homes.values():
@@ -57,7 +71,7 @@ def join(env: Environment, homes: dict[str, Home], reported: list[Turn]) -> list
         if row:
             row.turns.append(turn)
     rows.sort(key=lambda row: row.stored.last_active_at or 0, reverse=True)
-    return [_session(env, row) for row in rows]
+    return [_session(env, row, unseen) for row in rows]
 
 
 def _row_of(turn: Turn, rows: list[_Row]) -> _Row | None:
@@ -66,11 +80,18 @@ def _row_of(turn: Turn, rows: list[_Row]) -> _Row | None:
     return max(matches, key=lambda row: row.home.name == turn.profile, default=None)
 
 
-def _session(env: Environment, row: _Row) -> Session:
+def _session(env: Environment, row: _Row, unseen: Container[str]) -> Session:
     stored, ledger = row.stored, row.home.ledger
     turn = turns.most_pressing(row.turns, stored, ledger)
     admissions = _of_chain(stored, ledger.admissions) if ledger else None
     activity, holder = _activity(row, turn, admissions)
+    last = turns.last_turn(env, turn, stored, admissions)
+    if last and turn and last.state in WAITING:
+        seconds = waits.allowed(turn.cause or turn.state, holder.surface if holder else None, row.home)
+        last = last._replace(deadline=values.iso(turn.since + seconds) if seconds else None)
+    elif last:
+        last = last._replace(unseen=last.state == "finished" and last.id in unseen)
+    ran_out = waits.missed(row.turns, row.home, env.now, stored.last_message_at)
     return Session(
         id=stored.ids[0],
         profile=row.home.name,
@@ -83,9 +104,36 @@ def _session(env: Environment, row: _Row) -> Session:
         activity=activity,
         pid=holder.pid if holder else None,
         surface=holder.surface if holder else None,
-        turn=turns.last_turn(env, turn, stored, admissions),
+        turn=last,
         queued=admissions.queued if admissions else None,
+        cwd=stored.cwd or None,
+        context=_context(row),
+        yolo=_yolo(row),
+        detached=stored.via_gateway and not (holder and holder.pid),
+        missed=Missed(ran_out.kind, values.iso(ran_out.since + ran_out.seconds), ran_out.reason)
+        if ran_out
+        else None,
     )
+
+
+def _context(row: _Row) -> Context | None:
+    stored, config = row.stored, row.home.config
+    measured = [turn.context for turn in sorted(row.turns, key=lambda turn: turn.started_at) if turn.context]
+    if measured:
+        context = measured[-1]
+    elif stored.context_tokens:
+        context = Context(stored.context_tokens, None)
+    else:
+        return None
+    configured = config.context_length if stored.model == config.model else None
+    return context._replace(limit=context.limit or configured or row.home.context_lengths.get(stored.model))
+
+
+def _yolo(row: _Row) -> bool | None:
+    if row.stored.yolo or row.home.config.approvals_off:
+        return True
+    told = [turn.yolo for turn in row.turns if turn.yolo is not None and not turn.closed_at]
+    return any(told) if told else None
 
 
 def _activity(row: _Row, turn: Turn | None, admissions: Admissions | None) -> tuple[Activity, Holder | None]:

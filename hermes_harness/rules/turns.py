@@ -24,11 +24,15 @@ class LastTurn(NamedTuple):
     seconds: int
     in_terminal: bool
     cause: str | None = None
+    reason: str | None = None
+    tool: str | None = None
+    deadline: str | None = None
+    unseen: bool = False
 
 
 def worth_keeping(turn: Turn) -> bool:
     """Whether its session must be listed however many others are more recent."""
-    return turn.state not in ("finished", "interrupted")
+    return turn.state not in ("finished", "interrupted") or bool(turn.waited)
 
 
 def most_pressing(turns: list[Turn], stored: Conversation, ledger: Ledger | None) -> Turn | None:
@@ -64,6 +68,8 @@ def last_turn(
         seconds=int(max(0, turn.since - turn.started_at)),
         in_terminal=(stored.source if stored.via_gateway else turn.holder.surface) in TERMINALS,
         cause=turn.cause,
+        reason=turn.reason if turn.state in (*WAITING, "failed") else None,
+        tool=turn.tool if turn.state in BUSY else None,
     )
 
 

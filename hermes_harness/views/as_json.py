@@ -7,5 +7,6 @@ from ..rules.report import Status
 
 
 def render(status: Status) -> str:
-    fields = shapes.dump(status)
-    return json.dumps(fields.pop("foreign") | fields, separators=(",", ":"))
+    fields = shapes.dump(status._replace(foreign={}))
+    del fields["foreign"]
+    return json.dumps(status.foreign | fields, separators=(",", ":"))

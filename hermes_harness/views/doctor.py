@@ -8,7 +8,7 @@ from .. import __version__
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Reading, Survey
-from ..probes.companion import PRESENCE_WORDS
+from ..probes.plugin import PRESENCE_WORDS
 from ..rules.report import Status
 
 _INDENT = " " * 19
@@ -24,9 +24,7 @@ def render(status: Status, survey: Survey) -> str:
         lines += _lines(reading, survey.env, private=status.harness.private)
     lines.append("")
     for profile in status.harness.profiles:
-        lines.append(
-            f"Companion in {profile.name}: {PRESENCE_WORDS[profile.companion].format(name=profile.name)}"
-        )
+        lines.append(f"Companion in {profile.name}: {PRESENCE_WORDS[profile.companion]}")
     return "\n".join(lines)
 
 

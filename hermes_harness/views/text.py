@@ -27,9 +27,10 @@ def render(status: Status, *, colour: bool) -> str:
     harness = status.harness
     sections = {
         "Needs you": [
-            noted(words.item(item._replace(title=paint(_RED, item.title))), item.id)
+            noted(words.item(item._replace(title=paint(_RED, item.title))), words.item_note(item))
             for item in harness.shown_items()
         ],
+        "Setup": _setup(harness),
         "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _facts(status)],
         "Sessions": [
             noted(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
@@ -48,6 +49,16 @@ def render(status: Status, *, colour: bool) -> str:
     for title, rows in sections.items():
         lines += [paint(_BOLD, title), *rows] if rows else []
     return "\n".join(lines)
+
+
+def _setup(harness: Harness) -> list[str]:
+    note = harness.setup
+    if note is None or note.hidden:
+        return []
+    return [
+        f"  {note.title}. {note.detail}",
+        f"  Run `hermes-companion install --enable`, or `hermes-harness hide {note.id}`.",
+    ]
 
 
 def _job_notes(harness: Harness) -> Iterator[str]:

@@ -6,6 +6,7 @@ import select
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 
 from .. import cache
@@ -14,6 +15,8 @@ from ..base.survey import Reading, Survey
 from ..probes import companion, nodes, profiles
 from ..rules.report import Status
 from ..status import collect
+
+LOOKS_A_SECOND = 2  # however often a bell rings
 
 _IN_CLOSE_WRITE = 0x8
 
@@ -24,7 +27,11 @@ def watch(profile: str | None, render: Callable[[Status], str], *, skip_nodes: b
     fleet = _Fleet(alarm.ring)
     shown = None
     next_poll = 0.0
+    looks: deque[float] = deque(maxlen=LOOKS_A_SECOND)
     while True:
+        if len(looks) == LOOKS_A_SECOND:
+            time.sleep(max(0, looks[0] + 1 - time.monotonic()))
+        looks.append(time.monotonic())
         env = Environment()
         # Listening starts before the look, so a ring during it is heard afterwards.
         alarm.listen(f"{companion.state_folder(profiles.root(env))}/{companion.BELL}")

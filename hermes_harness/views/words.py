@@ -43,6 +43,11 @@ def item(shown: Item) -> str:
     return f"{shown.title}: {shown.detail}" if shown.detail else shown.title
 
 
+def item_note(shown: Item) -> str:
+    time = f"until {datetime.fromisoformat(shown.deadline):%H:%M:%S}" if shown.deadline else when(shown.since)
+    return ", ".join(filter(None, [shown.reason, time, shown.id]))
+
+
 def gateway(verdict: Gateway) -> str:
     if verdict.cause in _CAUSES:
         return _CAUSES[verdict.cause]

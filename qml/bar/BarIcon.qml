@@ -27,7 +27,7 @@ Ui.WidgetButton {
     id: parts
     anchors.centerIn: parent
     columns: root.vertical ? 1 : 2
-    columnSpacing: Style.spacing.xxs
+    spacing: Hermes.state === "waiting" ? Style.spacing.md : Style.spacing.xxs
     horizontalItemAlignment: Grid.AlignHCenter
     verticalItemAlignment: Grid.AlignVCenter
 
@@ -35,9 +35,19 @@ Ui.WidgetButton {
       width: Style.bar.iconCanvas
       height: width
 
+      // In some themes the urgent colour is dim, or the same as the accent. So waiting has a shape too.
+      Rectangle {
+        objectName: "waitingMark"
+        anchors { fill: parent; margins: -Style.spacing.xxs }
+        visible: Hermes.state === "waiting"
+        radius: width / 2
+        color: "transparent"
+        border { color: root.foreground; width: Style.space(2) }
+      }
+
       Label {
         anchors.centerIn: parent
-        text: Format.GLYPHS.hermes
+        text: Hermes.state === "waiting" ? Format.GLYPHS.waiting : Format.GLYPHS.hermes
         color: root.ink
         font.pixelSize: Style.bar.iconFont
         renderType: Text.NativeRendering

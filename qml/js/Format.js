@@ -13,6 +13,10 @@ const GLYPHS = {
   terminal: "\u{f018d}",
   chat: "\u{f0369}",
   info: "\u{f02fd}",
+  waiting: "\u{f0e47}",
+  unguarded: "\u{f099e}",
+  plus: "\u{f0415}",
+  plug: "\u{f06a5}",
   more: "\u{f0140}"
 }
 
@@ -52,6 +56,15 @@ function duration(seconds) {
   if (seconds < 60) return `${Math.floor(seconds)}s`
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m`
   return seconds < 86400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86400)}d`
+}
+
+function countdown(seconds) {
+  const whole = Math.max(0, Math.round(seconds))
+  return whole < 3600 ? `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}` : duration(whole)
+}
+
+function folder(path) {
+  return (path ?? "").split("/").filter(Boolean).pop() ?? ""
 }
 
 function relative(time, now) {

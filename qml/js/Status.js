@@ -77,9 +77,9 @@ function bells(status) {
 
 // The parts of a status that can call for a notice, or end one.
 function news(status) {
-  const { attention, sessions, problems, profiles } = status.harness
+  const { attention, sessions, problems, profiles, setup } = status.harness
   const finished = sessions.map(session => session.turn).filter(turn => turn?.state === "finished")
-  return JSON.stringify([attention, finished, problems, profiles.map(profile => profile.gateway.starting)])
+  return JSON.stringify([attention, finished, problems, profiles.map(profile => profile.gateway.starting), setup])
 }
 
 function profileNamed(status, name) {

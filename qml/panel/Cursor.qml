@@ -11,7 +11,8 @@ QtObject {
   property int lastIndex: 0
   property point pointer
 
-  readonly property int index: entries.findIndex(entry => entry.key === key)
+  readonly property int index: entries.findIndex(each => each.key === key)
+  readonly property var entry: entries[index]
 
   signal activated(var entry)
   signal dismissed(var entry)
@@ -34,12 +35,12 @@ QtObject {
 
   function activate() {
     if (index < 0) move(0)
-    else activated(entries[index])
+    else activated(entry)
   }
 
   function dismiss() {
-    if (!entries[index]?.item) return
-    dismissed(entries[index])
+    if (!entry?.hides) return
+    dismissed(entry)
     move(1)
   }
 

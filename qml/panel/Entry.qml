@@ -11,24 +11,24 @@ Ui.CursorSurface {
   required property Cursor cursor
   property bool expanded: false
 
-  readonly property bool hideable: hasCursor && entry.item !== undefined
+  readonly property bool hideable: hasCursor && entry.hides !== undefined
+  readonly property bool whole: entry.wrapped === true || expanded
 
   hasCursor: cursor.key === entry.key
   foreground: Look.foreground
-  implicitHeight: lines.height + 2 * Style.spacing.sm
+  implicitHeight: lines.height + 2 * Style.spacing.xs
 
   MouseArea {
     anchors.fill: parent
     hoverEnabled: true
-    cursorShape: root.entry.session || root.entry.unfolds ? Qt.PointingHandCursor : Qt.ArrowCursor
+    cursorShape: root.entry.go || root.entry.unfolds ? Qt.PointingHandCursor : Qt.ArrowCursor
     onPositionChanged: mouse => root.cursor.hover(root.entry.key, mapToItem(null, mouse.x, mouse.y))
     onClicked: root.cursor.activated(root.entry)
   }
 
   Label {
     id: glyph
-    x: Look.inset
-    anchors.baseline: note.baseline
+    anchors { left: parent.left; leftMargin: Look.inset; baseline: note.baseline }
     width: Style.space(22)
     text: root.entry.glyph
     tone: root.entry.tone
@@ -37,43 +37,66 @@ Ui.CursorSurface {
 
   Column {
     id: lines
-    y: Style.spacing.sm
+    y: Style.spacing.xs
     anchors { left: glyph.right; right: parent.right; rightMargin: Look.inset }
     spacing: Style.spacing.hairline
 
     Label {
       id: title
-      width: parent.width - (note.text ? note.width + Style.spacing.lg : 0)
+      anchors { left: parent.left; right: parent.right; rightMargin: corner.width ? corner.width + Style.spacing.lg : 0 }
       text: root.entry.title
       tone: root.entry.unfolds && root.entry.tone === "dim" ? "dim" : ""
-      wrapMode: root.entry.wrapped || root.expanded ? Text.Wrap : Text.NoWrap
+      wrapMode: root.whole ? Text.Wrap : Text.NoWrap
     }
 
     Label {
-      width: parent.width
-      visible: text !== ""
+      id: detail
+      anchors { left: parent.left; right: parent.right; rightMargin: gauge.visible ? gauge.width + Style.spacing.lg : 0 }
+      visible: text !== "" || gauge.visible
       text: root.entry.detail
       tone: "dim"
       font.pixelSize: Style.font.bodySmall
-      wrapMode: Text.Wrap
-      maximumLineCount: root.entry.wrapped || root.expanded ? 12 : root.entry.brief ? 1 : 2
+      wrapMode: root.whole || root.entry.lines > 1 ? Text.Wrap : Text.NoWrap
+      maximumLineCount: root.whole ? 12 : root.entry.lines ?? 1
     }
+  }
+
+  Item {
+    id: corner
+    anchors.right: lines.right
+    width: note.width + (cross.visible ? cross.width + Style.spacing.md : 0)
   }
 
   Label {
     id: note
     y: lines.y + title.baselineOffset - baselineOffset
-    anchors.right: lines.right
-    width: Math.min(implicitWidth, root.width / 3)
-    text: root.hideable ? "x hides" : root.entry.note
-    tone: root.entry.item ? "dim" : root.entry.tone
+    anchors.left: corner.left
+    width: Math.min(implicitWidth, root.width / 2)
+    text: root.entry.note
+    tone: root.entry.noteTone ?? root.entry.tone
     font.pixelSize: Style.font.bodySmall
+  }
+
+  Label {
+    id: cross
+    anchors { right: lines.right; baseline: note.baseline }
+    visible: root.hideable
+    text: "×"
 
     MouseArea {
-      anchors { fill: parent; margins: -Style.spacing.sm }
-      visible: root.hideable
+      anchors { fill: parent; margins: -Style.spacing.md }
       cursorShape: Qt.PointingHandCursor
       onClicked: root.cursor.dismissed(root.entry)
     }
+  }
+
+  Meter {
+    id: gauge
+    anchors.right: lines.right
+    y: lines.y + detail.y + (detail.height - height) / 2
+    width: Style.space(36)
+    visible: root.entry.gauge >= 0
+    share: root.entry.gauge ?? 0
+    tone: share >= 0.85 ? "urgent" : "dim"
   }
 }

@@ -14,10 +14,10 @@ Column {
   readonly property string age: Hermes.status
     ? Format.duration(Math.max(0, now - Date.parse(Hermes.status.harness.generatedAt)) / 1000) : ""
 
-  leftPadding: Look.inset
   spacing: Style.spacing.xl
 
   Ui.PanelHero {
+    anchors.horizontalCenter: parent.horizontalCenter
     width: root.width - 2 * Look.inset
     title: "Hermes"
     meta: Format.joined([Format.headlineOr(Hermes.status, Hermes.error), Hermes.settings.privacy && "Private"])
@@ -25,26 +25,18 @@ Column {
     foreground: Look.foreground
     fontFamily: Look.fontFamily
     iconComponent: Label {
-      text: Format.GLYPHS.hermes
+      text: Hermes.state === "waiting" ? Format.GLYPHS.waiting : Format.GLYPHS.hermes
       tone: ({ waiting: "urgent", working: "accent", missing: "dim" })[Hermes.state] ?? ""
       font.pixelSize: Style.font.display
     }
   }
 
-  Label {
-    width: root.width - 2 * Look.inset
-    visible: Hermes.error !== ""
-    text: Hermes.error + (root.age ? ` This status is ${root.age} old.` : "")
+  Note {
+    text: Hermes.error && Hermes.error + (root.age ? ` This status is ${root.age} old.` : "")
     tone: "urgent"
-    wrapMode: Text.Wrap
-    font.pixelSize: Style.font.bodySmall
   }
 
-  Label {
-    width: root.width - 2 * Look.inset
-    visible: Hermes.missing
-    text: "Install Hermes Agent from github.com/NousResearch/hermes-agent. It shows up here once the hermes command is on your PATH."
-    tone: "dim"
-    wrapMode: Text.Wrap
+  Note {
+    text: Hermes.missing ? "Install Hermes Agent from Omarchy's menu, under Install > AI. If it is not there, see github.com/NousResearch/hermes-agent." : ""
   }
 }

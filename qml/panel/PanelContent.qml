@@ -1,38 +1,35 @@
+pragma ComponentBehavior: Bound
+
 import QtQuick
 import qs.Commons
-import qs.Ui as Ui
-import "../bar"
 import "../service"
-import "../js/Format.js" as Format
+import "../js/Pages.js" as Pages
 import "../js/Rows.js" as Rows
 import "../js/Status.js" as Status
 
-// The sections in a scrolling column, above a footer that stays in view. Made anew at each opening.
+// The open panel: one page at a time, above a footer that stays in view. Made anew at each opening.
 Item {
   id: root
 
-  required property Launcher launcher
-
+  property string page: Pages.NAMES[0]
   property string chosenProfile: ""
   property var unfolded: []
   property string expandedKey: ""
   property real now: Date.now()
 
-  readonly property var status: Hermes.status
-  readonly property var profiles: status?.harness.profiles ?? []
-  readonly property var profile: view?.profile ?? null
-  readonly property bool installed: status?.installed ?? false
   // In one property, so that no binding sees the profile of a status that has just gone.
-  readonly property var view: status && status.harness.state !== "missing" ? { status, profile: Status.profileNamed(status, chosenProfile) } : null
-  readonly property bool mentionsCompanion: installed && Hermes.memory.ready && !Hermes.memory.companionMentioned
-    && profiles.every(each => each.companion === "absent")
-  readonly property list<EntrySection> lists: [attention, sessions, jobs, problems]
+  readonly property var view: Hermes.status
+    ? { status: Hermes.status, profile: Status.profileNamed(Hermes.status, chosenProfile), page, unfolded, now } : null
+  readonly property bool present: view !== null && view.status.harness.state !== "missing"
+  readonly property var profileNames: view?.status.harness.profiles.map(each => each.name) ?? []
+  readonly property var upper: view ? Pages.upper(view) : []
+  readonly property var lower: view ? Pages.lower(view) : []
+  readonly property var buttons: view ? Pages.buttons(view) : []
 
   readonly property Cursor cursor: Cursor {
-    entries: [...attention.entries, ...sessions.entries, ...jobs.entries, ...problems.entries]
-      .concat(root.installed ? [{ key: "open" }] : [])
+    entries: [...root.upper, ...root.lower].reduce((all, section) => all.concat(section.entries), []).concat(root.buttons)
     onActivated: entry => root.activate(entry)
-    onDismissed: entry => Hermes.acts.run("hide", entry.item.id)
+    onDismissed: entry => Hermes.acts.hide(entry.hides)
     onPushedUp: {
       // On a small screen, what lies above the first stop can be seen only without it.
       if (scroller.contentY > 0) reset()
@@ -41,11 +38,31 @@ Item {
     onIndexChanged: Qt.callLater(root.scrollToCursor)
   }
 
+  signal privacyToggled
+
   function activate(entry) {
-    if (entry.key === "open") launcher.openHermes(profile.name === status.harness.profile ? "" : profile.name)
+    if (entry.go) Hermes.acts.go(entry.go[0], entry.go.slice(1))
     else if (entry.unfolds) unfolded = unfolded.concat([entry.unfolds])
-    else if (entry.session) launcher.openSession(entry.session)
+    else if (entry.key === "setup") Hermes.acts.setUpCompanion()
+    else if (entry.key === "install") Hermes.acts.openInstallMenu()
     else expandedKey = expandedKey === entry.key ? "" : entry.key
+  }
+
+  function press(key) {
+    const session = cursor.entry?.session
+    if (key.toLowerCase() === "r") Hermes.refresh()
+    else if (key === "p") privacyToggled()
+    else if (key === "u") Hermes.acts.undo()
+    else if (!present) return
+    else if (Pages.NAMES[key - 1]) showPage(Pages.NAMES[key - 1])
+    else if (key === "n") Hermes.acts.go("new", Pages.profileArguments(view))
+    else if (key === "N" && session?.cwd) Hermes.acts.go("new", [`--profile=${session.profile}`, `--folder=${session.cwd}`])
+  }
+
+  function showPage(name) {
+    page = name
+    cursor.reset()
+    scroller.contentY = 0
   }
 
   function showProfile(name) {
@@ -54,152 +71,88 @@ Item {
   }
 
   function switchProfile(step) {
-    if (profiles.length < 2) return
-    const index = profiles.findIndex(each => each.name === profile.name)
-    showProfile(profiles[(index + step + profiles.length) % profiles.length].name)
+    if (profileNames.length < 2) return
+    const index = profileNames.indexOf(view.profile.name)
+    showProfile(profileNames[(index + step + profileNames.length) % profileNames.length])
   }
 
   // The first and the last stop also bring the ends of the column into view, which have no stops.
   function scrollToCursor() {
     if (!cursor.byKeyboard || cursor.index < 0) return
-    const row = Array.from(lists).map(list => list.itemFor(cursor.key)).find(Boolean)
-    let y = cursor.index === 0 ? 0 : row ? scroller.contentY : scroller.contentHeight
-    if (row) {
-      const top = row.mapToItem(column, 0, 0).y
-      y = Math.min(top - Style.space(28), Math.max(y, top + row.height - scroller.height))
-    }
-    scroller.contentY = Math.max(0, Math.min(y, scroller.contentHeight - scroller.height))
+    scroller.reveal(above.itemFor(cursor.key) ?? below.itemFor(cursor.key), cursor.index === 0)
   }
 
-  implicitHeight: column.height + (footer.visible ? footer.height + Style.spacing.xxl : 0)
+  implicitHeight: scroller.wantedHeight + Style.spacing.xl + footer.height
 
-  onStatusChanged: now = Date.now()
   Component.onCompleted: {
-    launcher.whereabouts = ""
     Hermes.acts.error = ""
+    Hermes.panels++
   }
-  Component.onDestruction: if (mentionsCompanion) Hermes.memory.markCompanionMentioned()
+  Component.onDestruction: Hermes.panels--
 
   Timer {
-    interval: Hermes.error ? 1000 : 30000
+    interval: 1000
     running: true
     repeat: true
     onTriggered: root.now = Date.now()
   }
 
-  Flickable {
+  Scroller {
     id: scroller
-    width: parent.width
-    height: parent.height - (root.implicitHeight - column.height)
-    contentHeight: column.height
-    boundsBehavior: Flickable.StopAtBounds
-    clip: true
-    onContentHeightChanged: Qt.callLater(root.scrollToCursor)
-    onHeightChanged: Qt.callLater(root.scrollToCursor)
+    anchors { top: parent.top; left: parent.left; right: parent.right; bottom: footer.top; bottomMargin: Style.spacing.xl }
+    onMoved: Qt.callLater(root.scrollToCursor)
 
-    Column {
-      id: column
+    Hero {
       width: parent.width
-      spacing: Style.spacing.xl
+      now: root.now
+    }
 
-      Hero {
-        width: parent.width
-        now: root.now
-      }
+    Choices {
+      names: root.present ? Pages.NAMES : []
+      chosen: root.page
+      bordered: false
+      onPicked: name => root.showPage(name)
+    }
 
-      EntrySection {
-        id: attention
-        title: "Needs you"
-        entries: root.status ? Rows.grouped(Rows.attention(root.status, Hermes.attention), root.unfolded) : []
-        note: Format.leftOut(root.status?.harness.omitted.attention)
-        cursor: root.cursor
-        expandedKey: root.expandedKey
-      }
+    Choices {
+      names: Pages.isOfOneProfile(root.page) ? root.profileNames : []
+      chosen: root.view?.profile.name ?? ""
+      onPicked: name => root.showProfile(name)
+    }
 
-      StatusSection {
-        facts: root.view ? Rows.facts(root.view.status, root.view.profile, root.now) : []
-        profiles: root.profiles
-        shown: root.profile?.name ?? ""
-        onChosen: name => root.showProfile(name)
-      }
+    EntrySections {
+      id: above
+      sections: root.upper
+      cursor: root.cursor
+      expandedKey: root.expandedKey
+    }
 
-      EntrySection {
-        id: sessions
-        title: "Sessions"
-        entries: root.view ? Rows.folded(Rows.sessions(root.view.status, root.view.profile, root.now), title, root.unfolded) : []
-        cursor: root.cursor
-      }
+    StatusSection {
+      facts: root.view && Pages.hasFacts(root.view) ? Rows.facts(root.view.status, root.view.profile, root.view.now) : []
+      profiles: root.profileNames
+      shown: root.view?.profile.name ?? ""
+      onChosen: name => root.showProfile(name)
+    }
 
-      UsageSection {
-        usage: root.view?.status.harness.usage ?? null
-        severalProfiles: root.profiles.length > 1
-        costsHidden: root.status?.harness.private ?? false
-      }
+    UsageSection {
+      usage: root.view?.page === "Usage" ? root.view.status.harness.usage : null
+      severalProfiles: root.profileNames.length > 1
+      costsHidden: root.view?.status.harness.private ?? false
+    }
 
-      EntrySection {
-        id: jobs
-        title: "Scheduled jobs"
-        note: Format.jobsNote(root.view?.status.harness.cron.filter(job => job.profile === root.view.profile.name) ?? [])
-        entries: root.view ? Rows.folded(Rows.jobs(root.view.status, root.view.profile, root.now), title, root.unfolded) : []
-        cursor: root.cursor
-        expandedKey: root.expandedKey
-      }
-
-      EntrySection {
-        id: problems
-        title: "Could not read"
-        entries: root.status ? Rows.problems(root.status) : []
-        cursor: root.cursor
-      }
-
-      Label {
-        x: Look.inset
-        width: parent.width - 2 * Look.inset
-        visible: root.mentionsCompanion
-        text: "To know the moment Hermes waits for an approval or an answer, add the companion. The README says how."
-        tone: "dim"
-        wrapMode: Text.Wrap
-        font.pixelSize: Style.font.caption
-      }
+    EntrySections {
+      id: below
+      sections: root.lower
+      cursor: root.cursor
+      expandedKey: root.expandedKey
     }
   }
 
-  Rectangle {
-    x: parent.width + Style.spacing.sm
-    y: scroller.visibleArea.yPosition * scroller.height
-    width: Style.spacing.xxs
-    height: scroller.visibleArea.heightRatio * scroller.height
-    visible: scroller.contentHeight > scroller.height + 1
-    radius: width / 2
-    color: Util.alpha(Look.foreground, 0.35)
-  }
-
-  Column {
+  Footer {
     id: footer
-    anchors.bottom: parent.bottom
-    width: parent.width
-    visible: root.installed
-    spacing: Style.spacing.lg
-
-    Label {
-      x: Look.inset
-      width: parent.width - 2 * Look.inset
-      visible: text !== ""
-      text: Hermes.acts.error || root.launcher.whereabouts
-      wrapMode: Text.Wrap
-      font.pixelSize: Style.font.bodySmall
-    }
-
-    Ui.Button {
-      width: parent.width
-      text: "Open Hermes"
-      iconText: Format.GLYPHS.terminal
-      bordered: true
-      hasCursor: root.cursor.key === "open"
-      foreground: Look.foreground
-      fontFamily: Look.fontFamily
-      onHovered: inside => { if (inside) root.cursor.key = "open" }
-      onClicked: root.activate({ key: "open" })
-    }
+    anchors { left: parent.left; right: parent.right; bottom: parent.bottom }
+    cursor: root.cursor
+    buttons: root.buttons
+    hints: root.view ? Pages.hints(root.view, root.cursor.entry) : ""
   }
 }

@@ -21,7 +21,7 @@ Column {
 
     Ui.PanelSectionHeader {
       id: heading
-      x: Look.inset
+      anchors { left: parent.left; leftMargin: Look.inset }
       y: Style.spacing.lg
       text: root.title.toUpperCase()
       foreground: Look.foreground

@@ -2,9 +2,7 @@ pragma ComponentBehavior: Bound
 
 import QtQuick
 import qs.Commons
-import qs.Ui as Ui
 import "../bar"
-import "../js/Format.js" as Format
 
 // The profile switch, and the shown profile's gateway, model and nodes.
 Section {
@@ -17,46 +15,26 @@ Section {
   signal chosen(string profile)
 
   title: "Status"
-  note: profiles.length > 1 ? "h and l switch profile" : ""
   visible: facts.length > 0
 
-  Flow {
-    x: Look.inset
-    width: root.width - 2 * Look.inset
-    visible: root.profiles.length > 1
-    bottomPadding: Style.spacing.sm
-    spacing: Style.spacing.sm
-
-    Repeater {
-      model: root.profiles.length
-
-      Ui.Button {
-        required property int index
-        readonly property string name: root.profiles[index]?.name ?? ""
-
-        text: Format.shortened(name, 24)
-        selected: name === root.shown
-        bordered: true
-        foreground: Look.foreground
-        fontFamily: Look.fontFamily
-        fontSize: Style.font.bodySmall
-        verticalPadding: Style.spacing.xs
-        onClicked: root.chosen(name)
-      }
-    }
+  Choices {
+    names: root.profiles
+    chosen: root.shown
+    bottomPadding: Style.spacing.xxs
+    onPicked: name => root.chosen(name)
   }
 
   Repeater {
-    model: root.facts
+    model: root.facts.length
 
     Column {
       id: fact
 
-      required property var modelData
+      required property int index
+      readonly property var content: root.facts[index] ?? { label: "", value: "" }
 
-      x: Look.inset
+      anchors.horizontalCenter: parent?.horizontalCenter
       width: root.width - 2 * Look.inset
-      bottomPadding: Style.spacing.xxs
 
       Row {
         spacing: Style.spacing.lg
@@ -64,7 +42,7 @@ Section {
         Label {
           id: label
           width: Math.min(implicitWidth, fact.width / 2)
-          text: fact.modelData.label
+          text: fact.content.label
           tone: "dim"
         }
 
@@ -72,8 +50,8 @@ Section {
           width: fact.width - label.width - parent.spacing
           horizontalAlignment: Text.AlignRight
           elide: Text.ElideMiddle
-          text: fact.modelData.value
-          tone: fact.modelData.tone ?? ""
+          text: fact.content.value
+          tone: fact.content.tone ?? ""
         }
       }
 
@@ -81,7 +59,7 @@ Section {
         width: fact.width
         visible: text !== ""
         horizontalAlignment: Text.AlignRight
-        text: fact.modelData.detail ?? ""
+        text: fact.content.detail ?? ""
         tone: "dim"
         wrapMode: Text.Wrap
         maximumLineCount: 2

@@ -21,14 +21,15 @@ Section {
 
   title: "Usage"
   note: Format.joined(["estimate", usage?.incomplete ? "incomplete" : severalProfiles && "all profiles"])
-  visible: peak > 0
+  visible: usage !== null
 
   Item {
-    x: Look.inset
+    anchors.horizontalCenter: parent.horizontalCenter
     width: root.inner
     height: amount.height + Style.spacing.sm
 
     Label {
+      anchors.left: parent.left
       text: "Today"
       tone: "dim"
     }
@@ -36,13 +37,13 @@ Section {
     Label {
       id: amount
       anchors.right: parent.right
-      text: Format.joined([`${Format.tokens(root.today.tokens ?? 0)} tokens`, root.todaysCost])
+      text: Format.joined([root.today.tokens === null ? "Unknown" : `${Format.tokens(root.today.tokens)} tokens`, root.todaysCost])
     }
   }
 
   Row {
     id: chart
-    x: Look.inset
+    anchors.horizontalCenter: parent.horizontalCenter
     spacing: Style.spacing.md
 
     Repeater {
@@ -93,7 +94,7 @@ Section {
   }
 
   Label {
-    x: Look.inset
+    anchors.horizontalCenter: parent.horizontalCenter
     width: root.inner
     topPadding: Style.spacing.sm
     visible: root.usage?.models.length > 1

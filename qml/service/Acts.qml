@@ -1,32 +1,75 @@
 import QtQuick
 import Quickshell
+import qs.Commons
+import "Scripts.js" as Scripts
 
-// Runs `hermes-harness`, one call after another.
+// What the user asks for. `hermes-harness` does it, one call after another.
 Scope {
   id: root
 
   property var queue: []
   property string error: "" // of the last call
+  property var hiddenIds: [] // for undo
 
   signal done
+  signal left // the user has been taken elsewhere
 
-  function run(...args) {
-    queue = queue.concat([args])
+  function hide(id) {
+    hiddenIds = hiddenIds.concat([id])
+    run(["hide", id], false)
+  }
+
+  // With nothing of its own left to undo, it shows all that is hidden.
+  function undo() {
+    run(["unhide", ...hiddenIds.slice(-1)], false)
+    hiddenIds = hiddenIds.slice(0, -1)
+  }
+
+  // A second press while the first is under way would open a second terminal.
+  function go(action, args) {
+    if (!command.busy || !command.leaves) run([action, "--no-toast", ...args], true)
+  }
+
+  function openThrough(bar) {
+    bar?.run(Scripts.command("hermes-harness", ["open"]).map(word => Util.shellQuote(word)).join(" "))
+  }
+
+  function setUpCompanion() {
+    const home = Quickshell.env("HERMES_HOME") // a terminal need not inherit the shell's environment
+    const install = Scripts.command("hermes-companion", ["install", "--enable"])
+    const keptOpen = ["sh", "-c", '"$@"; printf "\\nPress Enter to close."; read -r _', "sh", ...install]
+    Quickshell.execDetached(["omarchy-launch-tui", "--app-id=org.omarchy.terminal", "env", ...(home ? [`HERMES_HOME=${home}`] : []), ...keptOpen])
+    left()
+  }
+
+  function openInstallMenu() {
+    left()
+    Quickshell.execDetached(["omarchy-menu", "summon", "install.ai"])
+  }
+
+  function run(args, leaves) {
+    queue = queue.concat([{ args, leaves }])
     next()
   }
 
   function next() {
     if (command.busy || queue.length === 0) return
-    command.start("hermes-harness", queue[0])
+    command.leaves = queue[0].leaves
+    command.start("hermes-harness", queue[0].args)
     queue = queue.slice(1)
   }
 
   Command {
     id: command
+
+    property bool leaves: false
+
     deadlineSec: 20
     onFinished: (output, exitCode, failure) => {
-      root.error = failure ? `hermes-harness ${failure}.` : exitCode ? complaint : ""
-      root.done()
+      const reason = complaint.replace(/^hermes-harness: /, "") || `hermes-harness failed with exit status ${exitCode}.`
+      root.error = failure ? `hermes-harness ${failure}.` : exitCode ? reason : ""
+      if (leaves && !root.error) root.left()
+      if (!leaves) root.done()
       Qt.callLater(root.next)
     }
   }

@@ -10,6 +10,7 @@ Singleton {
   id: root
 
   property int widgets: 0
+  property int panels: 0 // that are open
   property var rawSettings: ({})
 
   readonly property var settings: Status.settings(rawSettings)
@@ -19,7 +20,6 @@ Singleton {
   readonly property bool missing: state === "missing"
   readonly property var attention: status?.harness.attention.filter(item => !item.hidden) ?? []
   readonly property int count: attention.length + (status?.harness.omitted.attention ?? 0)
-  readonly property Memory memory: Memory {}
   readonly property Acts acts: Acts { onDone: poller.poll() }
 
   function refresh() { poller.refresh() }
@@ -28,6 +28,7 @@ Singleton {
     id: poller
     active: root.widgets > 0
     intervalSec: root.settings.refreshIntervalSec
+    following: root.panels > 0 && ["working", "waiting"].includes(root.state)
     privacy: root.settings.privacy
   }
 

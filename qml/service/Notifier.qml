@@ -20,6 +20,13 @@ Scope {
 
   onStatusChanged: Qt.callLater(feed)
 
+  // A notice that is held back must go out soon after the user looks away.
+  Timer {
+    id: retry
+    interval: 2000
+    onTriggered: root.feed()
+  }
+
   Command {
     id: command
 
@@ -28,6 +35,7 @@ Scope {
     deadlineSec: 45
     onFinished: (output, exitCode) => {
       root.settled = exitCode === 0 && output === "" ? news : ""
+      if (output !== "") retry.restart()
       if (root.status && Status.news(root.status) !== news) Qt.callLater(root.feed)
     }
   }

@@ -12,6 +12,7 @@ Scope {
   required property bool active
   required property int intervalSec
   required property bool privacy
+  required property bool following // a tool call rings no bell, so an open panel has to look for itself
 
   readonly property var status: mayShow(polled) ? Status.withNodes(polled, mayShow(fleet) ? fleet : null, fleetError) : null
   readonly property var flags: privacy ? ["--private"] : []
@@ -22,6 +23,8 @@ Scope {
   property string fleetError: ""
   property bool pollWanted: false
   property bool fleetWanted: false
+  property bool hasRung: false
+  property var starts: [0, 0] // of the last two polls
 
   // An answer from before privacy was turned on is never shown, however long the next one takes.
   function mayShow(answer) {
@@ -38,7 +41,23 @@ Scope {
     pollWanted = active
     if (!pollWanted || pollRun.busy) return
     pollWanted = false
+    hasRung = false
+    starts = [starts[1], Date.now()]
     pollRun.start("hermes-status", ["--skip-nodes", ...flags])
+  }
+
+  // However often a bell rings, no second holds more than two polls. The first two do not wait.
+  function answerBell() {
+    if (!hasRung || pollRun.busy) return
+    const wait = starts[0] + 1000 - Date.now()
+    if (wait <= 0 || wait > 1000) return poll()
+    pause.interval = wait
+    pause.restart()
+  }
+
+  function ring() {
+    hasRung = true
+    Qt.callLater(answerBell)
   }
 
   onPrivacyChanged: Qt.callLater(refresh)
@@ -55,10 +74,22 @@ Scope {
     onTriggered: root.refresh()
   }
 
+  Timer {
+    interval: 2000
+    running: root.active && root.following
+    repeat: true
+    onTriggered: root.ring()
+  }
+
+  Timer {
+    id: pause
+    onTriggered: root.answerBell()
+  }
+
   Command {
     id: pollRun
     deadlineSec: 20 // `hermes --version`, where it must be run, has 15
-    onBusyChanged: if (!busy && root.pollWanted) Qt.callLater(root.poll)
+    onBusyChanged: if (!busy) Qt.callLater(root.pollWanted ? root.poll : root.answerBell)
     onFinished: (output, exitCode, failure) => {
       const result = Status.parse(output, exitCode, failure)
       root.error = result.error
@@ -89,8 +120,8 @@ Scope {
       preload: false
       printErrors: false
       watchChanges: true
-      onFileChanged: Qt.callLater(root.poll)
-      Component.onCompleted: Qt.callLater(root.poll) // for a ring just before the watch began
+      onFileChanged: root.ring()
+      Component.onCompleted: root.ring() // for a ring just before the watch began
     }
   }
 }

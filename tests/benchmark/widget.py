@@ -1,6 +1,7 @@
 """What the widget costs in a running shell, and how soon it shows an approval from real Hermes."""
 
 import json
+import re
 import statistics
 import time
 
@@ -35,6 +36,7 @@ def report(scratch):
     print("host:", "the real Omarchy shell" if driver.REAL_OMARCHY else "the stand-in")
     desktop = driver.Desktop(scratch / "desktop")
     try:
+        desktop.service = "omarchy" if driver.REAL_OMARCHY else "mako"
         desktop.use_real_hermes()
         homes.history(desktop.root / "profiles/history", USUAL)
         desktop.start()
@@ -42,10 +44,14 @@ def report(scratch):
             desktop.settings(present=present)
             desktop.restart_shell(widgets=int(present))
             print(f"idle {IDLE_SECONDS} s {'with' if present else 'without'} the widget: {idle(desktop)}")
-        desktop.open_hermes_with_companion()
+        desktop.open_hermes_in_tmux()
+        desktop.background("dbus-monitor", "member=Notify", log="bus.log")
         delays = [approval_delay(desktop) for _ in range(APPROVALS)]
-        median, worst = statistics.median(delays), max(delays)
-        print(f"approval to icon: median {median:.0f} ms (under 300), worst {worst:.0f} ms")
+        for name, target, samples in zip(
+            ("icon", "toast"), (300, 400), zip(*delays, strict=True), strict=True
+        ):
+            median = statistics.median(samples)
+            print(f"approval to {name}: median {median:.0f} ms (under {target}), worst {max(samples):.0f} ms")
     finally:
         desktop.close()
 
@@ -59,22 +65,27 @@ def idle(desktop):
 
 
 def approval_delay(desktop):
-    """From the time that the hook took to the time at which the icon's colour changed, in ms."""
+    """From the time that the hook took to the time at which the icon's colour changed, and the toast was
+    sent, in ms.
+    """
 
     def waiting_since():
         turns = [
             turn
             for path in desktop.root.glob("hermes-harness/*.json")
-            for turn in json.loads(path.read_text())["sessions"]
+            for turn in json.loads(path.read_text())["turns"]
         ]
         return next((turn["since"] for turn in turns if turn["state"] == "approval"), None)
 
-    desktop.type("DANGER")
+    desktop.type_in_tmux("DANGER")
     since = eventually(waiting_since, 120)
     time.sleep(1)
     desktop.turns("red")
     delay = (desktop.look()["changedAt"] - since) * 1000
-    desktop.press("Return")
+    calls = re.findall(r"time=([\d.]+) .* member=Notify", "\n".join(desktop.lines("bus.log")))
+    toast = (float(calls[-1]) - since) * 1000
+    assert toast > 0, "no toast was sent"
+    desktop.type_in_tmux("")
     desktop.turns("foreground")
     time.sleep(1)
-    return delay
+    return delay, toast

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import tree
 
 
@@ -54,3 +56,48 @@ def test_refusals_take_one_line(machine):
     homeless = machine.run("hermes-companion", "install")
     assert [(done.returncode, done.stderr.count("\n")) for done in (unknown, homeless)] == [(2, 1), (1, 1)]
     assert not machine.root.exists()
+
+
+@pytest.mark.parametrize(("answer", "enabled"), [("y\n", "enabled"), ("\n", "installed"), ("", "installed")])
+def test_enable_warns_asks_once_and_runs_hermess_own_command(machine, answer, enabled):
+    machine.profile("work")
+    home = '$HOME/.hermes$([ "$2" = default ] || echo "/profiles/$2")'
+    enable = f'echo "plugins: {{enabled: [$5]}}" >"{home}/config.yaml"'
+    machine.program(
+        "hermes", f'[ "$3 $4 $6" = "plugins enable --no-allow-tool-override" ] && {enable}; echo v1'
+    )
+    output = machine.run("hermes-companion", "install", "--enable", stdin=answer).stdout
+    assert (output.count("without its comments"), output.count("[y/N]"), presence(machine)) == (
+        1,
+        1,
+        [enabled] * 2,
+    )
+
+
+def test_enable_says_where_hermes_refused(machine):
+    machine.program("hermes", "echo 'no such plugin'; exit 1")
+    done = machine.run("hermes-companion", "install", "--enable", "--yes")
+    assert (done.returncode, "no such plugin" in done.stdout, "in default" in done.stderr) == (1, True, True)
+
+
+def test_the_views_say_what_the_companion_needs_until_that_is_dismissed(machine):
+    def note():
+        setup = machine.harness()["setup"]
+        assert bool(setup and not setup["hidden"]) == (
+            "install --enable" in machine.output("--format", "text")
+        )
+        return setup and (setup["title"], setup["hidden"])
+
+    machine.write(".hermes/config.yaml", "plugins: {enabled: [hermes-harness]}")
+    assert note() == ("Set up the companion", False)
+    machine.act("hide", machine.harness()["setup"]["id"])
+    assert note() == ("Set up the companion", True)
+    companion(machine, "install")
+    assert note() is None
+    machine.write(".hermes/plugins/hermes-harness/lifecycle.py", "# an older one")
+    assert note() == ("Update the companion", False)
+    machine.profile("work")
+    assert (note(), "in work" in machine.harness()["setup"]["detail"]) == (
+        ("Enable the companion", False),
+        True,
+    )

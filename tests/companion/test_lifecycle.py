@@ -1,9 +1,11 @@
+import json
 import os
 import threading
 import time
 
 import pytest
 
+from tests.support import eventually
 from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
 
@@ -236,3 +238,45 @@ def test_an_archived_session_comes_back_only_while_it_waits(machine, stored, sta
     machine.record_turn("s", state, machine.process().pid)
     harness = machine.harness()
     assert (len(harness["sessions"]), len(harness["attention"])) == (listed, listed)
+
+
+def test_a_tool_call_is_recorded_but_rings_no_bell(machine, plugin):
+    machine.write(".hermes/config.yaml", "model: {default: demo, context_length: 4000}")
+    plugin.turn("pre_llm_call")
+    bell = machine.root / "hermes-harness/bell"
+    eventually(bell.read_text)
+    bell.write_text("")
+    plugin.turn("post_api_request", usage={"prompt_tokens": 1000})
+    plugin.turn("pre_tool_call", tool_name="terminal", tool_call_id="c")
+    (row,) = machine.until(lambda harness: harness["sessions"][0]["turn"]["tool"])["sessions"]
+    assert (row["turn"]["tool"], row["context"], bell.read_text()) == (
+        "terminal",
+        {"tokens": 1000, "limit": 4000},
+        "",
+    )
+    plugin.approval(pattern_key="recursive delete")
+    assert reaches(machine, s="approval")["attention"][0]["reason"] == "recursive delete"
+    eventually(bell.read_text)
+
+
+@pytest.mark.parametrize(("choice", "causes"), [("deny", ["missed"]), ("timeout", ["missed"]), ("once", [])])
+def test_an_approval_that_ran_out_is_an_item_until_the_next_prompt(machine, plugin, choice, causes):
+    machine.write(".hermes/config.yaml", "approvals: {timeout: 1}")
+    plugin.turn("pre_llm_call")
+    plugin.approval(pattern_key="plugin_rule:terminal:SECRET")
+    time.sleep(1)
+    plugin.approval("post_approval_response", choice=choice)
+    plugin.turn("on_session_end", completed=True)
+    harness = reaches(machine, s="finished")
+    assert ([item["cause"] for item in harness["attention"]], "SECRET" in str(harness)) == (causes, False)
+    plugin.turn("pre_llm_call", turn_id="s:2")
+    assert kinds(reaches(machine, s="working")) == []
+
+
+def test_context_and_approvals_off_without_a_turn(machine, database):
+    anchor = {"_usage_anchor": {"prompt_tokens": 900}, "yolo_mode": True}
+    database(machine.profile("work"), release=22).session("t", 1, model_config=json.dumps(anchor))
+    rows = [(row["context"], row["yolo"]) for row in machine.harness()["sessions"]]
+    assert rows == [({"tokens": 900, "limit": None}, True), (None, None)]
+    machine.write(".hermes/config.yaml", "approvals: {mode: off}")
+    assert [row["yolo"] for row in machine.harness()["sessions"]] == [True, True]

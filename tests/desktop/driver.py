@@ -1,7 +1,9 @@
 """A headless Wayland desktop in a sandbox with no network, worked with real clicks and keys."""
 
+import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -63,6 +65,8 @@ class Desktop(Machine):
     def __init__(self, home):
         super().__init__(home)
         self.mounts = []
+        self.variables = {}
+        self.service = "mako"  # or "omarchy", in the real shell
         self.position = "top"
         self.session = None
         self.theme(COLOURS)
@@ -90,14 +94,33 @@ class Desktop(Machine):
         self.write(".hermes/config.yaml", model.config(MODEL_PORT) | config)
 
     def start(self, resolution="1280x900", widgets=1):
-        argv = [*sandbox(self.home, *self.mounts), "dbus-run-session", "session", resolution]
+        if self.service == "omarchy":
+            self._mend_omarchys_service()
+        variables = [f"{name}={value}" for name, value in self.variables.items()]
+        argv = [
+            *sandbox(self.home, *self.mounts),
+            "env",
+            *variables,
+            "dbus-run-session",
+            "session",
+            resolution,
+            self.service,
+        ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.session = self.spawn(*argv, env=None, text=True, **pipes)
         if (self.bin / "hermes").is_symlink():
             self.background("python3", "-I", "/opt/tests/support/model.py", str(MODEL_PORT))
-        eventually(lambda: self.call("makoctl", "list")[0] == 0)
+        eventually(lambda: self.service != "mako" or self.call("makoctl", "list")[0] == 0)
         self.start_shell(widgets)
         return self
+
+    def _mend_omarchys_service(self):
+        """On this Qt, `transient` is a reserved word."""
+        name = "shell/plugins/notifications/Service.qml"
+        mended = self.write(
+            "Service.qml", re.sub(r'(?<!["`])\btransient\b', "fleeting", (OMARCHY / name).read_text())
+        )
+        self.mounts += ["--ro-bind", mended, f"/opt/omarchy/{name}"]
 
     def start_shell(self, widgets=1):
         self.shell = self.background("quickshell", "--no-color", "-p", "/opt/omarchy/shell", log="shell.log")
@@ -206,7 +229,7 @@ class Desktop(Machine):
 
     def open_hermes_with_companion(self):
         """Installs and enables the companion as a user would, opens Hermes, and waits for its prompt."""
-        self.sh(*self.sh(f"{PLUGIN}/scripts/hermes-companion", "install").splitlines()[1].split())
+        self.sh(f"{PLUGIN}/scripts/hermes-companion", "install", "--enable", "--yes")
         self.click(button=MIDDLE)
         self.click(button=RIGHT)
         eventually(lambda: self.focused_class() == "org.omarchy.hermes")
@@ -214,6 +237,40 @@ class Desktop(Machine):
         raw = 'stty -F "/proc/$(pgrep -x hermes)/fd/0" | grep -q -- -icanon'
         eventually(lambda: self.call("sh", "-c", raw)[0] == 0, 120)
         time.sleep(2)
+
+    def open_hermes_in_tmux(self):
+        """In its window `agent`, behind the window `shell`, in a terminal that is behind another."""
+        self.sh(f"{PLUGIN}/scripts/hermes-companion", "install", "--enable", "--yes")
+        self.click(button=MIDDLE)
+        self.terminal("tmux", "tmux", "new-session", "-n", "shell")
+        eventually(lambda: self.call("tmux", "new-window", "-d", "-n", "agent", "hermes")[0] == 0)
+        self.terminal("other", "sleep", "600")
+        eventually(lambda: "❯" in self.sh("tmux", "capture-pane", "-p", "-t", "agent"), 120)
+        time.sleep(2)
+
+    def type_in_tmux(self, line):
+        for keys in (line, "Enter") if line else ("Enter",):
+            self.sh("tmux", "send-keys", "-t", "agent", keys)
+            time.sleep(0.5 if keys == line else 0)  # or the CLI takes it for a paste
+
+    def click_toast(self):
+        if self.service == "omarchy":
+            time.sleep(1)  # it slides in
+            self.click({"x": 1100, "y": 60, "width": 0, "height": 0})
+        else:  # mako knows nothing of Omarchy's hint, so the command that the sender was given is run
+            self.sh("sh", "-c", self.lines("click")[-1])
+
+    def harness_command(self, *args):
+        return self.sh(f"{PLUGIN}/scripts/hermes-harness", *args)
+
+    def toasts(self):
+        """The headlines on the screen, whichever service shows them."""
+        if self.service == "mako":
+            return [each["summary"] for each in self.notifications()]
+        files = (self.home / ".local/state/omarchy/notifications").glob("*.json")
+        with contextlib.suppress(FileNotFoundError, ValueError):  # it is being written, or moved
+            return [json.loads(path.read_text())["summary"] for path in files]
+        return self.toasts()
 
     def notifications(self):
         call = "--user --json=short call org.freedesktop.Notifications /fr/emersion/Mako fr.emersion.Mako"

@@ -1,21 +1,61 @@
 """Takes screenshots of the widget over sample data, to be looked at by eye. `usual` is preview.png."""
 
+import json
 import shutil
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from tests.desktop.driver import COLOURS, Desktop
+from tests.desktop.driver import COLOURS, PLUGIN, Desktop
 from tests.support import MARKUP, database
 from tests.support.machine import RECORD, ago
 
 DAY = 86_400
 LIGHT = {"foreground": "#4c4f69", "background": "#eff1f5", "accent": "#1e66f5", "red": "#d20f39"}
-SESSIONS = [
-    ("Migrate the billing tables", "cli", 40, 184_000),
-    ("Trip to Lisbon in March", "telegram", 1500, 23_000),
-    ("Why is the nightly build slow?", "tui", DAY, 412_000),
+LUMON = {"foreground": "#d6e2ee", "background": "#16242d", "accent": "#8bc9eb", "red": "#4d86b0"}
+HACKERMAN = {"foreground": "#ddf7ff", "background": "#0b0c16", "accent": "#82fb9c", "red": "#50f872"}
+ENABLED = "plugins: {enabled: [hermes-harness]}\n"
+FAILED = {
+    "name": "Back up the notes",
+    "last_status": "error",
+    "last_error": "Script exited with code 2",
+    "last_run_at": ago(2400),
+}
+
+
+def context(tokens):
+    return {"context": {"tokens": tokens, "limit": 128_000}}
+
+
+LIVE = [
+    (
+        "work",
+        "Migrate the billing tables",
+        "billing",
+        {"state": "approval", "age": 42, "seconds": 130, "reason": "recursive delete"} | context(71_000),
+    ),
+    ("default", "Trip to Lisbon in March", None, {"state": "question", "age": 200}),
+    (
+        "work",
+        "Why is the nightly build slow?",
+        "ci",
+        {"state": "working", "age": 430, "tool": "terminal", "yolo": True} | context(115_000),
+    ),
+    (
+        "research",
+        "Survey of vector indexes",
+        "papers",
+        {"state": "working", "age": 35, "tool": "web_search"} | context(30_000),
+    ),
+    ("default", "Rewrite the landing page", "website", {"state": "finished", "age": 300} | context(52_000)),
+]
+EARLIER = [
+    "Fix the contact form",
+    "Compress the images",
+    "Plan the spring newsletter",
+    "Move the blog",
+    "Renew the certificate",
 ]
 
 
@@ -34,28 +74,84 @@ def missing(desktop):
 
 
 def usual(desktop, resolution="1280x900"):
+    """Five live sessions in three profiles, and three things that need the user."""
     desktop.settings(notify="off")
-    desktop.write(".hermes/config.yaml", "model: nousresearch/hermes-4-405b\n")
-    desktop.write(".hermes/plugins/hermes-harness/__init__.py", "")
-    desktop.jobs({"name": "Morning digest", "next_run_at": ago(-7 * 3600)})
-    store = database.Database(desktop.root)
-    earlier = [
-        ("", "cron", days * DAY, tokens) for days, tokens in ((2, 96e3), (3, 31e4), (5, 15e4), (6, 24e4))
-    ]
-    for number, (title, source, age, tokens) in enumerate(SESSIONS + earlier):
-        spent = {"input_tokens": tokens, "estimated_cost_usd": tokens * 3e-6, "cost_status": "estimated"}
-        store.session(f"s{number}", age, title=title, source=source, model="hermes-4-405b", **spent)
-    desktop.start(resolution)
+    desktop.write(".hermes/config.yaml", f"model: nousresearch/hermes-4-405b\n{ENABLED}")
+    desktop.jobs({"name": "Morning digest", "next_run_at": ago(-7 * 3600)}, FAILED)
+    stores = {"default": database.Database(desktop.root)}
+    for name in ("research", "work"):
+        stores[name] = database.Database(
+            desktop.write(f".hermes/profiles/{name}/config.yaml", ENABLED).parent
+        )
+    desktop.start(resolution).sh(f"{PLUGIN}/scripts/hermes-companion", "install")
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     state = {"pid": pid, "gateway_state": "running", "platforms": {"telegram": {"state": "connected"}}}
     desktop.write(".hermes/gateway_state.json", state)
-    desktop.record_turn("s0", "approval", pid)
-    return store, state
+    for number, (profile, title, folder, turn) in enumerate(LIVE):
+        row = {
+            "title": title,
+            "cwd": folder and f"/home/user/{folder}",
+            "source": "cli" if folder else "telegram",
+        }
+        stores[profile].session(f"s{number}", 40 + number, **row, **spent(60_000))
+        if turn["state"] != "finished":
+            stores[profile].lease(f"s{number}", pid)
+        desktop.record_turn(f"s{number}", pid=pid, version=2, platform=row["source"], **turn)
+    for days, title in enumerate(EARLIER, start=1):
+        stores["default"].session(
+            f"old{days}",
+            days * DAY,
+            title=title,
+            cwd="/home/user/website",
+            **spent(days % 4 * 97_000 + 41_000),
+        )
+    (finished,) = [
+        row["turn"]["id"]
+        for row in json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status"))["harness"]["sessions"]
+        if row["id"] == "s4"
+    ]
+    journal = {
+        "version": 1,
+        "sent": {f"finished:{finished}": 0},
+        "shown": {},
+        "toasts": [],
+        "unseen": [finished],
+        "endedAt": 0,
+    }
+    time.sleep(1)
+    desktop.write(".local/state/hermes-harness/notices.json", journal)
+    return stores["default"], state
+
+
+def spent(tokens):
+    return {
+        "model": "hermes-4-405b",
+        "input_tokens": tokens,
+        "estimated_cost_usd": tokens * 3e-6,
+        "cost_status": "estimated",
+    }
+
+
+def page(number, furnish):
+    def scene(desktop):
+        furnish(desktop)
+        desktop.open()
+        desktop.press(str(number))
+
+    return scene
+
+
+def themed(colours):
+    def scene(desktop):
+        desktop.theme(colours)
+        usual(desktop)
+
+    return scene
 
 
 def crowded(desktop, resolution="1280x900"):
     store, state = usual(desktop, resolution)
-    for name in ("work", "research", "a-profile-with-a-very-long-name-indeed"):
+    for name in ("play", "a-profile-with-a-very-long-name-indeed"):
         desktop.profile(name)
     for number in range(12):
         store.session(f"more{number}", 9 * DAY, title=f"{MARKUP} " * (1 + number % 3))
@@ -63,8 +159,7 @@ def crowded(desktop, resolution="1280x900"):
     error = "The bot token was rejected by the server. Create a new one and run hermes gateway setup."
     state["platforms"]["discord"] = {"state": "fatal", "error_message": error}
     desktop.write(".hermes/gateway_state.json", state)
-    failed = {"name": "Back up the notes", "last_status": "error", "last_error": "Script exited with code 2"}
-    desktop.jobs(failed, {"next_run_at": ago(7 * 3600)}, {"enabled": False}, *[{}] * 5)
+    desktop.jobs(FAILED, {"next_run_at": ago(7 * 3600)}, {"enabled": False}, *[{}] * 5)
     desktop.write(
         RECORD, {"nodes": {"pi": {"online": True}, "nas": {"online": False}}, "updatedAt": ago(7200)}
     )
@@ -76,11 +171,6 @@ def scrolled(desktop):
     crowded(desktop)
     desktop.open()
     desktop.select("Open Hermes")
-
-
-def light(desktop):
-    desktop.theme(LIGHT)
-    crowded(desktop)
 
 
 def vertical(desktop):
@@ -98,11 +188,19 @@ def private(desktop):
     desktop.settings(notify="off", privacy=True)
 
 
+SCENES = {
+    scene.__name__: scene
+    for scene in (usual, empty, working, missing, crowded, scrolled, vertical, large, private)
+}
+SCENES |= {"light": themed(LIGHT), "lumon": themed(LUMON), "hackerman": themed(HACKERMAN)}
+for number, name in enumerate(("history", "usage", "jobs"), start=2):
+    SCENES |= {name: page(number, crowded), f"{name}-empty": page(number, empty)}
+
+
 def main(folder, *names):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for scene in (usual, empty, working, missing, crowded, scrolled, light, vertical, large, private):
-        if names and scene.__name__ not in names:
-            continue
+    for name in names or SCENES:
+        scene = SCENES[name]
         with tempfile.TemporaryDirectory() as scratch:
             desktop = Desktop(Path(scratch) / "home")
             try:
@@ -111,11 +209,11 @@ def main(folder, *names):
                     desktop.open()
                 desktop.point_at({"x": 600, "y": 850, "width": 0, "height": 0})
                 time.sleep(1)
-                region = "888,0 392x642" if scene is usual else None
-                shutil.copy(desktop.screenshot(region=region), f"{folder}/{scene.__name__}.png")
+                region = "868,0 412x690" if scene is usual else None
+                shutil.copy(desktop.screenshot(region=region), f"{folder}/{name}.png")
             finally:
                 desktop.close()
-                print(scene.__name__, *desktop.warnings(), sep="\n  ")
+                print(name, *desktop.warnings(), sep="\n  ")
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def test_the_button_opens_hermes_once_and_closes_the_panel(desktop, by):
     if by == "mouse":
         desktop.click(desktop.shows("Open Hermes"))
     else:
-        desktop.press("Down", "Return")
+        desktop.press("Down", "Down", "Return")
     desktop.until(lambda widget: not widget["opened"])
     eventually(lambda: desktop.lines("launches"))
     desktop.terminal("other", "sleep", "600")
@@ -76,13 +76,14 @@ def test_the_button_opens_hermes_once_and_closes_the_panel(desktop, by):
 
 def test_without_hermes_it_says_how_to_get_it_and_launches_nothing(desktop):
     desktop.program("hermes", '# Written by omarchy-install-hermes-cli.\necho run >>"$HOME/launches"')
+    desktop.program("omarchy-menu", 'echo "$*" >"$HOME/menu"')
     desktop.start()
     assert desktop.widget()["dimmed"]
     desktop.click(button=RIGHT)
-    desktop.shows("Install Hermes Agent")
-    desktop.press("j", "Return", "Return")
+    assert "Open Hermes" not in texts(desktop.until(lambda widget: "Open the menu" in texts(widget)))
+    desktop.press("n", "2", "j", "Return")
     time.sleep(1.5)  # for a terminal to open, if one was started
-    assert "Open Hermes" not in texts(desktop.widget())
+    assert desktop.lines("menu") == ["summon install.ai"]
     assert (desktop.windows(), desktop.lines("launches")) == ([], [])
 
 
@@ -107,7 +108,8 @@ def test_the_icon_follows_the_state(desktop, position):
     desktop.turns("accent")
     assert icon() == (COLOURS["accent"], False, False, 1)
     desktop.record_turn("s", "approval", pid)
-    assert "Approval needed" in desktop.turns("red")["tooltip"]
+    widget = desktop.turns("red")
+    assert ("Approval needed" in widget["tooltip"], widget["ringed"]) == (True, True)
     assert icon() == (COLOURS["red"], False, False, 2)
 
 

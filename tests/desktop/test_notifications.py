@@ -27,18 +27,18 @@ def test_one_for_two_monitors_and_none_again_after_a_restart(desktop, database):
     eventually(lambda: len(desktop.look()["widgets"]) == 2)
     desktop.record_turn("s", "approval", desktop.background("sleep", "600"))
     (notification,) = sent(desktop, 1)
-    assert (notification["summary"], html.unescape(notification["body"])) == (
+    assert (notification["summary"], html.unescape(notification["body"]).partition(" · ")[0]) == (
         "Hermes: Approval needed",
         title,
     )
     assert "<" not in notification["body"]
-    # These two are what Omarchy's Do Not Disturb goes by.
-    assert (notification["app-name"], notification["urgency"]) == ("Hermes Harness", 1)
+    # Under a name of our own, even a critical one obeys Do Not Disturb.
+    assert (notification["app-name"], notification["urgency"]) == ("Hermes Harness", 2)
     desktop.restart_shell(widgets=2)
     assert (count(desktop.widget()), sent(desktop)) == (1, [notification])
 
 
-def test_none_for_the_terminal_that_has_the_focus(desktop):
+def test_none_for_the_terminal_that_has_the_focus_until_the_user_leaves_it(desktop):
     desktop.start()
     desktop.terminal("mine", "sh", "-c", "sleep 600 & echo $! >pid; wait")
     pid = int(eventually(lambda: desktop.lines("pid"))[0])
@@ -46,8 +46,7 @@ def test_none_for_the_terminal_that_has_the_focus(desktop):
     desktop.turns("red")
     assert sent(desktop) == []
     desktop.terminal("other", "sleep", "600")
-    desktop.record_turn("s", "question", pid)
-    assert [each["summary"] for each in sent(desktop, 1)] == ["Hermes: Question for you"]
+    assert [each["summary"] for each in sent(desktop, 1)] == ["Hermes: Approval needed"]
 
 
 def test_a_flood_is_cut_short(desktop):

@@ -1,40 +1,99 @@
 """The panel's rows, and what acting on them does."""
 
 import json
+import time
 
 import pytest
 
-from tests.desktop.driver import PLUGIN, count, texts
+from tests.desktop import scenes
+from tests.desktop.driver import LOGGING_HERMES, PLUGIN, count, texts
 from tests.support import MARKUP, eventually
 
 FAILED = {"last_status": "error", "last_error": "Disk full"}
 PRICED = {"input_tokens": 12_300, "estimated_cost_usd": 0.42, "cost_status": "estimated"}
-MEMORY = ".local/state/hermes-harness/widget.json"
 
 
 def headings(widget):
-    known = {"NEEDS YOU", "STATUS", "SESSIONS", "USAGE", "SCHEDULED JOBS", "COULD NOT READ"}
-    return [
-        label["text"]
-        for label in sorted(widget["panel"], key=lambda label: label["y"])
-        if label["text"] in known
-    ]
+    known = {"NEEDS YOU", "LIVE", "STATUS", "SESSIONS", "USAGE", "SCHEDULED JOBS", "COULD NOT READ"}
+    labels = sorted(widget["panel"], key=lambda label: label["y"])
+    return [label["text"] for label in labels if label["text"] in known]
 
 
-def test_sections_come_in_order_and_vanish_when_empty(desktop, database):
+def test_it_opens_on_now_and_the_rest_is_one_key_or_click_away(desktop, database):
     desktop.start().open()
     assert headings(desktop.widget()) == ["STATUS"]
     database().session("one", 1, title=MARKUP, **PRICED)
+    desktop.record_turn("one", "working", desktop.background("sleep", "600"))
     desktop.jobs(FAILED | {"name": MARKUP})
     desktop.write(".hermes/ESTOP", "")
     desktop.write(".hermes/.update_check", {"behind": 1})
     desktop.press("r")
     widget = desktop.until(count)
-    assert headings(widget) == ["NEEDS YOU", "STATUS", "SESSIONS", "USAGE", "SCHEDULED JOBS"]
-    assert {"12.3k tokens · $0.42", "Paused", "Available"} <= set(texts(widget))
-    assert [label["plain"] for label in widget["panel"] if MARKUP in label["text"]] == [True] * 3
+    assert headings(widget) == ["NEEDS YOU", "LIVE", "STATUS"]
+    assert {"Paused", "Available"} <= set(texts(widget))
+    assert [label["plain"] for label in widget["panel"] if MARKUP in label["text"]] == [True] * 2
     assert MARKUP in widget["tooltip"].replace("\u2060", "")
     assert "<b" not in widget["tooltip"]
+    for key, heading in (("2", "SESSIONS"), ("4", "SCHEDULED JOBS")):
+        desktop.press(key)
+        desktop.until(lambda widget, heading=heading: headings(widget) == [heading])
+    desktop.click(desktop.shows("Usage"))
+    desktop.shows("12.3k tokens · $0.42")
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_five_live_sessions_and_three_items_fit_and_every_title_can_be_read(desktop, mirrored):
+    desktop.variables["RIGHT_TO_LEFT"] = str(int(mirrored))  # only the stand-in mirrors
+    scenes.usual(desktop)
+    desktop.open()
+    widget = desktop.until(lambda widget: count(widget) == 3)
+    titles = [
+        label for label in widget["panel"] if label["text"] in [title for _, title, _, _ in scenes.LIVE]
+    ]
+    assert (len(titles), all(label["width"] > 150 for label in titles)) == (5, True)
+    assert [label["text"] for label in widget["panel"] if not label["inView"]] == []
+    countdown = desktop.shows(" left")["text"]
+    desktop.until(lambda widget: countdown not in texts(widget))
+
+
+def test_an_open_panel_follows_a_turn_that_rings_no_bell(desktop):
+    pid = desktop.start().background("sleep", "600")
+    desktop.record_turn("s", "working", pid, version=2, tool="read_file")
+    desktop.open()
+    desktop.shows("read_file")
+    (path,) = desktop.root.glob("hermes-harness/*.json")
+    desktop.write("draft", path.read_text().replace("read_file", "web_search")).replace(path)
+    desktop.shows("web_search", seconds=10)
+
+
+def test_n_starts_a_session_in_the_shown_profile_or_in_a_rows_folder(desktop, database):
+    desktop.program(
+        "hermes", f'[ "$1" = --version ] || printf %s "$PWD" >>"$HOME/launches"\n{LOGGING_HERMES}'
+    )
+    database(desktop.profile("work")).session("s", cwd="/tmp")
+    desktop.start()
+    for keys in ("ln", "2ljN"):
+        desktop.open()
+        desktop.sh("wtype", "-s", "100", "-d", "100", keys)
+        desktop.until(lambda widget: not widget["opened"])
+        eventually(lambda keys=keys: len(desktop.windows()) == len(keys) // 2)
+    assert eventually(lambda: desktop.lines("launches")[1:] and desktop.lines("launches")) == [
+        "/home/user[-p][work]",
+        "/tmp[-p][work]",
+    ]
+
+
+def test_p_turns_privacy_on_and_off_and_u_undoes_x(desktop):
+    desktop.jobs(FAILED, FAILED)
+    desktop.start().open()
+    desktop.press("p")
+    desktop.until(lambda widget: count(widget) == 2 and "Disk full" not in str(widget))
+    desktop.press("p")
+    desktop.shows("Disk full")
+    desktop.press("j", "x", "x")
+    desktop.until(lambda widget: count(widget) == 0)
+    desktop.press("u")
+    assert "Task 1: Disk full" in texts(desktop.until(lambda widget: count(widget) == 1))
 
 
 @pytest.mark.parametrize("by", ["mouse", "keys"])
@@ -43,13 +102,14 @@ def test_a_session_is_resumed_in_its_profile_with_its_id_as_one_argument(desktop
     database().session("mine")
     database(desktop.profile("work", "work-model")).session(hostile, title="Theirs")
     desktop.start().open()
+    desktop.press("2")
     assert "Theirs" not in texts(desktop.widget())
     if by == "mouse":
         desktop.click(desktop.shows("work"))
         desktop.click(desktop.shows("Theirs"))
     else:
         desktop.press("l", "h", "h")
-        desktop.shows("work-model")
+        desktop.shows("Theirs")
         desktop.press("j", "Return")
     assert eventually(lambda: desktop.lines("launches")) == [f"[-p][work][--resume][{hostile}]"]
     desktop.until(lambda widget: not widget["opened"])
@@ -60,7 +120,9 @@ def test_a_session_is_resumed_in_its_profile_with_its_id_as_one_argument(desktop
 def test_the_button_opens_the_profile_that_is_shown(desktop):
     desktop.profile("work-2")
     desktop.start().open()
-    desktop.press("l", "j", "Return")
+    desktop.press("l")
+    desktop.select("Open Hermes")
+    desktop.press("Return")
     assert eventually(lambda: desktop.lines("launches")) == ["[-p][work-2]"]
 
 
@@ -83,7 +145,7 @@ def test_x_hides_an_item_across_restarts_until_its_cause_changes(desktop):
     desktop.start().open()
     desktop.press("j", "x")
     desktop.until(lambda widget: count(widget) == 1)
-    assert "Task 1: Disk full" in desktop.cursor()
+    assert "default · Task 1: Disk full" in desktop.cursor()
     assert (
         json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status", "--format", "waybar"))["text"][-2:] == " 1"
     )
@@ -94,9 +156,8 @@ def test_x_hides_an_item_across_restarts_until_its_cause_changes(desktop):
         # While the file cannot be read, nothing says that the cause has ended.
         desktop.write(".hermes/cron/jobs.json", "{") if first_job == "{" else desktop.jobs(first_job, FAILED)
         desktop.press("r")
-        notes = 0 if first_job == "{" else 2 if first_job else 1
-        widget = desktop.until(lambda widget, notes=notes: texts(widget).count("failed") == notes)
-        assert count(widget) == expected
+        time.sleep(2)
+        desktop.until(lambda widget, expected=expected: count(widget) == expected)
 
 
 def test_what_the_command_hides_and_shows_reaches_the_icon_at_once(desktop):
@@ -115,15 +176,16 @@ def test_a_failure_to_hide_is_said(desktop):
     desktop.write(".local/state/hermes-harness/hidden.json", {"version": 99})
     desktop.start().open()
     desktop.press("j", "x")
-    desktop.shows("hermes-harness: ~/.local/state/hermes-harness/hidden.json has a format version")
+    desktop.shows("~/.local/state/hermes-harness/hidden.json has a format version")
     assert count(desktop.widget()) == 1
 
 
-def test_the_companion_is_mentioned_once(desktop):
+def test_the_companion_is_suggested_until_that_is_dismissed(desktop):
     desktop.start().open()
-    desktop.shows("add the companion")
-    desktop.press("Escape")
-    eventually(lambda: desktop.lines(MEMORY))
+    desktop.select("Set up the companion")
+    desktop.press("x")
+    desktop.until(lambda widget: "companion" not in " ".join(texts(widget)))
+    desktop.restart_shell()
     desktop.open()
     assert "companion" not in " ".join(texts(desktop.widget()))
 
@@ -133,8 +195,11 @@ def test_privacy_hides_titles_and_costs_everywhere(desktop, database):
     database().session("one", 1, title="SECRET", **PRICED)
     desktop.jobs({"name": "SECRET", "last_status": "error", "last_error": "SECRET"})
     desktop.start().open()
-    widget = desktop.until(count)
-    everything = str([texts(widget), widget["tooltip"], eventually(desktop.notifications)])
+    pages = [desktop.until(count)["tooltip"], eventually(desktop.notifications)]
+    for key in "1243":
+        desktop.press(key)
+        pages.append(texts(widget := desktop.widget()))
+    everything = str(pages)
     assert ("SECRET" in everything, "$" in everything, "12.3k tokens" in texts(widget)) == (
         False,
         False,
@@ -148,10 +213,8 @@ def test_on_a_small_screen_the_cursor_stays_in_view_and_reaches_everything(deskt
     store = database()
     for number in range(12):
         store.session(f"Talk {number}", number + 1, input_tokens=5)
-    desktop.jobs(*[{}] * 4)
     desktop.start("800x360").open()
-    desktop.select("8 more")
-    desktop.press("Return")
+    desktop.press("2", "j")
     visited = []
     while "Open Hermes" not in visited:
         lit = [label for label in desktop.widget()["panel"] if label["cursor"]]
@@ -159,8 +222,8 @@ def test_on_a_small_screen_the_cursor_stays_in_view_and_reaches_everything(deskt
         visited += [label["text"] for label in lit]
         assert len(visited) < 200
         desktop.press("j")
-    assert {"Talk 4", "Talk 11", "Task 3"} <= set(visited)
-    desktop.press(*["Up"] * 17)
+    assert {"Talk 4", "Talk 11"} <= set(visited)
+    desktop.press(*["Up"] * 13)
     assert desktop.shows("Hermes")["inView"]
 
 

@@ -157,3 +157,13 @@ def test_two_monitors_share_one_poller_which_stops_with_the_last_widget(desktop)
     last = settled(desktop)
     time.sleep(11)
     assert settled(desktop) == last
+
+
+def test_constant_ringing_costs_two_polls_a_second(desktop):
+    desktop.write(".hermes/hermes-harness/installed", "")
+    desktop.start()
+    before, began = settled(desktop), time.monotonic()
+    while (polls := desktop.lines("runs").count("start poll") - before) < 8:
+        desktop.write(".hermes/hermes-harness/bell", "!")
+        time.sleep(0.01)
+    assert polls <= 2 * (time.monotonic() - began) + 2

@@ -22,6 +22,7 @@ def test_a_conversation_appears_and_enter_reopens_it_once(desktop):
     session = json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status"))["currentSessionId"]
     for _resume_then_focus in range(2):
         desktop.open()
+        desktop.press("2")
         desktop.select("1.1k tokens")
         desktop.press("Return")
         eventually(lambda: desktop.focused_class() == HERMES)
@@ -64,6 +65,7 @@ def test_an_approval_from_the_prompt_to_its_answer_and_to_a_kill(desktop):
     desktop.type("DANGER")
     desktop.turns("red")
     time.sleep(1.5)
+    assert desktop.toasts() == []
     desktop.sh("pkill", "-9", "-x", "hermes")
     assert count(desktop.turns("foreground")) == 0
-    assert [each["summary"] for each in desktop.notifications()] == ["Hermes: Approval needed"]
+    eventually(lambda: desktop.toasts() == [])

@@ -17,7 +17,14 @@ def test_the_cli_through_a_turn_an_approval_a_question_and_a_failure(hermes, bar
     assert hermes.reaches("finished")["sessions"][0]["activity"] == "idle"
     for prompt, state in (("DANGER", "approval"), ("ASK", "question")):
         send(prompt)
-        assert kinds(hermes.reaches(state)) == [state]
+        harness = hermes.reaches(state)
+        (item,), (session,) = harness["attention"], harness["sessions"]
+        assert (item["kind"], item["reason"]) == (state, "recursive delete" if state == "approval" else None)
+        assert (bool(item["deadline"]), session["yolo"], session["context"]) == (
+            True,
+            False,
+            {"tokens": 1000, "limit": 128_000},
+        )
         send("")
         assert kinds(hermes.reaches("finished")) == []
     send("FAIL")
@@ -98,3 +105,21 @@ def test_hooks_that_run_in_another_process(hermes, bare, release):
     hermes.reaches("finished")
     send("FAIL")
     assert [item["sessionId"] for item in hermes.reaches("failed")["attention"]] == [session["id"]]
+
+
+def test_an_approval_that_times_out_is_missed_until_the_next_prompt(hermes, bare):
+    hermes.configure(approvals={"mode": "manual", "timeout": 3})
+    send = hermes.terminal()
+    send("DANGER")
+    assert [item["cause"] for item in hermes.reaches("finished")["attention"]] == ["missed"]
+    send("hello")
+    bare.until(lambda harness: harness["state"] == "ready")
+
+
+def test_a_continued_session_with_approvals_off(hermes, bare):
+    hermes.chat("hello")
+    send = hermes.terminal("-c", "--yolo")
+    done = bare.run("hermes-harness", "go", "--no-toast", f"--session={bare.status()['currentSessionId']}")
+    assert f"as pid {hermes.cli.pid}" in done.stderr
+    send("again")
+    assert [row["yolo"] for row in hermes.reaches("finished")["sessions"]] == [True]

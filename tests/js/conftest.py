@@ -9,13 +9,14 @@ from tests.support import REPO
 CALLER = """
 import QtQml
 import "Format.js" as Format
+import "Pages.js" as Pages
 import "Rows.js" as Rows
 import "Status.js" as Status
 
 QtObject {
   function call(name: string, json: string): string {
     const [module, member] = name.split(".")
-    const found = ({ Format, Rows, Status })[module][member]
+    const found = ({ Format, Pages, Rows, Status })[module][member]
     try {
       return JSON.stringify({ value: typeof found === "function" ? found(...JSON.parse(json)) : found })
     } catch (error) {

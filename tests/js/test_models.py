@@ -1,4 +1,6 @@
 import json
+import time
+from datetime import datetime
 
 import pytest
 
@@ -72,7 +74,7 @@ def test_a_good_run_gives_its_status(js, status):
 def test_ten_blocked_tasks_are_one_row_that_unfolds(js, machine, status):
     board(machine.root / "kanban.db", *[(f"t{number}", "Task", None, "blocked") for number in range(10)])
     status = machine.status()
-    rows = js("Rows.attention", status, status["harness"]["attention"])
+    rows = js("Rows.attention", status, NOON_MS)
     assert [row["title"] for row in js("Rows.grouped", rows, [])] == [
         "Scheduled job failed",
         "10 tasks need you",
@@ -80,17 +82,31 @@ def test_ten_blocked_tasks_are_one_row_that_unfolds(js, machine, status):
     assert len(js("Rows.grouped", rows, ["tasks"])) == 11
 
 
-def test_folding_keeps_a_working_session_in_view(js, status):
-    rows = js("Rows.sessions", status, status["harness"]["profiles"][0], NOON_MS)
-    assert [row["title"] for row in js("Rows.folded", rows, "Sessions", [])] == [
-        "s0",
-        "s1",
-        "s2",
-        "s3",
-        "s6",
-        "2 more",
-    ]
-    assert js("Rows.folded", rows, "Sessions", ["Sessions"]) == rows
+def test_live_rows_are_of_all_profiles_and_say_what_each_does(js, machine, database):
+    store, pid = database(machine.profile("work")), machine.process().pid
+    store.session("busy", 1, cwd="/srv/website")
+    store.session("asking", 900)
+    store.session("closed")
+    context = {"tokens": 50, "limit": 200}
+    machine.record_turn(
+        "busy", "working", pid, age=130, seconds=0, version=2, tool="terminal", yolo=True, context=context
+    )
+    machine.record_turn("asking", "approval", pid, age=60, version=2, reason="recursive delete")
+    status, now = machine.status(), time.time() * 1000
+    asking, busy = js("Rows.live", status, now)
+    assert (asking["title"], busy["note"], busy["gauge"]) == ("asking", "working 2m", 0.25)
+    assert busy["detail"].endswith("yolo · work · website · terminal")
+    deadline = datetime.fromisoformat(status["harness"]["attention"][0]["deadline"]).timestamp()
+    (item,) = js("Rows.attention", status, (deadline - 75) * 1000)
+    assert item["title"] == "Approval needed · recursive delete"
+    assert item["note"] == "1:15 left"
+
+
+def test_the_hints_follow_the_cursor(js, status):
+    view = {"status": status, "page": "Now"}
+    (item,) = js("Rows.attention", status, NOON_MS)
+    hints = [js("Pages.hints", view, entry).replace("\u00a0", " ") for entry in (None, item)]
+    assert hints == ["1-4 pages · n new · p private", "↵ show why · x hide"]
 
 
 def test_problems_with_one_message_are_separate_rows(js):

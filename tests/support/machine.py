@@ -44,7 +44,7 @@ exit $status
 """
 
 # Logs each toast as "headline|body".
-SENDER = 'shift 4; printf "%s|%s\\n" "$1" "$2" >>"$HOME/toasts"'
+SENDER = 'shift 4; printf "%s|%s\\n" "$1" "$2" >>"$HOME/toasts"; echo 7'
 
 
 def _closed(schema):
@@ -202,14 +202,18 @@ class Machine:
     def start_ticks(self, pid):
         return int(self.stat(pid).rpartition(") ")[2].split()[19])
 
-    def record_turn(self, session, state, pid, age=0, seconds=1, **entry):
-        """What a companion in that process would write, in format 1, and its ring."""
+    def record_turn(self, session, state, pid, age=0, seconds=1, version=1, **entry):
+        """What a companion in that process would write, in format 1 or 2, and its ring."""
         since = time.time() - age
-        turn = {"id": session, "platform": "cli", "state": state, "open": True, "since": since}
-        header = {"version": 1, "pid": pid, "startTime": self.start_ticks(pid), "profile": "default"}
-        draft = self.write(
-            "draft", header | {"sessions": [turn | {"turnStartedAt": since - seconds} | entry]}
-        )
+        turn = {"platform": "cli", "state": state, "since": since}
+        header = {"version": version, "pid": pid, "startTime": self.start_ticks(pid), "profile": "default"}
+        if version == 1:
+            turns = {
+                "sessions": [turn | {"id": session, "open": True, "turnStartedAt": since - seconds} | entry]
+            }
+        else:
+            turns = {"turns": [turn | {"session": session, "startedAt": since - seconds} | entry]}
+        draft = self.write("draft", header | turns)
         bell = self.root / "hermes-harness/bell"
         if not bell.with_name("installed").exists():
             self.write(bell.with_name("installed"), "")

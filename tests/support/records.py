@@ -55,6 +55,7 @@ home = maker(
     schedule=cron.Schedule([]),
     openings={},
     checks=[],
+    context_lengths={},
 )
 verdict = maker(Gateway, running=True, platforms=[])
 profile = maker(Profile, name="default", gateway=verdict())

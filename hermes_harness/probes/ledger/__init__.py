@@ -23,6 +23,7 @@ class Ledger(NamedTuple):
     admissions: dict[str, activity.Admissions]
     notices: dict[str, activity.Notice]
     spending: list[spending.Spend]
+    release: int
 
 
 SOURCE = Source[Ledger](
@@ -59,6 +60,7 @@ def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str
         notices = {session: activity.notice(db, session) for session in newest if has_notices}
         return Ledger(
             conversations=conversations,
+            release=schema.release(),
             unlisted=unlisted,
             working=working,
             leases=leases,

@@ -32,6 +32,8 @@ class Row(NamedTuple):
     last_active_at: object
     message_count: object
     tokens: int
+    context_tokens: object
+    yolo: object
     concealed: bool
     forked: bool
     delegated: bool
@@ -62,6 +64,8 @@ class Family:
             "last_active_at": schema.last_active(),
             "message_count": schema.column("message_count"),
             "tokens": schema.tokens(),
+            "context_tokens": schema.noted("_usage_anchor.prompt_tokens"),
+            "yolo": schema.noted("yolo_mode"),
             "concealed": " OR ".join(map(schema.column, ("archived", "auto_archived", "hidden"))),
             "forked": forked,
             "delegated": delegated,

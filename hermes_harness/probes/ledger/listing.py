@@ -25,6 +25,8 @@ class Conversation(NamedTuple):
     ended_at: float | None = None
     tokens: int | None = None
     via_gateway: bool = False
+    context_tokens: int | None = None
+    yolo: bool = False
 
 
 def conversations(
@@ -59,6 +61,8 @@ def _conversation(db: sqlite3.Connection, chain: list[Row]) -> Conversation:
         ended_at=values.epoch(row.ended_at),
         tokens=row.tokens,
         via_gateway=via_gateway,
+        context_tokens=values.count(row.context_tokens),
+        yolo=row.yolo == 1,
     )
 
 

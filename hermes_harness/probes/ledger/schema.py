@@ -42,8 +42,17 @@ class Schema:
         )
         return " + ".join(counters)
 
+    def noted(self, path: str) -> str:
+        """A value in model_config."""
+        config = self.column("model_config")
+        return f"CASE WHEN json_valid({config}) THEN json_extract({config}, '$.{path}') END"
+
+    def release(self) -> int:
+        """Of Hermes, as far as the tables tell: 19 for 0.19 and before, 20, or 22 for 0.22 and after."""
+        if self.has_column("created_source"):
+            return 22
+        return 20 if self.has_column("title_source") else 19
+
     def marked(self, *keys: str) -> str:
         """Whether model_config holds one of these notes on where the session came from."""
-        config = self.column("model_config")
-        found = " OR ".join(f"json_extract({config}, '$.{key}') IS NOT NULL" for key in keys)
-        return f"CASE WHEN json_valid({config}) THEN {found} ELSE 0 END"
+        return f"({' OR '.join(f'{self.noted(key)} NOTNULL' for key in keys)})"

@@ -57,6 +57,7 @@ BarWidget {
       dimmed: button.dimmed,
       tooltip: button.tooltipText,
       marked: parts.some(part => part.objectName === "gatewayMark"),
+      ringed: parts.some(part => part.objectName === "waitingMark"),
       icon: labels(button),
       panel: widget.opened ? labels(popup.focusTarget) : []
     })

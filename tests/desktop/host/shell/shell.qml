@@ -4,7 +4,7 @@ import Quickshell.Io
 import qs.Commons
 
 ShellRoot {
-  id: shell
+  id: host
 
   readonly property string folder: `${Quickshell.env("HOME")}/.config/omarchy`
   property string position: "top"
@@ -19,25 +19,32 @@ ShellRoot {
     readonly property color barForeground: Color.foreground
     readonly property color urgent: Color.urgent
     readonly property string fontFamily: Style.font.family
-    readonly property string position: shell.position
+    readonly property string position: host.position
     readonly property bool vertical: position === "left" || position === "right"
     property var layoutConfig: ({}) // a copy, made when a widget is
     readonly property int barSize: vertical ? 28 : 26
 
-    function run(command) { Quickshell.execDetached(["bash", "-lc", command]) }
-    function moduleWidgets(id) { return shell.slots.filter(slot => slot.entry.id === id).map(slot => slot.item) }
-
-    function requestPopout(owner) {
-      if (shell.popout && shell.popout !== owner) shell.popout.closeForPopoutSwitch()
-      shell.popout = owner
+    readonly property QtObject shell: QtObject {
+      function updateEntryInline(id, settings) {
+        const right = host.latest.map(entry => entry.id === id ? Object.assign({}, settings, { id }) : entry)
+        host.apply({ position: host.position, layout: { right } })
+      }
     }
 
-    function releasePopout(owner) { if (shell.popout === owner) shell.popout = null }
+    function run(command) { Quickshell.execDetached(["bash", "-lc", command]) }
+    function moduleWidgets(id) { return host.slots.filter(slot => slot.entry.id === id).map(slot => slot.item) }
+
+    function requestPopout(owner) {
+      if (host.popout && host.popout !== owner) host.popout.closeForPopoutSwitch()
+      host.popout = owner
+    }
+
+    function releasePopout(owner) { if (host.popout === owner) host.popout = null }
 
     function switchPanelFrom(owner, direction) {
-      const from = shell.slots.find(slot => slot.item === owner)
+      const from = host.slots.find(slot => slot.item === owner)
       if (!from) return false
-      const row = shell.slots.filter(slot => slot.parent === from.parent).sort((a, b) => a.index - b.index)
+      const row = host.slots.filter(slot => slot.parent === from.parent).sort((a, b) => a.index - b.index)
       row[(row.indexOf(from) + direction + row.length) % row.length].item.open()
       return true
     }
@@ -64,18 +71,18 @@ ShellRoot {
   }
 
   FileView {
-    path: `${shell.folder}/shell.json`
+    path: `${host.folder}/shell.json`
     watchChanges: true
     onFileChanged: reload()
-    onLoaded: shell.apply(JSON.parse(text()).bar)
+    onLoaded: host.apply(JSON.parse(text()).bar)
   }
 
   IpcHandler {
     target: "shell"
 
     function rescanPlugins(): void {
-      shell.loaded = false
-      Qt.callLater(() => shell.loaded = true)
+      host.loaded = false
+      Qt.callLater(() => host.loaded = true)
     }
   }
 
@@ -86,39 +93,39 @@ ShellRoot {
       required property var modelData
 
       screen: modelData
-      anchors { top: true; left: true; right: !shell.facade.vertical; bottom: shell.facade.vertical }
-      implicitWidth: shell.facade.barSize
-      implicitHeight: shell.facade.barSize
+      anchors { top: true; left: true; right: !host.facade.vertical; bottom: host.facade.vertical }
+      implicitWidth: host.facade.barSize
+      implicitHeight: host.facade.barSize
       color: Color.background
 
       Grid {
         anchors { right: parent.right; bottom: parent.bottom }
-        columns: shell.facade.vertical ? 1 : 9
+        columns: host.facade.vertical ? 1 : 9
 
         Repeater {
-          model: shell.loaded ? shell.entries.length : 0
+          model: host.loaded ? host.entries.length : 0
 
           Loader {
             id: slot
 
             required property int index
-            readonly property var entry: shell.entries[index] ?? {}
-            readonly property var settings: shell.settingsOf(entry)
+            readonly property var entry: host.entries[index] ?? {}
+            readonly property var settings: host.settingsOf(entry)
 
             function inject() {
-              item.bar = shell.facade
+              item.bar = host.facade
               item.moduleName = entry.id
               item.settings = settings
             }
 
-            Component.onCompleted: source = `file://${shell.folder}/plugins/${entry.id}/BarWidget.qml`
+            Component.onCompleted: source = `file://${host.folder}/plugins/${entry.id}/BarWidget.qml`
             onLoaded: {
-              shell.facade.layoutConfig = JSON.parse(JSON.stringify({ right: shell.latest }))
+              host.facade.layoutConfig = JSON.parse(JSON.stringify({ right: host.latest }))
               inject()
               Qt.callLater(inject)
-              shell.slots = shell.slots.concat([slot])
+              host.slots = host.slots.concat([slot])
             }
-            Component.onDestruction: shell.slots = shell.slots.filter(other => other !== slot)
+            Component.onDestruction: host.slots = host.slots.filter(other => other !== slot)
           }
         }
       }

@@ -47,6 +47,8 @@ PanelWindow {
       MouseArea { anchors.fill: parent }
       Item {
         id: inside
+        LayoutMirroring.enabled: Quickshell.env("RIGHT_TO_LEFT") === "1"
+        LayoutMirroring.childrenInherit: true
         anchors { fill: parent; margins: 14 }
       }
     }

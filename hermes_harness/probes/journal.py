@@ -1,0 +1,56 @@
+"""Reads notices.json, in which `hermes-harness notify` keeps what it has sent.
+
+It holds no word of the user's.
+"""
+
+from typing import NamedTuple
+
+from .. import safe_io
+from ..base import shapes
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey
+
+FORMAT_VERSION = 1
+
+
+class Shown(NamedTuple):
+    """A toast that may still be on the screen."""
+
+    headline: str
+    number: int | None
+    server: str
+    stays: bool
+    private: bool
+
+
+class Journal(NamedTuple):
+    version: int
+    sent: dict[str, float]  # each notice's id, and the time of the status that it came from
+    shown: dict[str, Shown]
+    toasts: list[float]  # when the latest ones went out
+    unseen: list[str]  # the turns that ended out of the user's view
+    ended_at: float  # the time of the last status that ended a notice
+
+
+SOURCE = Source[Journal](
+    "notices",
+    remedy="It is written again at the next notice.",
+    describe=lambda journal: f"{len(journal.sent)} sent",
+)
+
+
+def path(env: Environment) -> str:
+    return f"{env.state}/notices.json"
+
+
+def gather(survey: Survey) -> Journal | None:
+    return survey.read(SOURCE, read, path(survey.env)).value
+
+
+def read(_env: Environment, path: str) -> Journal | None:
+    fields = safe_io.read_json(path, safe_io.MIB, dict)
+    try:
+        return None if fields is None else shapes.load(Journal, fields)
+    except shapes.ShapeError:
+        raise SourceError(f"{path} has the wrong type in a field") from None

@@ -1,0 +1,62 @@
+"""Looks at the companion's files in a profile. Gives those that differ from this release's."""
+
+import json
+import os
+from functools import cache
+
+from .. import safe_io
+from ..base.environment import Environment
+from ..base.survey import Source, Survey
+from ..base.vocabulary import DEFAULT, PLUGIN, Presence
+from . import companion
+
+PRESENCE_WORDS: dict[Presence, str] = {
+    "absent": "not installed, so approvals are not seen; run `hermes-companion install --enable`",
+    "installed": "installed but not enabled; run `hermes-companion install --enable`",
+    "enabled": "enabled",
+}
+SOURCE = Source[dict[str, bytes]](
+    "plugin",
+    remedy="Run `hermes-companion remove`, then `hermes-companion install`.",
+    describe=lambda files: "outdated; run `hermes-companion install`" if files else "up to date",
+)
+
+_ORIGINAL = os.path.join(os.path.dirname(os.path.dirname(__file__)), "companion")
+
+
+def folder(home: str) -> str:
+    return f"{home}/plugins/{PLUGIN}"
+
+
+def presence(home: str, enabled: bool) -> Presence:
+    if not os.path.exists(f"{folder(home)}/__init__.py"):
+        return "absent"
+    return "enabled" if enabled else "installed"
+
+
+def gather_outdated(survey: Survey, root: str, profile: str, home: str) -> bool:
+    differing = survey.read(SOURCE, read_differing, folder(home), root, profile).value
+    return bool(differing) or not os.path.isdir(companion.state_folder(root))
+
+
+def read_differing(_env: Environment, place: str, root: str, profile: str) -> dict[str, bytes]:
+    """The files that the profile lacks or has in another version, with the content they should have."""
+    wanted = dict(_originals())
+    if (
+        profile != DEFAULT
+        and os.path.realpath(f"{root}/profiles/{profile}") != f"{os.path.realpath(root)}/profiles/{profile}"
+    ):
+        # Hermes may reach a profile that is a symlink by its real path, which says nothing of the root.
+        note = {"version": 1, "profile": profile, "folder": companion.state_folder(root)}
+        wanted["profile.json"] = json.dumps(note).encode()
+    return {
+        name: data
+        for name, data in wanted.items()
+        if safe_io.read_bytes(f"{place}/{name}", safe_io.MIB) != data
+    }
+
+
+@cache
+def _originals() -> dict[str, bytes]:
+    names = [name for name in safe_io.list_folder(_ORIGINAL) if name.endswith((".py", ".yaml"))]
+    return {name: safe_io.read_bytes(f"{_ORIGINAL}/{name}", safe_io.MIB) or b"" for name in names}

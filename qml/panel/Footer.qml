@@ -1,0 +1,53 @@
+pragma ComponentBehavior: Bound
+
+import QtQuick
+import qs.Commons
+import qs.Ui as Ui
+import "../bar"
+import "../service"
+
+// What went wrong, the buttons, and the keys that apply. It stays in view.
+Column {
+  id: root
+
+  required property Cursor cursor
+  required property var buttons
+  required property string hints
+
+  spacing: Style.spacing.md
+
+  Note {
+    text: Hermes.acts.error
+    tone: ""
+  }
+
+  Row {
+    id: row
+    spacing: Style.spacing.md
+
+    Repeater {
+      model: root.buttons.length
+
+      Ui.Button {
+        required property int index
+        readonly property var entry: root.buttons[index] ?? { key: "", title: "", glyph: "" }
+
+        width: (root.width - (root.buttons.length - 1) * row.spacing) / root.buttons.length
+        text: entry.title
+        iconText: entry.glyph
+        bordered: true
+        hasCursor: root.cursor.key === entry.key
+        foreground: Look.foreground
+        fontFamily: Look.fontFamily
+        onHovered: inside => { if (inside) root.cursor.key = entry.key }
+        onClicked: root.cursor.activated(entry)
+      }
+    }
+  }
+
+  Note {
+    text: root.hints
+    horizontalAlignment: Text.AlignHCenter
+    font.pixelSize: Style.font.caption
+  }
+}

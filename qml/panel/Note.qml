@@ -1,0 +1,14 @@
+import QtQuick
+import qs.Commons
+import "../bar"
+
+// A wrapped line across the panel. It vanishes when empty.
+Label {
+  width: parent ? parent.width : 0
+  leftPadding: Look.inset
+  rightPadding: Look.inset
+  visible: text !== ""
+  tone: "dim"
+  wrapMode: Text.Wrap
+  font.pixelSize: Style.font.bodySmall
+}
