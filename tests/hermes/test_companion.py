@@ -122,4 +122,5 @@ def test_a_continued_session_with_approvals_off(hermes, bare):
     done = bare.run("hermes-harness", "go", "--no-toast", f"--session={bare.status()['currentSessionId']}")
     assert f"as pid {hermes.cli.pid}" in done.stderr
     send("again")
-    assert [row["yolo"] for row in hermes.reaches("finished")["sessions"]] == [True]
+    harness = bare.until(lambda harness: harness["sessions"][0]["yolo"])
+    assert [row["pid"] for row in harness["sessions"]] == [hermes.cli.pid]
