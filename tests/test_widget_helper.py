@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -42,6 +43,8 @@ def test_among_one_terminals_windows_none_is_guessed(machine, windows):
 @pytest.mark.parametrize(("ended", "status"), [(None, 0), (60, 0), (-60, 3)])
 def test_a_hermes_that_resumed_a_session_holds_it_until_it_ends(machine, windows, tmp_path, ended, status):
     windows("shell")
-    machine.process(f"hermes --resume {tmp_path.name}")
+    script = machine.write("venv/hermes", "echo; read _")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    machine.spawn("/bin/sh", script, "--resume", tmp_path.name, **pipes).stdout.readline()
     ended_at = f"--ended-at={'' if ended is None else ago(ended)}"
     assert machine.run("widget-helper", "reveal", f"--session={tmp_path.name}", ended_at).returncode == status
