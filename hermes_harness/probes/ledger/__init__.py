@@ -3,7 +3,6 @@
 Gives the sessions to list, what it knows of their turns, and the week's spending.
 """
 
-import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,9 +40,11 @@ def gather(survey: Survey, home: str, midnights: list[float], busy: Sequence[str
 def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str]) -> Ledger | None:
     """`midnights` begin the days to account for. The `busy` sessions are listed however old they are."""
     with safe_io.database(path) as db:
-        if db is None or _is_being_created(db):
+        if db is None:
             return None
         schema = Schema(db)
+        if schema.is_being_created():
+            return None
         family = Family(db, schema)
         working = activity.delegations(env, db, schema)
         leases = None
@@ -69,11 +70,3 @@ def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str
             notices={session: found for session, found in notices.items() if found},
             spending=spending.spread(env, db, path, schema, midnights),
         )
-
-
-def _is_being_created(db: sqlite3.Connection) -> bool:
-    """Hermes commits its tables one by one, beginning with `schema_version`."""
-    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    if "messages" in tables or "schema_version" not in tables:
-        return False
-    return "sessions" not in tables or not db.execute("SELECT 1 FROM sessions LIMIT 1").fetchone()

@@ -22,6 +22,12 @@ class Schema:
     def has_column(self, name: str) -> bool:
         return name in self._columns
 
+    def is_being_created(self) -> bool:
+        """Hermes commits its tables one by one, beginning with `schema_version`."""
+        if self.columns_of("messages") or not self.columns_of("schema_version"):
+            return False
+        return not self._columns or not self._db.execute("SELECT 1 FROM sessions LIMIT 1").fetchone()
+
     def last_active(self) -> str:
         """Columns that lie behind the long system prompt are read only where they must be."""
         message = f"coalesce({LAST_MESSAGE}, iif(s.started_at {PLAUSIBLE}, s.started_at, 0))"
