@@ -19,8 +19,6 @@ def tick(machine, age):
     [
         ({}, "ok"),
         ({"next_run_at": None}, "ok"),
-        ({"next_run_at": None, "created_at": ago(60)}, "ok"),
-        ({"next_run_at": None, "created_at": ago(30 * 86_400)}, "overdue"),
         (LATE, "overdue"),
         (FAILED, "failed"),
         (LATE | FAILED, "failed"),
@@ -37,6 +35,12 @@ def test_a_jobs_health(machine, job, health):
     harness = machine.harness()
     assert [row["health"] for row in harness["cron"]] == [health]
     assert kinds(harness) == (["cron"] if health in ("failed", "overdue") else [])
+
+
+@pytest.mark.parametrize(("age", "health"), [(60, "ok"), (30 * 86_400, "overdue")])
+def test_only_a_new_job_may_lack_a_next_run(machine, age, health):
+    machine.jobs({"next_run_at": None, "created_at": ago(age)})
+    assert [row["health"] for row in machine.harness()["cron"]] == [health]
 
 
 def test_nine_minutes_late_is_not_overdue_and_a_spent_job_is_gone(machine):
