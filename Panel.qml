@@ -20,6 +20,8 @@ Ui.Panel {
     host?.shell.updateEntryInline(moduleName, changed)
   }
 
+  function toNeighbour(direction) { host?.switchPanelFrom(hostWidget, direction) }
+
   onOpenedChanged: if (opened) Hermes.refresh()
 
   Connections {
@@ -40,18 +42,23 @@ Ui.Panel {
     Ui.PanelKeyCatcher {
       id: keys
       anchors.fill: parent
+      blocked: root.content?.isTyping ?? false
       onMoveRequested: (dx, dy) => dx ? root.content?.switchProfile(dx) : root.content?.cursor.move(dy)
       onActivateRequested: root.content?.cursor.activate()
       onDeleteRequested: root.content?.cursor.dismiss()
       onCloseRequested: root.close()
-      onTabRequested: direction => root.host?.switchPanelFrom(root.hostWidget, direction)
+      onTabRequested: direction => root.toNeighbour(direction)
       onTextKey: text => root.content?.press(text)
 
       Loader {
         id: contentLoader
         anchors.fill: parent
         active: popup.visible
-        sourceComponent: PanelContent { onPrivacyToggled: root.togglePrivacy() }
+        sourceComponent: PanelContent {
+          onPrivacyToggled: root.togglePrivacy()
+          onSearchLeft: keys.forceActiveFocus()
+          onTabbed: direction => root.toNeighbour(direction)
+        }
       }
     }
   }

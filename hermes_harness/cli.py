@@ -11,7 +11,7 @@ from .base.environment import Environment
 from .base.errors import UsageError
 from .base.survey import Survey
 from .rules.report import Status
-from .status import collect
+from .status import Question, collect
 from .views import as_json
 
 HELP = """\
@@ -22,6 +22,7 @@ Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
   --format FORMAT     json (the default), text, line or waybar
   --profile NAME      describe this profile, not the one that Hermes has selected
   --private           leave out titles, folders, names of jobs and tasks, errors and costs
+  --budget USD        the month's budget, such as 50 or 12.50
   --skip-nodes        do not run hermes-node
   --watch             print again whenever something has changed
   --interval SECONDS  how often --watch looks, from 1 to 3600 (default 15)
@@ -30,13 +31,13 @@ Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
   --version           print the version of Hermes Harness
   -h, --help          print this help"""
 
-_FLAGS = "format= profile= private skip-nodes watch interval= doctor schema version help".split()
+_FLAGS = "format= profile= budget= private skip-nodes watch interval= doctor schema version help".split()
 
 
 class Options(NamedTuple):
     flags: frozenset[str]
     format: str
-    profile: str | None
+    question: Question
     interval: int
 
 
@@ -72,13 +73,26 @@ def parse(argv: Sequence[str]) -> Options:
         raise UsageError("--interval needs --watch")
     if "doctor" in given and given.keys() & {"watch", "format"}:
         raise UsageError("--doctor goes with neither --watch nor --format")
-    return Options(flags=frozenset(given), format=view, profile=given.get("profile"), interval=int(interval))
+    question = Question(
+        profile=given.get("profile"),
+        skip_nodes="skip-nodes" in given,
+        budget_usd=_dollars(given["budget"]) if "budget" in given else None,
+    )
+    return Options(flags=frozenset(given), format=view, question=question, interval=int(interval))
+
+
+def _dollars(text: str) -> float:
+    whole, _, cents = text.strip().removeprefix("$").partition(".")
+    digits = whole + cents
+    if not (digits.isascii() and digits.isdecimal() and 0.01 <= float(f"{whole}.{cents}") < 1e9):
+        raise UsageError(f"--budget is an amount of dollars from 0.01 up, such as 50 or 12.50, not {text!r}")
+    return float(f"{whole}.{cents}")
 
 
 def _given(argv: Sequence[str]) -> dict[str, str]:
-    """Each flag with its value. A poll has only switches, and is spared even the import of getopt."""
-    if all(word in ("--skip-nodes", "--private") for word in argv):
-        return {word.lstrip("-"): "" for word in argv}
+    """Each flag with its value. The widget's poll is spared even the import of getopt."""
+    if all(word in ("--skip-nodes", "--private") or word.startswith("--budget=") for word in argv):
+        return {flag: value for flag, _, value in (word[2:].partition("=") for word in argv)}
     import getopt
 
     try:
@@ -92,7 +106,6 @@ def _given(argv: Sequence[str]) -> dict[str, str]:
 
 def _run(options: Options, env: Environment) -> None:
     survey = Survey(env)
-    skip_nodes = "skip-nodes" in options.flags
     if options.flags & {"h", "help"}:
         print(HELP, flush=True)
     elif "version" in options.flags:
@@ -103,10 +116,10 @@ def _run(options: Options, env: Environment) -> None:
     elif "watch" in options.flags:
         from .views.watch import watch
 
-        watch(options.profile, _renderer(options, survey), skip_nodes=skip_nodes, interval=options.interval)
+        watch(options.question, _renderer(options, survey), interval=options.interval)
     else:
         render = _renderer(options, survey)
-        print(render(collect(survey, options.profile, skip_nodes=skip_nodes)), flush=True)
+        print(render(collect(survey, options.question)), flush=True)
 
 
 def _renderer(options: Options, survey: Survey) -> Callable[[Status], str]:

@@ -1,5 +1,6 @@
 """hermes-harness: the command for everything that acts."""
 
+import io
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -11,13 +12,14 @@ from .base.arguments import Parser
 from .base.environment import Environment
 from .base.errors import ActError, SourceError, UsageError
 from .base.survey import Survey
-from .desktop import hiding, notifier, toasts
-from .desktop.feed import Feed
+from .desktop import hiding, toasts
 from .rules.notices import Mode
 from .rules.report import Status
 
 
 def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     parser = _parser()
     args = parser.parse_args(argv)
     env = env or Environment()
@@ -61,6 +63,12 @@ def _parser() -> Parser:
             "--no-toast", dest="toast", action="store_false", help="report a failure on stderr alone"
         )
 
+    find = actions.add_parser("find", help="search the sessions of all profiles by title, folder and text")
+    find.add_argument("words", metavar="WORD", nargs="+")
+    find.add_argument("--format", choices=("json", "text"), default="json")
+    find.add_argument("--private", action="store_true", help="leave out titles and folders")
+    find.set_defaults(act=_find)
+
     hide = actions.add_parser("hide", help="hide an attention item in every view, until its cause changes")
     hide.add_argument("id", metavar="ID")
     hide.set_defaults(act=lambda env, args: hiding.hide(env, args.id, _status(env).harness))
@@ -79,15 +87,15 @@ def _status(env: Environment, profile: str | None = None, session: str | None = 
     A notifier, which must be quick, is spared this import.
     """
     from .probes import profiles
-    from .status import collect
+    from .status import Question, collect
 
     if profile is not None:
         profiles.gather(Survey(env), profile)  # which refuses an unknown one
-    return collect(Survey(env), skip_nodes=True, keep=[session] if session else [])
+    return collect(Survey(env), Question(skip_nodes=True, keep=[session] if session else [], sums=False))
 
 
 def _go(env: Environment, args: Namespace) -> None:
-    from .desktop import going
+    from .desktop import going, notifier
 
     status = _status(env, args.profile, args.session)
     if args.item is None:
@@ -117,7 +125,22 @@ def _new(env: Environment, args: Namespace) -> None:
     going.new(env, _status(env, args.profile), args.profile, args.folder)
 
 
+def _find(env: Environment, args: Namespace) -> None:
+    """What the other profiles have found is printed even if one could not be searched."""
+    from .finder import find
+    from .rules.privacy import mask
+    from .views import found
+
+    status = find(env, args.words)
+    harness = (mask(status) if args.private else status).harness
+    print(found.as_text(harness) if args.format == "text" else found.as_json(harness))
+    for problem in harness.problems:
+        raise ActError(f"{problem.message}. {problem.hint}")
+
+
 def _notify(_env: Environment, args: Namespace) -> int:
+    from .desktop.feed import Feed
+
     feed = Feed(args.mode, _complain)
     feed.follow(sys.stdin.fileno())
     if feed.waiting:

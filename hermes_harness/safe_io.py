@@ -217,6 +217,16 @@ def database(path: str) -> Iterator[sqlite3.Connection | None]:
         raise _database_error(path, error) from None
 
 
+@contextmanager
+def time_permitting() -> Iterator[None]:
+    """For the last queries of a `database`. Its deadline ends them, and what was read before stands."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname != "SQLITE_INTERRUPT":
+            raise
+
+
 def run(
     env: Environment, command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False
 ) -> tuple[int, bytes]:

@@ -8,7 +8,7 @@ from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.vocabulary import NO_COMPANION_ID
-from .probes import companion, hidden, home, install, kanban, nodes, profiles, record, units
+from .probes import companion, hidden, home, install, kanban, ledger, nodes, profiles, record, units
 from .probes.cron.jobs import Job
 from .rules import attention, caps, causes, core, gateways, schedule, sessions, setup, turns, usage
 from .rules.items import Item
@@ -43,20 +43,18 @@ class Verdicts(NamedTuple):
     usage: usage.Usage
 
 
-def collect(
-    survey: Survey,
-    profile: str | None = None,
-    *,
-    skip_nodes: bool = False,
-    asked_nodes: Reading[nodes.Nodes] | None = None,
-    keep: Sequence[str] = (),
-) -> Status:
-    """`asked_nodes` is an answer that the caller already has from hermes-node.
+class Question(NamedTuple):
+    profile: str | None = None
+    skip_nodes: bool = False
+    asked_nodes: Reading[nodes.Nodes] | None = None  # an answer that the caller already has from hermes-node
+    keep: Sequence[str] = ()  # sessions to list however old they are
+    sums: bool = True  # an act needs none, and they are slow until they are cached
+    budget_usd: float | None = None
 
-    The sessions in `keep` are listed however old they are.
-    """
-    facts = gather(survey, profile, skip_nodes=skip_nodes, asked_nodes=asked_nodes, keep=keep)
-    verdicts = judge(survey.env, facts)
+
+def collect(survey: Survey, question: Question) -> Status:
+    facts = gather(survey, question)
+    verdicts = judge(survey.env, facts, question.budget_usd)
     if facts.former_ids and verdicts.items:
         from .former_ids import restored
 
@@ -68,27 +66,25 @@ def collect(
     return status._replace(harness=caps.applied(status.harness))
 
 
-def gather(
-    survey: Survey,
-    profile: str | None,
-    *,
-    skip_nodes: bool,
-    asked_nodes: Reading[nodes.Nodes] | None,
-    keep: Sequence[str],
-) -> Facts:
+def gather(survey: Survey, question: Question) -> Facts:
     env = survey.env
     root = profiles.root(env)
-    found = profiles.gather(survey, profile)
+    found = profiles.gather(survey, question.profile)
     hermes = install.locate(env, root)
 
     # The commands are started first and waited for last, so that they run while the files are read.
-    live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=skip_nodes)
+    asked_nodes = question.asked_nodes
+    live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=question.skip_nodes)
     unit_reading = units.gather(survey, found.folders, installed=hermes is not None)
     version = install.gather(survey, hermes)
 
     reported = companion.gather(survey, root)
-    busy = [*keep, *(turn.session_id for turn in reported if turns.worth_keeping(turn))]
-    homes = home.gather(survey, found, usage.midnights(env.now), busy)
+    request = ledger.Request(
+        busy=[turn.session_id for turn in reported if turns.worth_keeping(turn)],
+        asked=question.keep,
+        midnights=usage.midnights(env.now) if question.sums else [],
+    )
+    homes = home.gather(survey, found, request)
     widget = hidden.gather_widget_memory(survey)
     needs_commit = any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
@@ -112,7 +108,7 @@ def gather(
     )
 
 
-def judge(env: Environment, facts: Facts) -> Verdicts:
+def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     gateway_of = gateways.judge(env, facts.homes, facts.units)
     listed = sessions.join(env, facts.homes, facts.turns, facts.unseen)
     items = [*attention.of_sessions(listed), *attention.of_tasks(facts.tasks, list(facts.homes))]
@@ -127,7 +123,7 @@ def judge(env: Environment, facts: Facts) -> Verdicts:
         sessions=listed,
         jobs=jobs,
         items=items,
-        usage=usage.total(usage.midnights(env.now), list(facts.homes.values())),
+        usage=usage.total(env.now, list(facts.homes.values()), budget_usd),
     )
 
 
@@ -203,4 +199,5 @@ def _profile(found: home.Home, gateway: gateways.Gateway) -> Profile:
         paused=found.paused,
         companion=found.companion,
         companion_outdated=found.companion_outdated,
+        session_count=found.session_count(),
     )

@@ -19,6 +19,7 @@ LAYERS = [
     ["rules"],
     ["former_ids"],
     ["status"],
+    ["finder"],
     ["desktop"],
     ["views"],
     ["cli", "safe_io_cli", "companion_cli", "harness_cli", "launch"],
@@ -82,6 +83,6 @@ def test_rules_are_pure():
 
 
 def test_only_safe_io_opens_a_file_or_starts_a_process():
-    others = within("base", "cache", "probes", "rules", "status", "desktop", "views")
+    others = within("base", "cache", "probes", "rules", "status", "finder", "desktop", "views")
     assert calls(("safe_io",)) & OPENERS
     assert [module for module in others if calls(module) & OPENERS or "subprocess" in imports(module)] == []

@@ -29,7 +29,7 @@ def secrets(machine, database):
 @pytest.mark.parametrize("view", VIEWS)
 def test_no_view_shows_words_or_money(machine, view):
     assert "SECRET" in machine.output(view) or view == "--format=line"
-    private = machine.output(view, "--private")
+    private = machine.output(view, "--private", "--budget=77.77")
     assert [word for word in ("SECRET", "77.77", "cost unknown") if word in private] == []
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from hermes_harness.base.environment import Environment
-from hermes_harness.probes.ledger import recency
+from hermes_harness.probes.ledger import marks, recency
 from hermes_harness.probes.ledger.family import Family
 from hermes_harness.probes.ledger.schema import Schema
 from tests.support.machine import kill
@@ -140,7 +140,7 @@ def test_the_cap_never_cuts_a_busy_session(machine, database):
     assert listed(machine)[15:] == ["leased", "waiting"]
 
 
-@pytest.mark.parametrize("messages_since", [0, recency.STEP + 1])
+@pytest.mark.parametrize("messages_since", [0, marks.STEP + 1])
 def test_a_long_history_is_ranked_exactly_through_the_shortlist(machine, database, messages_since):
     store = database()
     store.db.execute("BEGIN")
@@ -242,7 +242,9 @@ def test_a_locked_database_costs_only_its_profile(machine, database):
 
 def test_a_query_past_its_deadline_is_given_up(machine, database, monkeypatch):
     monkeypatch.setattr("hermes_harness.safe_io.QUERY_SECONDS", 0)
-    database().session("long", 2 * DAY, *[1] * 5000)
+    store = database()
+    for number in range(3000):
+        store.session(f"s{number}")
     assert "took more than" in machine.problem("sessions")
 
 
@@ -256,7 +258,9 @@ def test_ranking_does_less_work_than_a_pass_over_the_sessions(machine, database)
     schema = Schema(store.db)
 
     def latest():
-        return recency.latest(env, store.db, str(store.path), schema, Family(store.db, schema))
+        return recency.latest(
+            env, store.db, str(store.path), schema, Family(store.db, schema), marks.read(store.db)
+        )
 
     first = latest()
     store.db.set_progress_handler(lambda: steps.append(100), 100)

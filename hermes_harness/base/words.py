@@ -16,6 +16,14 @@ def cost(usd: float | None, partial: bool) -> str:
     return f"{amount} + unpriced" if partial else amount
 
 
+def budget(usd: float | None, partial: bool, budget_usd: float) -> str:
+    whole = cost(budget_usd, partial=False).removesuffix(".00")
+    if usd is None:
+        return f"Unknown share of the {whole} budget"
+    percent = int(100 * usd / budget_usd + 1e-6)
+    return f"{'At least ' if partial else ''}{percent}% of the {whole} budget"
+
+
 def joined(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 

@@ -125,9 +125,8 @@ def _make_private(env: Environment, log: _Log) -> None:
 def _try_to_send(env: Environment, harness: Harness, log: _Log, notice: Notice) -> Exception | None:
     taken = {shown.headline for shown in log.state.shown.values() if shown.stays}
     headline = toasts.distinct(notice.headline, taken) if notice.stays else notice.headline
-    toast = toasts.Toast(
-        headline=headline, body=notice.body, click=_own_command(env, "go", *notice.target), stays=notice.stays
-    )
+    click = None if notice.target is None else _own_command(env, "go", *notice.target)
+    toast = toasts.Toast(headline=headline, body=notice.body, click=click, stays=notice.stays)
     try:
         number = toasts.send(env, toast)
     except (ActError, SourceError) as error:

@@ -3,7 +3,6 @@
 Each has a thread, so that a stalled one costs only itself.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..base.environment import Environment
@@ -31,21 +30,24 @@ class Home(NamedTuple):
     ledger: "ledger.Ledger | None" = None
     ledger_unread: bool = False
 
+    def session_count(self) -> int | None:
+        if self.ledger:
+            return self.ledger.session_count
+        return None if self.ledger_unread else 0
+
 
 SOURCE = Source[Home](
     "profiles", remedy="Check the disk or mount that it lies on.", describe=lambda _: "read", seconds=6
 )
 
 
-def gather(
-    survey: Survey, found: profiles.Profiles, midnights: list[float], busy: Sequence[str]
-) -> dict[str, Home]:
+def gather(survey: Survey, found: profiles.Profiles, request: ledger.Request) -> dict[str, Home]:
     def read(_env: Environment, folder: str, name: str, own: Survey) -> Home:
         reading = config.gather(own, folder)
         settings = reading.value or config.Config()
         presence = plugin.presence(folder, settings.companion_enabled)
         root = found.folders[DEFAULT]
-        stored = ledger.gather(own, folder, midnights, busy)
+        stored = ledger.gather(own, folder, request)
         return Home(
             name=name,
             config=settings,

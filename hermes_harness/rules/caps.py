@@ -6,6 +6,7 @@ MAX_ITEMS = 50
 MAX_PROBLEMS = 30
 MAX_JOBS = 50  # of each profile
 MAX_PLATFORMS = 32  # of each gateway
+MAX_MODELS = 20  # of the week, and of the month
 
 
 def applied(harness: Harness) -> Harness:
@@ -21,7 +22,11 @@ def applied(harness: Harness) -> Harness:
             profile._replace(gateway=profile.gateway._replace(platforms=platforms[:MAX_PLATFORMS]))
         )
         jobs += [job for job in harness.cron if job.profile == profile.name][:MAX_JOBS]
+    usage, month = harness.usage, harness.usage.month
+    omitted_models = len(month.models[MAX_MODELS:]) if month else 0
+    month = month and month._replace(models=month.models[:MAX_MODELS])
     return harness._replace(
+        usage=usage._replace(models=usage.models[:MAX_MODELS], month=month),
         attention=[item for item in harness.attention if item.id in kept],
         problems=harness.problems[:MAX_PROBLEMS],
         profiles=profiles,
@@ -31,5 +36,6 @@ def applied(harness: Harness) -> Harness:
             problems=len(harness.problems[MAX_PROBLEMS:]),
             cron=len(harness.cron) - len(jobs),
             platforms=omitted_platforms,
+            models=omitted_models,
         ),
     )

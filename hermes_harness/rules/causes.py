@@ -26,6 +26,8 @@ def is_unknown(item_id: str, harness: Harness) -> bool:
     profile = rest.partition(":")[0]
     if kind == "companion":  # a user who does not want it is not asked again
         return not item_id.endswith("outdated") or bool(harness.problems)
+    if kind == "budget":  # once a month, whatever becomes of the cost or the budget
+        return rest.startswith(harness.month())
     sources = ("profiles", *_SOURCES.get(kind, _OF_TURNS))
     unread = any(
         problem.source in sources and problem.profile in (None, profile) for problem in harness.problems

@@ -9,6 +9,7 @@ from . import causes
 from .items import Item
 from .report import Harness
 from .sessions import Session
+from .usage import BUDGET_MARKS
 
 Mode = Literal["off", "attention", "all"]
 
@@ -25,7 +26,7 @@ class Notice(NamedTuple):
     headline: str
     body: str
     pid: int | None = None  # of a Hermes that has a window, where the user may be looking
-    target: tuple[str, ...] = ()  # the arguments of `go`, for a click
+    target: tuple[str, ...] | None = ()  # the arguments of `go`, for a click
     wanted: bool = True
     stays: bool = False  # it is for a wait, and so goes out at once
     hold_until: float = 0  # even if its pane is in view
@@ -54,7 +55,7 @@ def candidates(harness: Harness, mode: Mode, now: float) -> list[Notice]:
                 turn=turn.id,
             )
             notices.append(notice)
-    return notices
+    return notices + _of_budget(harness, mode)
 
 
 def is_withdrawn(notice_id: str, seen_at: float, harness: Harness, notices: list[Notice], now: float) -> bool:
@@ -110,6 +111,30 @@ def _of_item(harness: Harness, item: Item, session: Session | None) -> Notice:
         return notice
     patience = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
     return notice._replace(stays=True, hold_until=(since or harness.time()) + patience)
+
+
+def _of_budget(harness: Harness, mode: Mode) -> list[Notice]:
+    """A cost that passes both marks at once is notified once."""
+    month = harness.usage.month
+    if month is None or month.budget_reached is None:
+        return []
+    amounts = ""
+    if month.budget_usd is not None:
+        spent = words.cost(month.cost_usd, month.cost_partial)
+        amounts = words.joined(spent, words.budget(month.cost_usd, month.cost_partial, month.budget_usd))
+    return [
+        Notice(
+            ids=[f"budget:{harness.month()}:{mark}"],
+            headline="Hermes: The month's budget is spent"
+            if mark == 100
+            else f"Hermes: {mark}% of the month's budget is spent",
+            body=amounts,
+            target=None,
+            wanted=mode != "off" and mark == month.budget_reached,
+        )
+        for mark in BUDGET_MARKS
+        if mark <= month.budget_reached
+    ]
 
 
 def _time_allowed(since: float | None, deadline: float | None) -> str:

@@ -24,10 +24,12 @@ PUBLIC = {
     "Setup": "id title detail",
     "Day": "date",
     "ModelUsage": "model",
+    "ProfileUsage": "name",
     "Job": "id profile health next_run_at failure",
     "Item": "id kind profile title session_id cause since deadline reason job_id",
 }
 
+_NO_COST: dict[str, object] = {"cost_usd": None, "cost_partial": False}
 # What stands in for each private field that has a value.
 PRIVATE: dict[str, dict[str, object]] = {
     "Status": {"current_session_title": "Hidden"},
@@ -35,7 +37,10 @@ PRIVATE: dict[str, dict[str, object]] = {
     "Gateway": {"exit_reason": None},
     "Platform": {"error": None},
     "Session": {"title": "Session", "cwd": None},
-    "Day": {"cost_usd": None, "cost_partial": False},
+    "Day": _NO_COST,
+    "ModelUsage": _NO_COST,
+    "ProfileUsage": _NO_COST,
+    "Month": _NO_COST | {"budget_usd": None},
     "Job": {"name": "Job", "error": None},
     "Item": {"detail": ""},
 }

@@ -24,6 +24,7 @@ class Profile(NamedTuple):
     paused: bool
     companion: Presence
     companion_outdated: bool = False
+    session_count: int | None = None
 
 
 class Omitted(NamedTuple):
@@ -33,6 +34,7 @@ class Omitted(NamedTuple):
     problems: int = 0
     cron: int = 0
     platforms: int = 0
+    models: int = 0  # of the month
 
 
 class Harness(NamedTuple):
@@ -62,6 +64,10 @@ class Harness(NamedTuple):
 
     def time(self) -> float:
         return values.epoch(self.generated_at) or 0
+
+    def month(self) -> str:
+        """Such as 2026-12."""
+        return (self.generated_at or "")[:7]
 
     def is_after(self, moment: float, now: float) -> bool:
         """A moment in the future dates from before the clock was set back."""

@@ -1,15 +1,16 @@
-"""Adds up every profile's spending over the last seven local days."""
+"""Adds up every profile's spending over the last seven local days, and over the month so far."""
 
 import time
-from collections import Counter
+from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import reduce
 from typing import NamedTuple
 
 from ..probes.home import Home
-from ..probes.ledger.spending import Spend
+from ..probes.ledger.spending import NANOS, Spend
 
-DAYS = 7
-MAX_MODELS = 20
+WEEK = 7
+BUDGET_MARKS = (80, 100)  # percent
 
 
 class Day(NamedTuple):
@@ -22,6 +23,26 @@ class Day(NamedTuple):
 class ModelUsage(NamedTuple):
     model: str
     tokens: int
+    cost_usd: float | None = None
+    cost_partial: bool = False
+
+
+class ProfileUsage(NamedTuple):
+    name: str
+    tokens: int | None
+    cost_usd: float | None
+    cost_partial: bool
+
+
+class Month(NamedTuple):
+    tokens: int | None
+    cost_usd: float | None
+    cost_partial: bool
+    budget_usd: float | None
+    budget_reached: int | None  # the highest of BUDGET_MARKS that the cost has reached
+    days: list[Day]
+    models: list[ModelUsage]
+    profiles: list[ProfileUsage]
 
 
 class Usage(NamedTuple):
@@ -29,38 +50,98 @@ class Usage(NamedTuple):
     incomplete: bool
     days: list[Day]
     models: list[ModelUsage]
+    month: Month | None = None
 
 
 def midnights(now: float) -> list[float]:
-    """When each day began, oldest first. A day is not always 24 hours long."""
-    today = date.fromtimestamp(now)
-    return [time.mktime((today - timedelta(days=back)).timetuple()) for back in reversed(range(DAYS))]
+    """From the week that ends on the 1st to the month's end: the same all month, so sums can be kept.
+
+    A day is not always 24 hours long.
+    """
+    start = _first_day(now)
+    end = (date.fromtimestamp(now).replace(day=28) + timedelta(days=4)).replace(day=1)
+    return [time.mktime((start + timedelta(days=day)).timetuple()) for day in range((end - start).days + 1)]
 
 
-def total(midnights: list[float], homes: list[Home]) -> Usage:
-    dates = [date.fromtimestamp(midnight + 12 * 3600).isoformat() for midnight in midnights]
-    ledgers = [home.ledger for home in homes if home.ledger]
-    incomplete = any(home.ledger_unread for home in homes)
-    if incomplete and not ledgers:
-        days = [Day(date=day, tokens=None, cost_usd=None, cost_partial=False) for day in dates]
-        return Usage(estimated=True, incomplete=True, days=days, models=[])
-    spends = [spend for ledger in ledgers for spend in ledger.spending]
-    days = [_day(day, [spend for spend in spends if spend.day == index]) for index, day in enumerate(dates)]
-    return Usage(estimated=True, incomplete=incomplete, days=days, models=_by_model(spends))
+def total(now: float, homes: list[Home], budget_usd: float | None = None) -> Usage:
+    start = _first_day(now)
+    today = (date.fromtimestamp(now) - start).days
+    spent = {home.name: _spends(home, today) for home in homes}
+    incomplete = any(home.ledger_unread or (home.ledger and not home.ledger.is_summed) for home in homes)
+    is_known = not incomplete or any(home.ledger and home.ledger.spending is not None for home in homes)
 
-
-def _day(day: str, spends: list[Spend]) -> Day:
-    priced = [spend.cost for spend in spends if spend.cost is not None]
-    return Day(
-        date=day,
-        tokens=sum(spend.tokens for spend in spends),
-        cost_usd=round(sum(priced), 6) if priced or not spends else None,
-        cost_partial=0 < len(priced) < len(spends),
+    by_day: list[list[Spend]] = [[] for _ in range(today + 1)]
+    for spends in spent.values():
+        for spend in spends or ():
+            by_day[spend.day].append(spend)
+    days = [
+        Day((start + timedelta(days=day)).isoformat(), *_sum(spends if is_known else None))
+        for day, spends in enumerate(by_day)
+    ]
+    first = WEEK - 1  # of the month
+    week = [spend for spends in by_day[-WEEK:] for spend in spends]
+    month = [spend for spends in by_day[first:] for spend in spends]
+    tokens, cost_usd, cost_partial = _sum(month if is_known else None)
+    return Usage(
+        estimated=True,
+        incomplete=incomplete,
+        days=days[-WEEK:],
+        models=_by_model(week),
+        month=Month(
+            tokens=tokens,
+            cost_usd=cost_usd,
+            cost_partial=cost_partial,
+            budget_usd=budget_usd,
+            budget_reached=_reached(cost_usd, budget_usd),
+            days=days[first:],
+            models=_by_model(month),
+            profiles=[ProfileUsage(name, *_sum(_since(first, spends))) for name, spends in spent.items()],
+        ),
     )
 
 
-def _by_model(spends: list[Spend]) -> list[ModelUsage]:
-    totals: Counter[str] = Counter()
+def _first_day(now: float) -> date:
+    return date.fromtimestamp(now).replace(day=1) - timedelta(days=WEEK - 1)
+
+
+def _spends(home: Home, today: int) -> list[Spend] | None:
+    """None if they are not known. What a wrong clock has dated later counts today."""
+    if home.ledger is None:
+        return None if home.ledger_unread else []
+    spends = home.ledger.spending
+    return spends and [spend._replace(day=today) if spend.day > today else spend for spend in spends]
+
+
+def _since(day: int, spends: list[Spend] | None) -> list[Spend] | None:
+    return spends and [spend for spend in spends if spend.day >= day]
+
+
+def _sum(spends: list[Spend] | None) -> tuple[int | None, float | None, bool]:
+    """Tokens, dollars, and whether some of the tokens have no price."""
+    if spends is None:
+        return None, None, False
+    if not spends:
+        return 0, 0, False
+    whole = reduce(Spend.plus, spends)
+    return whole.tokens, None if whole.nanos is None else round(whole.nanos / NANOS, 6), whole.partial
+
+
+def _by_model(spends: Iterable[Spend]) -> list[ModelUsage]:
+    """The one with the most tokens first."""
+    grouped: dict[str, list[Spend]] = {}
     for spend in spends:
-        totals[spend.model] += spend.tokens
-    return [ModelUsage(model, tokens) for model, tokens in totals.most_common()[:MAX_MODELS] if tokens]
+        grouped.setdefault(spend.model, []).append(spend)
+    models = []
+    for model, its_spends in sorted(grouped.items()):
+        tokens, cost_usd, cost_partial = _sum(its_spends)
+        models.append(
+            ModelUsage(model=model, tokens=tokens or 0, cost_usd=cost_usd, cost_partial=cost_partial)
+        )
+    return sorted(models, key=lambda each: each.tokens, reverse=True)
+
+
+def _reached(cost_usd: float | None, budget_usd: float | None) -> int | None:
+    if cost_usd is None or budget_usd is None:
+        return None
+    percent = round(100 * cost_usd / budget_usd, 6)
+    return max((mark for mark in BUDGET_MARKS if percent >= mark), default=None)

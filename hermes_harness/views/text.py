@@ -87,6 +87,7 @@ def _facts(status: Status) -> Iterator[tuple[str, str]]:
         online = f"{status.nodes_online}/{status.nodes_total} online"
         yield "Nodes", online + (recorded if harness.nodes_source == "record" else "")
     yield "Today", words.today(harness)
+    yield "Month", words.month(harness)
     if harness.paused:
         yield "Paused", "yes"
     if harness.update_available:

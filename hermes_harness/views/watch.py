@@ -14,14 +14,14 @@ from ..base.environment import Environment
 from ..base.survey import Reading, Survey
 from ..probes import companion, nodes, profiles
 from ..rules.report import Status
-from ..status import collect
+from ..status import Question, collect
 
 LOOKS_A_SECOND = 2  # however often a bell rings
 
 _IN_CLOSE_WRITE = 0x8
 
 
-def watch(profile: str | None, render: Callable[[Status], str], *, skip_nodes: bool, interval: int) -> None:
+def watch(question: Question, render: Callable[[Status], str], *, interval: int) -> None:
     """Returns when the reader of standard output has gone."""
     alarm = _Alarm()
     fleet = _Fleet(alarm.ring)
@@ -40,9 +40,9 @@ def watch(profile: str | None, render: Callable[[Status], str], *, skip_nodes: b
         alarm.listen(cache.bell(env))
         if time.monotonic() >= next_poll:
             next_poll = time.monotonic() + interval
-            if not skip_nodes:
+            if not question.skip_nodes:
                 fleet.refresh(env)
-        status = collect(Survey(env), profile, skip_nodes=True, asked_nodes=fleet.reading)
+        status = collect(Survey(env), question._replace(skip_nodes=True, asked_nodes=fleet.reading))
         timeless = render(status._replace(harness=status.harness._replace(generated_at=None)))
         if timeless != shown:
             shown = timeless

@@ -15,11 +15,12 @@ def render(status: Status) -> str:
     harness = status.harness
     items = harness.shown_items()
     left_out = words.left_out(max(0, harness.item_count() - (MAX_ROWS - 1)))
+    usage = [f"Today: {words.today(harness)}", f"Month: {words.month(harness)}"]
     sections = [
         [f"Hermes: {words.headline(harness)}"],
         [words.item(item) for item in items[: MAX_ROWS - 1]] + ([left_out] if left_out else []),
         [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
-        [f"Today: {words.today(harness)}"] if harness.state != "missing" else [],
+        usage if harness.state != "missing" else [],
         [problem.message for problem in harness.problems],
     ]
     tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)

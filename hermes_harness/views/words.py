@@ -6,12 +6,13 @@ Times are given by the clock, not as an age: --watch prints nothing new while on
 from datetime import datetime
 
 from ..base.vocabulary import Activity, Fault, State
-from ..base.words import cost
+from ..base.words import budget, cost, joined
 from ..probes.cron.jobs import Job
 from ..rules.gateways import Gateway
 from ..rules.items import Item
 from ..rules.report import Harness
 from ..rules.sessions import Session
+from ..rules.usage import Day, Month
 
 RECENT_SESSIONS = 5
 
@@ -89,13 +90,25 @@ def session_note(harness: Harness, session: Session) -> str:
 
 
 def today(harness: Harness) -> str:
-    day = harness.usage.days[-1]
-    if day.tokens is None:
+    return _spent(harness, harness.usage.days[-1])
+
+
+def month(harness: Harness) -> str:
+    so_far = harness.usage.month
+    if so_far is None:
         return "unknown"
-    amount = f"about {day.tokens:,} tokens" if day.tokens else "0 tokens"
-    if day.tokens and not harness.private:
-        amount += f", {cost(day.cost_usd, day.cost_partial)}"
-    return f"{amount} (some profiles unread)" if harness.usage.incomplete else amount
+    if so_far.budget_usd is None:
+        return _spent(harness, so_far)
+    return joined(_spent(harness, so_far), budget(so_far.cost_usd, so_far.cost_partial, so_far.budget_usd))
+
+
+def _spent(harness: Harness, spent: Day | Month) -> str:
+    if spent.tokens is None:
+        return "unknown"
+    amount = f"about {spent.tokens:,} tokens" if spent.tokens else "0 tokens"
+    if spent.tokens and not harness.private:
+        amount += f", {cost(spent.cost_usd, spent.cost_partial)}"
+    return f"{amount} (incomplete)" if harness.usage.incomplete else amount
 
 
 def when(time: str | None) -> str:

@@ -74,6 +74,10 @@ function relative(time, now) {
   return seconds > 0 ? `in ${duration(seconds)}` : `${duration(-seconds)} ago`
 }
 
+function count(number) {
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",")
+}
+
 function tokens(count) {
   if (count < 1000) return String(count)
   const [size, unit] = count < 999500 ? [1e3, "k"] : count < 999.5e6 ? [1e6, "M"] : [1e9, "B"]
@@ -86,6 +90,12 @@ function cost(usd, partial) {
   const cents = Math.floor(usd * 100 + 0.5)
   const amount = usd > 0 && cents === 0 ? "<$0.01" : `$${(cents / 100).toFixed(2)}`
   return partial ? `${amount} + unpriced` : amount
+}
+
+function budget(usd, partial, budgetUsd) {
+  const whole = cost(budgetUsd, false).replace(/\.00$/, "")
+  if (usd === null) return `Unknown share of the ${whole} budget`
+  return `${partial ? "At least " : ""}${Math.floor(100 * usd / budgetUsd + 1e-6)}% of the ${whole} budget`
 }
 
 function weekday(date) {

@@ -2,13 +2,14 @@
 .import "Format.js" as Format
 .import "Rows.js" as Rows
 
-// Pure functions from a view, {status, profile, page, unfolded, now}, to what the panel shows.
+// Pure functions from a view, {status, profile, page, unfolded, found, now}, to what the panel shows.
 // A section is {title, entries}, and may have a `note` beside its title and a `remark` under its rows.
 
 const NAMES = ["Now", "History", "Usage", "Jobs"]
+const MAX_FOUND = 30 // of each profile, by `hermes-harness find`
 
-function isOfOneProfile(page) {
-  return page === "History" || page === "Jobs"
+function isOfOneProfile({ page, found }) {
+  return (page === "History" && !found) || page === "Jobs"
 }
 
 function hasFacts({ status, page }) {
@@ -16,12 +17,9 @@ function hasFacts({ status, page }) {
 }
 
 // The sections above the facts.
-function upper({ status, profile, page, unfolded, now }) {
+function upper({ status, profile, page, unfolded, found, now }) {
   const harness = status.harness
-  if (page === "History") {
-    const entries = Rows.history(status, profile, now)
-    return [{ title: "Sessions", entries, remark: entries.length ? "" : "No sessions yet." }]
-  }
+  if (page === "History") return [found ? matches(status, found, now) : latest(status, profile, now)]
   if (page === "Jobs") {
     const jobs = harness.cron.filter(job => job.profile === profile.name)
     const remark = jobs.length ? Format.jobsNote(jobs) : "No scheduled jobs."
@@ -33,6 +31,20 @@ function upper({ status, profile, page, unfolded, now }) {
     { title: "Needs you", note: Format.leftOut(harness.omitted.attention), entries: items },
     { title: "Live", entries: Rows.live(status, now) }
   ])
+}
+
+function latest(status, profile, now) {
+  const entries = Rows.history(status.harness.sessions.filter(session => session.profile === profile.name), now)
+  const note = profile.sessionCount > entries.length ? `${entries.length} of ${Format.count(profile.sessionCount)}` : ""
+  const remark = entries.length ? "" : profile.sessionCount ? "None to list. Search finds archived sessions too." : "No sessions yet."
+  return { title: "Sessions", note: note || (profile.sessionCount ? String(entries.length) : ""), entries, remark }
+}
+
+function matches(status, { sessions, error, settled }, now) {
+  const entries = Rows.history(sessions, now, status.harness.profiles.length > 1)
+  const isCut = status.harness.profiles.some(({ name }) => sessions.filter(session => session.profile === name).length >= MAX_FOUND)
+  const note = !settled ? "searching" : isCut ? `the first ${entries.length}` : String(entries.length)
+  return { title: "Found", note, entries, remark: error || (settled && !entries.length ? "No session matches." : "") }
 }
 
 // The sections below them.
@@ -63,12 +75,14 @@ function profileArguments({ status, profile }) {
 }
 
 // The keys that apply, those of the entry under the cursor first.
-function hints({ status, page }, entry) {
+function hints({ status, page }, entry, isTyping) {
   const harness = status.harness
   if (harness.state === "missing") return ""
+  if (isTyping) return Format.joined(["↑↓ choose", entry?.hint && `↵ ${entry.hint}`, "Esc stop searching"])
   const ofEntry = [entry?.hint && `↵ ${entry.hint}`, entry?.hides && "x hide", entry?.session?.cwd && status.installed && "N new here"]
   const general = ofEntry.some(Boolean) ? [] : [
     "1-4 pages",
+    "/ search",
     harness.profiles.length > 1 && page !== "Usage" && "h l profile",
     status.installed && "n new",
     "p private"

@@ -69,9 +69,14 @@ function liveNote(session, now) {
   return elapsed >= 0 ? `${session.activity} ${Format.duration(elapsed)}` : session.activity
 }
 
-function history(status, profile, now) {
-  return status.harness.sessions.filter(session => session.profile === profile.name).map(session => Object.assign(ofSession(session), {
-    detail: Format.joined([Format.folder(session.cwd) || session.source, session.tokens && `${Format.tokens(session.tokens)} tokens`, session.model]),
+function history(sessions, now, withProfiles) {
+  return sessions.map(session => Object.assign(ofSession(session), {
+    detail: Format.joined([
+      withProfiles && session.profile,
+      Format.folder(session.cwd) || session.source,
+      session.tokens && `${Format.tokens(session.tokens)} tokens`,
+      session.model
+    ]),
     note: Format.activity(session) || Format.relative(session.lastActiveAt, now)
   }))
 }

@@ -8,7 +8,11 @@ const SCHEMA_VERSION = 1
 function settings(raw) {
   const seconds = parseFloat(raw?.refreshIntervalSec)
   const notify = String(raw?.notify).toLowerCase()
+  const budget = String(raw?.monthlyBudgetUsd ?? "").trim().replace(/^\$/, "")
+  const isAmount = /^\d*\.?\d*$/.test(budget) && budget >= 0.01 && budget < 1e9
   return {
+    budget: isAmount ? budget : "",
+    budgetError: isAmount || budget === "" ? "" : "monthlyBudgetUsd must be an amount of dollars from 0.01 up, such as 50 or 12.50.",
     refreshIntervalSec: isNaN(seconds) ? 15 : Math.round(Math.min(300, Math.max(10, seconds))),
     notify: notify === "all" ? "all" : ["off", "false", "none"].includes(notify) ? "off" : "attention",
     privacy: ["true", "1", "on", "yes"].includes(String(raw?.privacy).toLowerCase())
@@ -46,6 +50,15 @@ function wellFormed(status) {
     && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))
 }
 
+// What `hermes-harness find` printed. With a failure, that may be nothing.
+function sessionsIn(output) {
+  try {
+    return Array.from(JSON.parse(output))
+  } catch (error) {
+    return []
+  }
+}
+
 function amended(object, changes) {
   return Object.assign({}, object, changes)
 }
@@ -77,9 +90,10 @@ function bells(status) {
 
 // The parts of a status that can call for a notice, or end one.
 function news(status) {
-  const { attention, sessions, problems, profiles, setup } = status.harness
+  const { attention, sessions, problems, profiles, setup, usage } = status.harness
   const finished = sessions.map(session => session.turn).filter(turn => turn?.state === "finished")
-  return JSON.stringify([attention, finished, problems, profiles.map(profile => profile.gateway.starting), setup])
+  const starting = profiles.map(profile => profile.gateway.starting)
+  return JSON.stringify([attention, finished, problems, starting, setup, usage.month?.budgetReached])
 }
 
 function profileNamed(status, name) {

@@ -37,6 +37,11 @@ Column {
   }
 
   Note {
+    text: Hermes.settings.budgetError
+    tone: "urgent"
+  }
+
+  Note {
     text: Hermes.missing ? "Install Hermes Agent from Omarchy's menu, under Install > AI. If it is not there, see github.com/NousResearch/hermes-agent." : ""
   }
 }

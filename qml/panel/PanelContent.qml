@@ -6,6 +6,7 @@ import "../service"
 import "../js/Pages.js" as Pages
 import "../js/Rows.js" as Rows
 import "../js/Status.js" as Status
+import "../js/Usage.js" as Usage
 
 // The open panel: one page at a time, above a footer that stays in view. Made anew at each opening.
 Item {
@@ -15,11 +16,15 @@ Item {
   property string chosenProfile: ""
   property var unfolded: []
   property string expandedKey: ""
+  property bool enterPending: false
   property real now: Date.now()
 
   // In one property, so that no binding sees the profile of a status that has just gone.
   readonly property var view: Hermes.status
-    ? { status: Hermes.status, profile: Status.profileNamed(Hermes.status, chosenProfile), page, unfolded, now } : null
+    ? { status: Hermes.status, profile: Status.profileNamed(Hermes.status, chosenProfile), page, unfolded, found: finder.result, now }
+    : null
+  readonly property var usage: view?.page === "Usage" ? Usage.page(view.status.harness) : null
+  readonly property bool isTyping: search.activeFocus
   readonly property bool present: view !== null && view.status.harness.state !== "missing"
   readonly property var profileNames: view?.status.harness.profiles.map(each => each.name) ?? []
   readonly property var upper: view ? Pages.upper(view) : []
@@ -39,6 +44,8 @@ Item {
   }
 
   signal privacyToggled
+  signal searchLeft
+  signal tabbed(int direction)
 
   function activate(entry) {
     if (entry.go) Hermes.acts.go(entry.go[0], entry.go.slice(1))
@@ -55,11 +62,36 @@ Item {
     else if (key === "u") Hermes.acts.undo()
     else if (!present) return
     else if (Pages.NAMES[key - 1]) showPage(Pages.NAMES[key - 1])
+    else if (key === "/") startSearch()
     else if (key === "n") Hermes.acts.go("new", Pages.profileArguments(view))
     else if (key === "N" && session?.cwd) Hermes.acts.go("new", [`--profile=${session.profile}`, `--folder=${session.cwd}`])
   }
 
+  function startSearch() {
+    showPage("History")
+    search.forceActiveFocus()
+  }
+
+  function stopSearch() {
+    search.text = ""
+    searchLeft()
+  }
+
+  // Enter that comes before the answer must not resume what an earlier answer had found.
+  function activateMatch() {
+    enterPending = finder.result?.settled === false
+    if (!enterPending && cursor.entry?.session) activate(cursor.entry)
+  }
+
+  function takeAnswer() {
+    cursor.reset()
+    if (!finder.result?.settled) return
+    if (finder.result.sessions.length > 0) cursor.move(0)
+    if (enterPending) activateMatch()
+  }
+
   function showPage(name) {
+    stopSearch()
     page = name
     cursor.reset()
     scroller.contentY = 0
@@ -97,6 +129,14 @@ Item {
     onTriggered: root.now = Date.now()
   }
 
+  Finder {
+    id: finder
+    query: search.text
+    privacy: Hermes.settings.privacy
+    onQueryChanged: root.enterPending = false
+    onAnswerChanged: Qt.callLater(root.takeAnswer)
+  }
+
   Scroller {
     id: scroller
     anchors { top: parent.top; left: parent.left; right: parent.right; bottom: footer.top; bottomMargin: Style.spacing.xl }
@@ -114,8 +154,17 @@ Item {
       onPicked: name => root.showPage(name)
     }
 
+    SearchField {
+      id: search
+      visible: root.page === "History"
+      onAccepted: root.activateMatch()
+      onMoved: step => root.cursor.move(step)
+      onTabbed: direction => root.tabbed(direction)
+      onLeft: root.stopSearch()
+    }
+
     Choices {
-      names: Pages.isOfOneProfile(root.page) ? root.profileNames : []
+      names: root.view && Pages.isOfOneProfile(root.view) ? root.profileNames : []
       chosen: root.view?.profile.name ?? ""
       onPicked: name => root.showProfile(name)
     }
@@ -134,10 +183,10 @@ Item {
       onChosen: name => root.showProfile(name)
     }
 
-    UsageSection {
-      usage: root.view?.page === "Usage" ? root.view.status.harness.usage : null
-      severalProfiles: root.profileNames.length > 1
-      costsHidden: root.view?.status.harness.private ?? false
+    UsagePage {
+      width: parent.width
+      visible: root.usage !== null
+      content: root.usage ?? Usage.NONE
     }
 
     EntrySections {
@@ -153,6 +202,6 @@ Item {
     anchors { left: parent.left; right: parent.right; bottom: parent.bottom }
     cursor: root.cursor
     buttons: root.buttons
-    hints: root.view ? Pages.hints(root.view, root.cursor.entry) : ""
+    hints: root.view ? Pages.hints(root.view, root.cursor.entry, root.isTyping) : ""
   }
 }

@@ -66,8 +66,7 @@ Scope {
 
     deadlineSec: 20
     onFinished: (output, exitCode, failure) => {
-      const reason = complaint.replace(/^hermes-harness: /, "") || `hermes-harness failed with exit status ${exitCode}.`
-      root.error = failure ? `hermes-harness ${failure}.` : exitCode ? reason : ""
+      root.error = trouble(exitCode, failure)
       if (leaves && !root.error) root.left()
       if (!leaves) root.done()
       Qt.callLater(root.next)

@@ -9,7 +9,6 @@ Scope {
 
   required property int deadlineSec
   property bool busy: false
-  readonly property string complaint: errors.text.trim()
 
   // `failure` is "" if the script ran to its end.
   signal finished(string output, int exitCode, string failure)
@@ -21,6 +20,13 @@ Scope {
     process.input = input ?? ""
     process.stdinEnabled = input !== undefined
     process.exec(Scripts.command(script, args))
+  }
+
+  // For the user, why a run of `hermes-harness` failed; "" if it did not.
+  function trouble(exitCode, failure) {
+    if (failure) return `hermes-harness ${failure}.`
+    if (exitCode === 0) return ""
+    return errors.text.trim().replace(/^hermes-harness: /, "") || `hermes-harness failed with exit status ${exitCode}.`
   }
 
   function stop() { process.kill(null) }

@@ -30,6 +30,7 @@ Singleton {
     intervalSec: root.settings.refreshIntervalSec
     following: root.panels > 0 && ["working", "waiting"].includes(root.state)
     privacy: root.settings.privacy
+    budget: root.settings.budget
   }
 
   Notifier {

@@ -12,10 +12,11 @@ Scope {
   required property bool active
   required property int intervalSec
   required property bool privacy
+  required property string budget
   required property bool following // a tool call rings no bell, so an open panel has to look for itself
 
   readonly property var status: mayShow(polled) ? Status.withNodes(polled, mayShow(fleet) ? fleet : null, fleetError) : null
-  readonly property var flags: privacy ? ["--private"] : []
+  readonly property var flags: [privacy && "--private", budget && `--budget=${budget}`].filter(Boolean)
 
   property var polled: null
   property var fleet: null
@@ -61,6 +62,7 @@ Scope {
   }
 
   onPrivacyChanged: Qt.callLater(refresh)
+  onBudgetChanged: Qt.callLater(refresh)
   onActiveChanged: {
     if (active) return
     pollRun.stop()

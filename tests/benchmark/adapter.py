@@ -1,6 +1,7 @@
 """What one refresh costs. Every round runs each subject once, so that they share the machine's moods."""
 
 import json
+import os
 import re
 import sqlite3
 import statistics
@@ -8,34 +9,39 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
+from pathlib import Path
 
 from tests.support import REPO, STORE, homes, model, release
 from tests.support.machine import Machine, ago
 from tests.support.plugin import Plugin
 
 USUAL = 2000
+SEARCHES = {"word7": True, "project7 word7": True, "nowhere": False}
 # A child's peak memory starts at its parent's, so the parent that asks must be a small one.
 PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
 
 
 class Subject(Machine):
-    def __init__(self, home, python, sessions, profiles=1, code=REPO):
+    def __init__(self, home, python, sessions, profiles=1, code=REPO, **history):
         super().__init__(home)
         (self.bin / "hermes").symlink_to(STORE / "hermes-0.19.0/bin/hermes")
+        self.find = [python, "-I", str(code / "scripts/hermes-harness"), "find"]
         self.argv = [python, "-I", str(code / "scripts/hermes-status"), "--skip-nodes"]
         folders = [self.root, *(self.root / f"profiles/p{number}" for number in range(1, profiles))]
         self.oldest = {
-            folder: homes.history(folder, sessions // profiles, profiles, seed)
+            folder: homes.history(folder, sessions // profiles, profiles, seed, **history)
             for seed, folder in enumerate(folders)
         }
         self.gateway(platforms={"telegram": {"state": "connected"}})
         self.jobs(*[{"next_run_at": ago(-86_400)}] * 5)
 
     def change(self):
-        """Uses each profile's oldest session again."""
+        """Uses each profile's oldest session again, or its long one."""
         for folder, session in self.oldest.items():
             with closing(sqlite3.connect(folder / "state.db")) as db, db:
                 row = [session, time.time()]
+                db.execute("UPDATE session_model_usage SET last_seen = ?2 WHERE session_id = ?1", row)
                 db.execute(
                     "INSERT INTO messages (session_id, role, timestamp) VALUES (?, 'assistant', ?)", row
                 )
@@ -46,7 +52,29 @@ class Subject(Machine):
         harness = json.loads(output)["harness"]
         assert harness["problems"] == [], harness["problems"]
         assert harness["sessions"][0]["id"] == list(self.oldest.values())[-1]
+        self.is_whole = not harness["usage"]["incomplete"]
         return milliseconds
+
+    def warm_up(self):
+        """The time of each refresh from an empty cache until the usage is whole."""
+        times = [self.forget().refresh()]
+        while not self.is_whole:
+            assert len(times) < 100
+            times.append(self.refresh())
+        return times
+
+    def search(self, words, found):
+        self.change()
+        milliseconds, output = timed([*self.find, words], self.env)
+        assert bool(json.loads(output)) == found
+        return milliseconds
+
+    def megabytes_read(self):
+        """The kernel adds a child's count to its parent's when it is waited for."""
+        self.change()
+        before = bytes_read()
+        subprocess.check_output(self.argv, env=self.env)
+        return (bytes_read() - before) / 1e6
 
     def megabytes(self):
         self.change()
@@ -64,6 +92,10 @@ class Subject(Machine):
         return re.findall(r'execve\("[^"]*/([^"]*)"', calls)
 
 
+def bytes_read():
+    return int(re.search(r"rchar: (\d+)", Path("/proc/self/io").read_text())[1])
+
+
 def timed(argv, env):
     start = time.perf_counter()
     output = subprocess.check_output(argv, env=env)
@@ -74,14 +106,24 @@ def report(scratch, python, rounds):
     subjects = {
         "usual": Subject(scratch / "usual", python, USUAL),
         "usual, release 1.0": Subject(scratch / "before", python, USUAL, code=release(scratch / "1.0")),
-        "large": Subject(scratch / "large", python, 10 * USUAL),
+        "large": Subject(scratch / "large", python, 10 * USUAL, searchable=True),
+        "10,000 runs": Subject(scratch / "runs", python, USUAL, more=homes.job_each_minute(10_000)),
+        "300,000 runs": Subject(scratch / "many", python, USUAL, more=homes.job_each_minute(300_000)),
+        "100,000 messages": Subject(scratch / "long", python, USUAL, more=homes.long_session(100_000)),
+        "subagents": Subject(scratch / "subagents", python, USUAL, more=homes.subagents(5000)),
         "ten profiles": Subject(scratch / "ten", python, USUAL, profiles=10),
     }
     hermes = Machine(scratch / "hermes")
     # With a fresh answer in its cache, Hermes does not look for an update.
     hermes.write(".hermes/.update_check", {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"})
     version = [STORE / "hermes-0.19.0/bin/hermes", "--version"]
+    os.sync()  # or writing out the homes would stall the first refreshes
+    for subject in subjects.values():
+        subject.warm_up()
     runs = {name: subject.refresh for name, subject in subjects.items()}
+    runs |= {
+        f"find {words}": partial(subjects["large"].search, words, found) for words, found in SEARCHES.items()
+    }
     runs["hermes --version"] = lambda: timed(version, hermes.env | model.offline(9))[0]
     runs["empty interpreter"] = lambda: timed([python, "-I", "-c", ""], hermes.env)[0]
     samples = [{name: run() for name, run in runs.items()} for _ in range(rounds + 2)][2:]
@@ -94,13 +136,16 @@ def report(scratch, python, rounds):
         print(f"{name}: median {statistics.median(sample[name] for sample in samples):.0f} ms")
     print(f"hermes --version / usual: {ratio('hermes --version', 'usual'):.1f} (must be at least 6)")
     print(f"usual / release 1.0: {ratio('usual', 'usual, release 1.0'):.2f} (at most 1)")
-    memory = peak["large"] / peak["usual"]
-    print(f"large / usual: time {ratio('large', 'usual'):.2f}, memory {memory:.2f} (at most 1.5)")
-    print(f"ten profiles / usual: {ratio('ten profiles', 'usual'):.2f} (at most 2)")
+    for words in SEARCHES:
+        print(f"find {words} / large: {ratio(f'find {words}', 'large'):.2f} (at most 3)")
+    print(f"find with no cached facts: {subjects['large'].forget().search('nowhere', found=False):.0f} ms")
+    print("Against the usual home, time may be 1.5 (ten profiles: 2), with 20 MB read and a peak of 30 MB.")
     for name, subject in subjects.items():
-        cold = f"{statistics.median(subject.forget().refresh() for _ in range(5)):.0f} ms"
-        cold += f", {subject.forget().megabytes():.1f} MB"
-        print(f"{name}: peak {peak[name]:.1f} MB (at most 30); with no cached facts {cold}")
+        cold_peak = subject.forget().megabytes()
+        cold = subject.warm_up()
+        warm = f"time {ratio(name, 'usual'):.2f}, read {subject.megabytes_read():.1f} MB"
+        from_cold = f"{len(cold)} refreshes of up to {max(cold):.0f} ms, {cold_peak:.1f} MB"
+        print(f"{name}: {warm}, peak {peak[name]:.1f} MB; from no cache, {from_cold}")
     print("programs run for ten profiles:", *subjects["ten profiles"].programs())
     print(
         "companion hook: median {:.0f} µs, 99th percentile {:.0f} µs (under 1,000)".format(*hook_cost(hermes))

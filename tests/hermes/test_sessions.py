@@ -6,6 +6,11 @@ from tests.support.machine import kinds
 TOKENS = "SELECT id, input_tokens + output_tokens + cache_read_tokens + cache_write_tokens FROM sessions"
 
 
+def side_calls(hermes, release="0.19.0"):
+    query = "SELECT ifnull(sum(api_call_count), 0) FROM session_model_usage WHERE task != ''"
+    return 0 if release == "0.13.0" else 1050 * hermes.query(query)[0][0]
+
+
 def tokens(harness):
     return {row["id"]: row["tokens"] for row in harness["sessions"]}
 
@@ -17,7 +22,11 @@ def test_a_resumed_chat_has_the_tokens_that_hermes_recorded(hermes, bare, releas
     status = bare.status()
     harness = status["harness"]
     assert tokens(harness) == dict(hermes.query(TOKENS))
-    assert harness["usage"]["models"] == [{"model": "mock-model", "tokens": sum(tokens(harness).values())}]
+    (model,) = harness["usage"]["models"]
+    assert (model["model"], model["tokens"]) == (
+        "mock-model",
+        sum(tokens(harness).values()) + side_calls(hermes, release),
+    )
     assert (len(harness["sessions"]), harness["usage"]["models"][0]["tokens"] >= 1050) == (1, True)
     assert (harness["state"], harness["problems"], f"v{release}" in status["version"]) == ("ready", [], True)
     assert None in [day["costUsd"] for day in harness["usage"]["days"]]
@@ -82,5 +91,8 @@ def test_hundreds_of_refreshes_do_hermes_no_harm(hermes, bare):
             assert bare.harness()["problems"] == []
     eventually(lambda: bare.harness()["problems"] or replies() == turns + 1, 120)
     assert (replies(), hermes.query("PRAGMA integrity_check"), inodes()) == (turns + 1, [("ok",)], before)
-    assert sum(row["tokens"] for row in bare.harness()["usage"]["models"]) == 1050 * (turns + 1)
+    # The call for a title may come a moment after the reply.
+    bare.until(
+        lambda harness: harness["usage"]["models"][0]["tokens"] == 1050 * (turns + 1) + side_calls(hermes)
+    )
     assert "locked" not in (bare.root / "logs/errors.log").read_text()

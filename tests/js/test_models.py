@@ -106,7 +106,7 @@ def test_the_hints_follow_the_cursor(js, status):
     view = {"status": status, "page": "Now"}
     (item,) = js("Rows.attention", status, NOON_MS)
     hints = [js("Pages.hints", view, entry).replace("\u00a0", " ") for entry in (None, item)]
-    assert hints == ["1-4 pages · n new · p private", "↵ show why · x hide"]
+    assert hints == ["1-4 pages · / search · n new · p private", "↵ show why · x hide"]
 
 
 def test_problems_with_one_message_are_separate_rows(js):

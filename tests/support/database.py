@@ -10,13 +10,14 @@ CREATE TABLE sessions (
     message_count INTEGER DEFAULT 0, input_tokens INTEGER DEFAULT 0, output_tokens INTEGER DEFAULT 0,
     cache_read_tokens INTEGER DEFAULT 0, cache_write_tokens INTEGER DEFAULT 0,
     reasoning_tokens INTEGER DEFAULT 0, estimated_cost_usd REAL, actual_cost_usd REAL, cost_status TEXT,
-    title TEXT);
+    title TEXT, api_call_count INTEGER DEFAULT 0);
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL, content TEXT,
     timestamp REAL NOT NULL, token_count INTEGER);
 CREATE INDEX idx_sessions_source ON sessions(source);
 CREATE INDEX idx_sessions_parent ON sessions(parent_session_id);
 CREATE INDEX idx_sessions_started ON sessions(started_at DESC);
+CREATE INDEX idx_sessions_title ON sessions(title) WHERE title IS NOT NULL;
 CREATE INDEX idx_messages_session ON messages(session_id, timestamp);
 """
 ADDED_COLUMNS = {
@@ -32,8 +33,17 @@ ADDED_COLUMNS = {
     22: ["created_source TEXT", "auto_archived INTEGER DEFAULT 0"],
 }
 ADDED_TABLES = {
-    19: """CREATE TABLE async_delegations (
-        parent_session_id TEXT, state TEXT, owner_pid INTEGER, owner_started_at INTEGER, task_json TEXT)""",
+    19: """
+        CREATE TABLE async_delegations (
+            parent_session_id TEXT, state TEXT, owner_pid INTEGER, owner_started_at INTEGER, task_json TEXT);
+        CREATE TABLE session_model_usage (
+            session_id TEXT NOT NULL, model TEXT NOT NULL, task TEXT NOT NULL DEFAULT '',
+            api_call_count INTEGER NOT NULL DEFAULT 0, input_tokens INTEGER NOT NULL DEFAULT 0,
+            output_tokens INTEGER NOT NULL DEFAULT 0, cache_read_tokens INTEGER NOT NULL DEFAULT 0,
+            cache_write_tokens INTEGER NOT NULL DEFAULT 0, estimated_cost_usd REAL NOT NULL DEFAULT 0,
+            actual_cost_usd REAL NOT NULL DEFAULT 0, cost_status TEXT, first_seen REAL, last_seen REAL,
+            PRIMARY KEY (session_id, model, task));
+        CREATE INDEX idx_session_model_usage_session ON session_model_usage(session_id)""",
     20: """CREATE TABLE session_turn_leases (
         conversation_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)""",
     22: """
@@ -47,12 +57,31 @@ ADDED_TABLES = {
             payload_json TEXT);
         CREATE INDEX idx_admissions ON session_admissions(target_session_id, status, seq)""",
 }
+FULL_TEXT = """
+CREATE VIRTUAL TABLE messages_fts USING fts5(content);
+CREATE VIRTUAL TABLE messages_fts_trigram USING fts5(content, tokenize='trigram');
+CREATE TRIGGER messages_fts_insert AFTER INSERT ON messages BEGIN
+    INSERT INTO messages_fts(rowid, content) VALUES (new.id, new.content);
+    INSERT INTO messages_fts_trigram(rowid, content) VALUES (new.id, new.content);
+END;
+"""
+RECORD_CALL = """
+INSERT INTO session_model_usage (
+    session_id, model, task, api_call_count, input_tokens, estimated_cost_usd, cost_status,
+    first_seen, last_seen)
+VALUES (:session, :model, :task, 1, :tokens, :cost, :status, :at, :at)
+ON CONFLICT DO UPDATE SET api_call_count = api_call_count + 1, input_tokens = input_tokens + :tokens,
+    estimated_cost_usd = estimated_cost_usd + :cost, cost_status = ifnull(:status, cost_status),
+    last_seen = :at"""
+COUNT_CALL = """
+UPDATE sessions SET api_call_count = api_call_count + 1, input_tokens = input_tokens + :tokens,
+    estimated_cost_usd = ifnull(estimated_cost_usd, 0) + :cost, cost_status = :status WHERE id = :session"""
 
 
 class Database:
     """A writer that stays connected, as Hermes does. `release` is the 19 of 0.19."""
 
-    def __init__(self, home, release=22, journal="wal"):
+    def __init__(self, home, release=22, journal="wal", searchable=False):
         home.mkdir(parents=True, exist_ok=True)
         self.path = home / "state.db"
         self.db = sqlite3.connect(self.path, isolation_level=None)
@@ -61,6 +90,8 @@ class Database:
             self.db.execute(f"ALTER TABLE sessions ADD COLUMN {column}")
         for script in (script for since, script in ADDED_TABLES.items() if release >= since):
             self.db.executescript(script)
+        if searchable:
+            self.db.executescript(FULL_TEXT)
 
     def session(self, name, *replies, **columns):
         """`replies` are the ages of its assistant messages in seconds. The default is one, a minute old."""
@@ -77,6 +108,16 @@ class Database:
     def message(self, session, age=0, role="assistant", content="a reply"):
         query = "INSERT INTO messages (session_id, role, content, timestamp) VALUES (?, ?, ?, ?)"
         self.db.execute(query, [session, role, content, time.time() - age])
+
+    def call(self, session, tokens, age=0, model="demo", cost=None, status=None, task="", reply="a reply"):
+        """One call of a model. A side call, which has a `task`, is only in the usage table."""
+        status = status or (None if task else "unknown" if cost is None else "estimated")
+        row = {"session": session, "model": model, "task": task, "tokens": tokens}
+        row |= {"cost": cost or 0.0, "status": status, "at": time.time() - age}
+        self.db.execute(RECORD_CALL, row)
+        if not task:
+            self.db.execute(COUNT_CALL, row)
+            self.message(session, age, content=reply)
 
     def lease(self, conversation, pid, expires_in=300, turn="abc", platform="cli"):
         row = [

@@ -1,10 +1,11 @@
 """An OpenAI-compatible model on the loopback, so that real Hermes runs offline: `model.py PORT`.
 
 A word in the user's last message picks the answer: DANGER (a command that needs approval), SUDO (one that
-needs a password), ASK (a clarify question), DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400, quoting
-the prompt), BUSY (HTTP 503), CUT (cut-off tool calls, however often Hermes tries), RECOVER (a plain reply,
-whatever else it holds). The model named "broke" answers HTTP 402. It is also a proxy that refuses everything,
-and an ntfy server whose topic `chat` says what is posted to /say.
+needs a password), FULL (a harmless one, with a context that is nearly full), ASK (a clarify question),
+DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400, quoting the prompt), BUSY (HTTP 503), CUT (cut-off
+tool calls, however often Hermes tries), RECOVER (a plain reply, whatever else it holds). The model named
+"broke" answers HTTP 402. It is also a proxy that refuses everything, and an ntfy server whose topic `chat`
+says what is posted to /say.
 """
 
 import contextlib
@@ -26,6 +27,7 @@ QUESTION = {"question": "Which one?", "choices": ["a", "b"]}
 TOOL_CALLS = {
     "DANGER": ("terminal", {"command": "rm -rf ./scratch-victim"}),
     "SUDO": ("terminal", {"command": "sudo true"}),
+    "FULL": ("terminal", {"command": "true"}),
     "ASK": ("clarify", QUESTION | {"questions": [QUESTION]}),  # 0.19's form and 0.22's
     "DELEGATE": ("delegate_task", {"goal": "a SLOW errand"}),
 }
@@ -122,14 +124,15 @@ class Handler(BaseHTTPRequestHandler):
             call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function"}
             call["function"] = {"name": "terminal", "arguments": '{"command": "ec'}
             message, finish = {"role": "assistant", "tool_calls": [call]}, "length"
+        usage = USAGE | {"prompt_tokens": 120_000, "total_tokens": 120_050} if "FULL" in words else USAGE
         base = {"id": "c1", "created": int(time.time()), "model": request.get("model")}
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
-            return self.reply(200, base | {"object": "chat.completion", "usage": USAGE, "choices": [choice]})
+            return self.reply(200, base | {"object": "chat.completion", "usage": usage, "choices": [choice]})
         chunks = [
             {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
             {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
-            {"choices": [], "usage": USAGE},
+            {"choices": [], "usage": usage},
         ]
         events = [json.dumps(base | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
         return self.reply(

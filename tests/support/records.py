@@ -9,6 +9,7 @@ from hermes_harness.rules.items import Item
 from hermes_harness.rules.report import Harness, Profile
 from hermes_harness.rules.sessions import Session
 from hermes_harness.rules.turns import LastTurn
+from hermes_harness.rules.usage import Usage
 
 NOW = 1_800_000_000
 HOUR = 3600
@@ -71,4 +72,5 @@ harness = maker(
     profiles=[profile()],
     sessions=[],
     attention=[],
+    usage=Usage(estimated=True, incomplete=False, days=[], models=[]),
 )

@@ -1,6 +1,6 @@
 """Reads a profile's state.db, on any schema from Hermes 0.13 on. No query selects a message's text.
 
-Gives the sessions to list, what it knows of their turns, and the week's spending.
+Gives the sessions to list, what it knows of their turns, and the month's spending.
 """
 
 from collections.abc import Sequence
@@ -10,9 +10,22 @@ from ... import safe_io
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
-from . import activity, listing, recency, spending
+from . import activity, books, census, listing, marks, recency
 from .family import Family
 from .schema import Schema
+from .spending import Spend
+
+
+class Request:
+    """Sessions that are `busy` are listed however old they are, and those `asked` for even if archived.
+
+    `midnights` bound the days to account for. With none, no sums are made.
+    """
+
+    def __init__(self, *, busy: Sequence[str], asked: Sequence[str], midnights: list[float]) -> None:
+        self.busy = busy
+        self.asked = asked
+        self.midnights = midnights
 
 
 class Ledger(NamedTuple):
@@ -22,8 +35,10 @@ class Ledger(NamedTuple):
     leases: list[str] | None  # None where Hermes takes none
     admissions: dict[str, activity.Admissions]
     notices: dict[str, activity.Notice]
-    spending: list[spending.Spend]
     release: int
+    session_count: int | None = None
+    spending: list[Spend] | None = None
+    is_summed: bool = False  # the spending is all there is
 
 
 SOURCE = Source[Ledger](
@@ -33,12 +48,11 @@ SOURCE = Source[Ledger](
 )
 
 
-def gather(survey: Survey, home: str, midnights: list[float], busy: Sequence[str]) -> Reading[Ledger]:
-    return survey.read(SOURCE, read, f"{home}/state.db", midnights, busy)
+def gather(survey: Survey, home: str, request: Request) -> Reading[Ledger]:
+    return survey.read(SOURCE, read, f"{home}/state.db", request)
 
 
-def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str]) -> Ledger | None:
-    """`midnights` begin the days to account for. The `busy` sessions are listed however old they are."""
+def read(env: Environment, path: str, request: Request) -> Ledger | None:
     with safe_io.database(path) as db:
         if db is None:
             return None
@@ -52,15 +66,16 @@ def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str
             holders, leases = activity.leases(env, db, family)
             working |= holders
         admits = bool(schema.columns_of("session_admissions"))
-        keep = [*working, *busy, *(activity.unsettled_sessions(db) if admits else [])]
-        latest = recency.latest(env, db, path, schema, family)
-        conversations, unlisted = listing.conversations(db, family, latest, keep)
+        busy = [*working, *request.busy, *(activity.unsettled_sessions(db) if admits else [])]
+        reached = marks.read(db)
+        latest = recency.latest(env, db, path, schema, family, reached)
+        conversations, unlisted = listing.conversations(db, family, latest, busy, request.asked)
 
         newest = [conversation.ids[0] for conversation in conversations]
         admissions = {session: activity.admissions(db, session) for session in newest if admits}
-        has_notices = busy and "display_metadata" in schema.columns_of("messages")
+        has_notices = request.busy and "display_metadata" in schema.columns_of("messages")
         notices = {session: activity.notice(db, session) for session in newest if has_notices}
-        return Ledger(
+        ledger = Ledger(
             conversations=conversations,
             release=schema.release(),
             unlisted=unlisted,
@@ -68,5 +83,10 @@ def read(env: Environment, path: str, midnights: list[float], busy: Sequence[str
             leases=leases,
             admissions={session: found for session, found in admissions.items() if found},
             notices={session: found for session, found in notices.items() if found},
-            spending=spending.spread(env, db, path, schema, midnights),
         )
+        if request.midnights:
+            with safe_io.time_permitting():
+                spending, is_summed = books.total(env, db, path, schema, reached, request.midnights)
+                ledger = ledger._replace(spending=spending, is_summed=is_summed)
+                ledger = ledger._replace(session_count=census.count(env, db, path, schema, family, reached))
+        return ledger

@@ -9,8 +9,19 @@ from typing import NamedTuple
 from .schema import LAST_MESSAGE, Schema
 
 MAX_LINKS = 500
-# Hermes's own list leaves out the last three.
-UNLISTED_SOURCES = ("cron", "subagent", "kanban", "tool", "oneshot")
+UNATTENDED = ("cron", "kanban", "tool")  # sources of runs that no one takes part in
+# Hermes's own list leaves out a single query too. It is the user's own, so it can be found.
+UNLISTED_SOURCES = (*UNATTENDED, "subagent", "oneshot")
+
+# By way of the index, so that the rows of a hundred thousand cron runs are never read.
+_SOURCES_BUT = """s.source IN (
+    WITH RECURSIVE sources(name) AS (
+        SELECT min(source) FROM sessions
+        UNION ALL SELECT (SELECT min(source) FROM sessions WHERE source > name)
+        FROM sources WHERE name NOTNULL)
+    SELECT name FROM sources WHERE name NOT IN {})"""
+LISTED_SOURCES = _SOURCES_BUT.format(UNLISTED_SOURCES)
+FOUND_SOURCES = _SOURCES_BUT.format((*UNATTENDED, "subagent"))
 
 _RESETS = ("session_reset", "session_switch", "idle", "daily", "suspended", "resume_pending_expired")
 
@@ -103,6 +114,15 @@ class Family:
                 return chain
             row = self.by_id(row.parent)
         return []
+
+    def begins_conversation(self, rowid: int) -> bool:
+        row = self.by_rowid(rowid)
+        return row is not None and self.chain_of(row)[-1:] == [row]
+
+    @staticmethod
+    def is_found(chain: list[Row]) -> bool:
+        """Whether it is a conversation of the user's, listed or not."""
+        return bool(chain) and chain[-1].source not in UNATTENDED
 
     @staticmethod
     def is_listed(chain: list[Row]) -> bool:

@@ -1,7 +1,7 @@
-"""The conversations to show: the most recent ones, and those that are busy."""
+"""The conversations to show: the most recent ones, and those that are busy or asked for."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ...base import values
@@ -30,15 +30,20 @@ class Conversation(NamedTuple):
 
 
 def conversations(
-    db: sqlite3.Connection, family: Family, latest: list[list[Row]], keep: Iterable[str]
+    db: sqlite3.Connection,
+    family: Family,
+    latest: list[list[Row]],
+    busy: Iterable[str],
+    asked: Collection[str],
 ) -> tuple[list[Conversation], set[str]]:
-    """The latest ones and those with a session in `keep`; then those of `keep` that are not for listing."""
+    """The latest ones and those with a session that is `busy` or `asked` for; then those that are not for
+    listing.
+    """
     chains = {chain[0].id: chain for chain in latest}
     unlisted = set()
-    for row in filter(None, map(family.by_id, keep)):
+    for row in filter(None, map(family.by_id, [*busy, *asked])):
         chain = family.chain_of(row)
-        # A single query is the user's own, and worth a row for as long as there is news of it.
-        if chain and not chain[0].concealed and chain[-1].source not in ("cron", "kanban", "tool"):
+        if family.is_found(chain) and (row.id in asked or not chain[0].concealed):
             chains[chain[0].id] = chain
         else:
             unlisted.add(row.id)

@@ -7,17 +7,25 @@ from ...base.values import MAX_TEXT, PLAUSIBLE_TIMES
 PLAUSIBLE = "BETWEEN {:.0f} AND {:.0f}".format(*PLAUSIBLE_TIMES)
 LAST_MESSAGE = f"(SELECT max(timestamp) FROM messages WHERE session_id = s.id AND timestamp {PLAUSIBLE})"
 
-_COUNTERS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+# Reasoning tokens are part of the output; cached ones are not part of the input.
+COUNTERS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+def counter(column: str) -> str:
+    return f"min(max(ifnull(CAST({column} AS INTEGER), 0), 0), 1 << 40)"
 
 
 class Schema:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._tables: dict[str, set[str]] = {}
         self._columns = self.columns_of("sessions")
 
     def columns_of(self, table: str) -> set[str]:
         """None at all, if there is no such table."""
-        return {row[1] for row in self._db.execute(f"PRAGMA table_info({table})")}
+        if table not in self._tables:
+            self._tables[table] = {row[1] for row in self._db.execute(f"PRAGMA table_info({table})")}
+        return self._tables[table]
 
     def has_column(self, name: str) -> bool:
         return name in self._columns
@@ -42,11 +50,7 @@ class Schema:
         return f"substr(CAST({self.column(name)} AS TEXT), 1, {MAX_TEXT + 1})"
 
     def tokens(self) -> str:
-        """Reasoning tokens are part of the output; cached ones are not part of the input."""
-        counters = (
-            f"min(max(ifnull(CAST({self.column(name)} AS INTEGER), 0), 0), 1 << 40)" for name in _COUNTERS
-        )
-        return " + ".join(counters)
+        return " + ".join(counter(self.column(name)) for name in COUNTERS)
 
     def noted(self, path: str) -> str:
         """A value in model_config."""

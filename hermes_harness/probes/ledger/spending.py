@@ -1,103 +1,137 @@
-"""Spreads each session's tokens and cost over days. An estimate: Hermes keeps only lifetime sums."""
+"""What sessions spent on each model, as `hermes insights` reckons it.
+
+`session_model_usage` has a row for each model and task. What a session's own row counts beyond those rows
+belongs to the session's model.
+"""
 
 import json
 import sqlite3
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from ... import cache
 from ...base import values
-from ...base.environment import Environment
-from .schema import LAST_MESSAGE, Schema
+from .days import Days
+from .schema import COUNTERS, Schema, counter
 
-STEP = 1000  # messages between two looks at every session
+NANOS = 10**9  # in a dollar. Sums of whole numbers do not depend on their order.
 
-_LAST_ACTIVE = f"ifnull({LAST_MESSAGE}, s.started_at)"
-_COST_COLUMNS = ("cost_status", "actual_cost_usd", "estimated_cost_usd")
+_AMOUNTS = (*COUNTERS, "api_call_count", "estimated_cost_usd", "actual_cost_usd")
 _MAX_COST = 1e9
+
+Amounts = dict[str, int]
 
 
 class Spend(NamedTuple):
     day: int
     model: str
     tokens: int
-    cost: float | None
+    nanos: int | None  # None if none of it has a price
+    partial: bool = False  # only some of it has
 
-
-class Week(NamedTuple):
-    ids: list[str]
-
-
-def spread(
-    env: Environment, db: sqlite3.Connection, path: str, schema: Schema, midnights: list[float]
-) -> list[Spend]:
-    """Each day gets the share of a session that it has of the session's assistant messages."""
-    query = f"""
-        SELECT s.rowid, s.id, (SELECT min(timestamp) FROM messages WHERE session_id = s.id),
-            {schema.text("model")}, {schema.tokens()}, {", ".join(map(schema.column, _COST_COLUMNS))}
-        FROM sessions s WHERE s.rowid IN (SELECT value FROM json_each(?))"""
-    ranking = _active_since(env, db, path, midnights[0])
-    spends: list[Spend] = []
-    for rowid, session, first, model, tokens, *pricing in db.execute(query, [json.dumps(list(ranking))]):
-        last_day = bisect_right(midnights, ranking[rowid]) - 1
-        whole = Spend(
-            day=last_day, model=values.text(model) or "unknown", tokens=tokens, cost=_cost(*pricing)
+    def plus(self, other: "Spend") -> "Spend":
+        priced = [nanos for nanos in (self.nanos, other.nanos) if nanos is not None]
+        return Spend(
+            day=self.day,
+            model=self.model,
+            tokens=self.tokens + other.tokens,
+            nanos=sum(priced) if priced else None,
+            partial=self.partial or other.partial or len(priced) == 1,
         )
-        # Few sessions span a midnight, and only those need their messages counted.
-        spans_midnight = (values.epoch(first) or ranking[rowid]) < midnights[last_day]
-        replies = _replies_before(db, session, midnights) if spans_midnight else None
-        spends += _shares(whole, replies) if replies else [whole]
-    return [spend for spend in spends if spend.tokens or spend.cost]
 
 
-def _active_since(env: Environment, db: sqlite3.Connection, path: str, since: float) -> dict[int, float]:
-    """Their last activity by rowid. Whatever has become active after the cached look has a later message."""
+def merged(spends: Iterable[Spend]) -> list[Spend]:
+    """One for each day and model."""
+    sums: dict[tuple[int, str], Spend] = {}
+    for spend in spends:
+        key = spend.day, spend.model
+        sums[key] = sums[key].plus(spend) if key in sums else spend
+    return list(sums.values())
 
-    def look() -> Week:
-        rows = db.execute(f"SELECT id FROM sessions s WHERE {_LAST_ACTIVE} >= ?", [since])
-        return Week([session for (session,) in rows if isinstance(session, str)])
 
-    mark = (db.execute("SELECT max(rowid) FROM messages").fetchone()[0] or 0) // STEP * STEP
-    query = "SELECT rowid, session_id, timestamp FROM messages WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1"
-    week = cache.Entry(env, Week, path, [since, mark, ascii(db.execute(query, [mark]).fetchone())]).get_or(
-        look
+class Spending:
+    def __init__(self, db: sqlite3.Connection, schema: Schema, midnights: list[float]) -> None:
+        self._db = db
+        self._midnights = midnights
+        self._session_columns = _columns(schema.columns_of("sessions"))
+        usage = schema.columns_of("session_model_usage")
+        self._usage_columns = _columns(usage) if "last_seen" in usage else None
+
+    @property
+    def has_usage_table(self) -> bool:
+        return self._usage_columns is not None
+
+    def of(self, rowids: Sequence[int]) -> list[Spend]:
+        query = f"""
+            SELECT id, started_at, {self._session_columns} FROM sessions
+            WHERE rowid IN (SELECT value FROM json_each(?))"""
+        rows = self._db.execute(query, [json.dumps(rowids)])
+        return merged(spend for row in rows for spend in self._of_session(*row))
+
+    def _of_session(self, session: str, started_at: object, *cells: Any) -> Iterator[Spend]:
+        days = Days(self._db, session, started_at, self._midnights)
+        model, status, rest = _parsed(cells)
+        for first_seen, last_seen, *usage in self._usage_rows(session):
+            its_model, its_status, amounts = _parsed(usage)
+            rest = {name: max(0, rest[name] - amounts[name]) for name in _AMOUNTS}
+            weights = days.weights(amounts["api_call_count"], first_seen, last_seen)
+            yield from _shares(_priced(its_model, its_status, amounts), weights)
+        remainder = _priced(model, status, rest)
+        if remainder.tokens or remainder.nanos:
+            yield from _shares(remainder, days.weights(rest["api_call_count"]))
+
+    def _usage_rows(self, session: str) -> list[Any]:
+        if not self.has_usage_table:
+            return []
+        query = f"""
+            SELECT first_seen, last_seen, {self._usage_columns} FROM session_model_usage
+            WHERE session_id = ?"""
+        return self._db.execute(query, [session]).fetchall()
+
+
+def _columns(present: set[str]) -> str:
+    """The two tables name them alike."""
+
+    def column(name: str) -> str:
+        return name if name in present else "NULL"
+
+    def amount(name: str) -> str:
+        if not name.endswith("_usd"):
+            return counter(column(name))
+        return (
+            f"iif({column(name)} BETWEEN 0 AND {_MAX_COST}, CAST(round({column(name)} * {NANOS}) AS INT), 0)"
+        )
+
+    model = f"substr(CAST({column('model')} AS TEXT), 1, {values.MAX_TEXT + 1})"
+    return ", ".join([model, column("cost_status"), *map(amount, _AMOUNTS)])
+
+
+def _parsed(cells: Sequence[Any]) -> tuple[str, object, Amounts]:
+    model, status, *amounts = cells
+    return values.text(model) or "unknown", status, dict(zip(_AMOUNTS, amounts, strict=True))
+
+
+def _priced(model: str, status: object, amounts: Amounts) -> Spend:
+    """Hermes stores 0.0 where it has no price, and says so only in the status, which is the last call's."""
+    estimated, actual = amounts["estimated_cost_usd"], amounts["actual_cost_usd"]
+    nanos = (actual or estimated) if status in ("actual", None) else (estimated or actual)
+    is_priced = nanos or status in ("actual", "estimated", "included")
+    return Spend(
+        day=0,
+        model=model,
+        tokens=sum(amounts[name] for name in COUNTERS),
+        nanos=nanos if is_priced else None,
+        partial=nanos > 0 and status == "unknown",
     )
-    query = f"""SELECT s.rowid, {_LAST_ACTIVE} FROM sessions s WHERE s.id IN (
-        SELECT value FROM json_each(?)
-        UNION ALL SELECT session_id FROM messages WHERE rowid > ?
-        UNION ALL SELECT id FROM sessions WHERE started_at >= ?)"""
-    rows = db.execute(query, [json.dumps(week.ids), mark, since])
-    return {rowid: at for rowid, at in rows if (values.epoch(at) or 0) >= since}
 
 
-def _shares(whole: Spend, replies_before: list[int]) -> Iterator[Spend]:
-    replies = replies_before[-1]
-    for day, (start, end) in enumerate(pairwise(replies_before)):
-        if end > start:
-            # Rounding the running total keeps the days' sum equal to the session's.
-            tokens = whole.tokens * end // replies - whole.tokens * start // replies
-            cost = None if whole.cost is None else whole.cost * (end - start) / replies
-            yield whole._replace(day=day, tokens=tokens, cost=cost)
-
-
-def _replies_before(db: sqlite3.Connection, session: str, midnights: list[float]) -> list[int] | None:
-    """How many assistant messages precede each midnight, then how many there are; None if none."""
-    query = f"""
-        SELECT {"sum(timestamp < ?), " * len(midnights)} count(*)
-        FROM messages WHERE session_id = ? AND role = 'assistant' """
-    counts = list(db.execute(query, [*midnights, session]).fetchone())
-    return counts if counts[-1] else None
-
-
-def _cost(status: object, *amounts: object) -> float | None:
-    """Hermes stores 0.0 for a model that it has no price for, and says so only in the status."""
-    known = [amount for amount in amounts if isinstance(amount, int | float) and 0 <= amount < _MAX_COST]
-    if status == "included":
-        return 0.0
-    if status == "actual" and known:
-        return known[0]
-    if status in ("actual", "estimated", None):
-        return next(filter(None, known), 0.0 if known and status else None)
-    return None
+def _shares(whole: Spend, weights: dict[int, int]) -> Iterator[Spend]:
+    """Rounding the running total keeps the sum of the shares equal to the whole."""
+    total = sum(weights.values())
+    before = 0
+    for day, weight in sorted(weights.items()):
+        after = before + weight
+        tokens = whole.tokens * after // total - whole.tokens * before // total
+        nanos = whole.nanos and whole.nanos * after // total - whole.nanos * before // total
+        if day >= 0 and (tokens or nanos):
+            yield Spend(day=day, model=whole.model, tokens=tokens, nanos=nanos, partial=whole.partial)
+        before = after

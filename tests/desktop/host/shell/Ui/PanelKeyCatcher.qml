@@ -1,6 +1,8 @@
 import QtQuick
 
 Item {
+  property bool blocked: false
+
   signal moveRequested(int dx, int dy)
   signal activateRequested
   signal closeRequested
@@ -10,6 +12,7 @@ Item {
 
   focus: true
   Keys.onPressed: event => {
+    if (blocked) return
     const arrows = { [Qt.Key_Left]: "h", [Qt.Key_Down]: "j", [Qt.Key_Up]: "k", [Qt.Key_Right]: "l" }
     const move = { h: [-1, 0], j: [0, 1], k: [0, -1], l: [1, 0] }[arrows[event.key] ?? event.text]
     event.accepted = true

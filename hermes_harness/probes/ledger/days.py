@@ -1,0 +1,97 @@
+"""On which days a session did its spending. An estimate: Hermes keeps only lifetime sums.
+
+A day is a number. 0 is the one that the first midnight begins, and BEFORE stands for all earlier ones.
+"""
+
+import sqlite3
+from bisect import bisect_right
+from functools import cached_property
+
+from ...base import values
+
+BEFORE = -1
+LONG = 1000  # messages in a session, from which on their roles are not read
+
+
+class Days:
+    """The last of the `midnights` ends the last day. A time after it is nonsense."""
+
+    def __init__(
+        self, db: sqlite3.Connection, session: str, started_at: object, midnights: list[float]
+    ) -> None:
+        self._db = db
+        self._session = session
+        self._midnights = midnights
+        self._started_at = self._plausible(started_at)
+        self._counted: dict[tuple[float, float], int] = {}
+
+    def weights(self, calls: int, first_seen: object = None, last_seen: object = None) -> dict[int, int]:
+        """Of each day, for model calls that were made between two times: by default, the whole session's."""
+        last = self._plausible(last_seen) or self._last_active()
+        if last is None or last < self._midnights[0]:
+            return {}
+        first = max(self._plausible(first_seen) or 0, self._start_before(last))
+        first_day, last_day = self._day(min(first, last)), self._day(last)
+        if first_day == last_day:
+            return {last_day: 1}
+
+        starts = {
+            day: first if day == BEFORE else self._midnights[day] for day in range(first_day, last_day + 1)
+        }
+        replies = {day: self._replies(start, self._midnights[day + 1]) for day, start in starts.items()}
+        silent_days = {day: int(count == 0) for day, count in replies.items()}
+        if first_day == BEFORE:
+            days_before = int((self._midnights[0] - first) // 86_400) + 1
+            silent_days[BEFORE] = max(0, days_before - replies[BEFORE])
+        return _with_lost_replies(replies, silent_days, calls) if any(replies.values()) else {last_day: 1}
+
+    def _day(self, moment: float) -> int:
+        return bisect_right(self._midnights, moment) - 1
+
+    def _plausible(self, value: object) -> float | None:
+        moment = None if isinstance(value, str) else values.epoch(value)
+        return moment if moment and moment < self._midnights[-1] else None
+
+    def _last_active(self) -> float | None:
+        return self._message_time("max") or self._started_at
+
+    def _start_before(self, last: float) -> float:
+        """A branch has copies of messages from before its start, for which it has not paid."""
+        if self._started_at and self._started_at <= last:
+            return self._started_at
+        return self._message_time("min") or last
+
+    def _message_time(self, which: str) -> float | None:
+        query = f"""
+            SELECT {which}(timestamp) FROM messages
+            WHERE session_id = ? AND timestamp > ? AND timestamp < ?"""
+        arguments = [self._session, values.PLAUSIBLE_TIMES[0], self._midnights[-1]]
+        return values.epoch(self._db.execute(query, arguments).fetchone()[0])
+
+    def _replies(self, start: float, end: float) -> int:
+        """The index has no roles. About every other message of a long session is a reply."""
+        if (start, end) not in self._counted:
+            query = "SELECT count(*) FROM messages WHERE session_id = ? AND timestamp >= ? AND timestamp < ?"
+            query += "" if self._is_long else " AND role = 'assistant'"
+            (count,) = self._db.execute(query, [self._session, start, end]).fetchone()
+            self._counted[start, end] = (count + 1) // 2 if self._is_long else count
+        return self._counted[start, end]
+
+    @cached_property
+    def _is_long(self) -> bool:
+        query = f"SELECT 1 FROM messages WHERE session_id = ? LIMIT 1 OFFSET {LONG}"
+        return self._db.execute(query, [self._session]).fetchone() is not None
+
+
+def _with_lost_replies(replies: dict[int, int], silent_days: dict[int, int], calls: int) -> dict[int, int]:
+    """`/retry` deletes messages, but not their tokens.
+
+    Where most are gone, the silent days share the rest.
+    """
+    kept = sum(replies.values())
+    silent = sum(silent_days.values())
+    if not calls and not replies[min(replies)]:  # uncounted, but a session begins with a call
+        calls = kept + silent * kept // sum(count > 0 for count in replies.values())
+    if not silent or calls <= 2 * kept:
+        return replies
+    return {day: count * silent + (calls - kept) * silent_days[day] for day, count in replies.items()}

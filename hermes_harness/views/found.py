@@ -1,0 +1,17 @@
+"""The sessions that a search has found."""
+
+import json
+
+from ..base import shapes
+from ..rules.report import Harness
+from . import words
+
+
+def as_json(harness: Harness) -> str:
+    return json.dumps(shapes.dump(harness.sessions), separators=(",", ":"))
+
+
+def as_text(harness: Harness) -> str:
+    """With the ids, which `hermes-harness go --session` takes."""
+    lines = [f"{row.id}  {row.title}  ({words.session_note(harness, row)})" for row in harness.sessions]
+    return "\n".join(lines) or "No session matches."

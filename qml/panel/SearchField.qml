@@ -1,0 +1,27 @@
+import QtQuick
+import qs.Commons
+import qs.Ui as Ui
+import "../bar"
+
+// While it has the keyboard, letters are text. The arrows and Enter still work the list.
+Ui.TextField {
+  id: root
+
+  signal moved(int step)
+  signal tabbed(int direction)
+  signal left
+
+  anchors.horizontalCenter: parent?.horizontalCenter
+  width: parent ? parent.width - 2 * Look.inset : 0
+  placeholderText: "/ Search titles, folders and messages"
+  maximumLength: 200
+  foreground: Look.foreground
+  font.family: Look.fontFamily
+  verticalPadding: Style.spacing.sm
+
+  Keys.onDownPressed: moved(1)
+  Keys.onUpPressed: moved(-1)
+  Keys.onTabPressed: tabbed(1)
+  Keys.onBacktabPressed: tabbed(-1)
+  Keys.onEscapePressed: left()
+}

@@ -1,0 +1,10 @@
+import QtQuick
+
+TextInput {
+  property string placeholderText
+  property color foreground
+  property real verticalPadding
+
+  color: foreground
+  padding: verticalPadding
+}
