@@ -37,7 +37,7 @@ def test_tokens_equal_insights_after_a_switch_a_fallback_a_compression_and_a_sub
     hermes.chat("hello", "-m", "broke")
     send = hermes.terminal()
     for number in range(4):
-        turn(f"SECRET zebra{number} 部署计划 " + "padding " * 400)
+        turn(f"SECRET zebra{number} 部署计划 " + "padding " * 100)
     turn("FULL")  # Hermes records no usage for a compression by `/compress`
     assert ("small-model", "compression") in hermes.query(CALLS)
     send("/model other-model")
