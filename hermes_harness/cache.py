@@ -36,10 +36,8 @@ class Entry(Generic[T]):
     def get(self) -> T | None:
         with suppress(SourceError, KeyError, TypeError, shapes.ShapeError):
             stored = safe_io.read_json(self._path, safe_io.MIB, dict, follow=False)
-            value = shapes.load(self._record, stored["value"])
-            current = stored["key"] == self._key and abs(self._env.now - stored["at"]) < self._max_age
-            if current and shapes.dump(value) == stored["value"]:
-                return value
+            if stored["key"] == self._key and abs(self._env.now - stored["at"]) < self._max_age:
+                return shapes.load(self._record, stored["value"], exact=True)
         return None
 
     def put(self, value: T) -> T:

@@ -8,12 +8,12 @@ change.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from . import cache
 from .base import values
 from .base.environment import Environment
 from .base.errors import SourceError
+from .base.tuples import NamedTuple
 from .base.vocabulary import DEFAULT
 from .probes import gateway
 from .probes.companion import Turn

@@ -1,12 +1,12 @@
 """Gathers the facts, judges them by the rules, and assembles the status object."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from . import cache
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
+from .base.tuples import NamedTuple
 from .base.vocabulary import NO_COMPANION_ID
 from .probes import companion, hidden, home, install, kanban, ledger, nodes, profiles, record, units
 from .probes.cron.jobs import Job

@@ -7,24 +7,26 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 T = TypeVar("T")
 
+_CONTAINERS = (tuple, list, dict)
+
 
 class ShapeError(ValueError):
     """The data is not what the record's annotations say."""
 
 
 def dump(value: Any) -> Any:
-    if is_record(value):
-        return dict(zip(map(camel, value._fields), map(dump, value), strict=True))
+    if not isinstance(value, _CONTAINERS):
+        return value
     if isinstance(value, list):
         return [dump(item) for item in value]
     if isinstance(value, dict):
         return {key: dump(item) for key, item in value.items()}
-    return value
+    return dict(zip(map(camel, type(value).__annotations__), map(dump, value), strict=True))
 
 
-def load(record: type[T], data: object) -> T:
-    """Keys that the record lacks are dropped. A field may be missing only if it has a default."""
-    return cast(T, _load(record, data))
+def load(record: type[T], data: object, *, exact: bool = False) -> T:
+    """Unless `exact`, keys that a record lacks are dropped, and a field with a default may be missing."""
+    return cast(T, _load(record, data, exact))
 
 
 def is_record(value: object) -> bool:
@@ -37,31 +39,39 @@ def camel(name: str) -> str:
     return first + "".join(word.capitalize() for word in rest)
 
 
-def _load(shape: Any, data: object) -> object:
-    if shape is Any or type(data) is shape or (shape is float and type(data) is int):
+def _load(shape: Any, data: object, exact: bool) -> object:
+    if type(data) is shape or shape is Any or (shape is float and type(data) is int):
         return data
-    origin = get_origin(shape)
-    options = get_args(shape)
-    if origin is Literal and data in options:
-        return data
+    if isinstance(data, dict) and hasattr(shape, "_fields"):
+        return _load_record(shape, data, exact)
+    origin, options = _parts(shape)
     if origin in (Union, UnionType):
+        if type(data) in options:
+            return data
         for option in options:
             with suppress(ShapeError):
-                return _load(option, data)
+                return _load(option, data, exact)
+    if origin is Literal and data in options:
+        return data
     if origin is list and isinstance(data, list):
-        return [_load(options[0], item) for item in data]
+        return [_load(options[0], item, exact) for item in data]
     if origin is dict and isinstance(data, dict):
-        return {key: _load(options[1], item) for key, item in data.items()}
-    if hasattr(shape, "_fields") and isinstance(data, dict):
-        return _load_record(shape, data)
+        return {key: _load(options[1], item, exact) for key, item in data.items()}
     raise ShapeError("a value has the wrong type")
 
 
-def _load_record(record: Any, data: dict[str, object]) -> object:
+@cache
+def _parts(shape: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(shape), get_args(shape)
+
+
+def _load_record(record: Any, data: dict[str, object], exact: bool) -> object:
     fields = {}
     for name, shape in record.__annotations__.items():
-        if camel(name) in data:
-            fields[name] = _load(shape, data[camel(name)])
-        elif name not in record._field_defaults:
-            raise ShapeError(f"{camel(name)} is missing")
+        if (key := camel(name)) in data:
+            fields[name] = _load(shape, data[key], exact)
+        elif exact or name not in record._field_defaults:
+            raise ShapeError(f"{key} is missing")
+    if exact and len(data) > len(fields):
+        raise ShapeError("a key is unknown")
     return record(**fields)

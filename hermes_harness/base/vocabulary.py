@@ -1,6 +1,8 @@
 """The words that the layers share. A test holds each closed set to its enum in the schema."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from .tuples import NamedTuple
 
 State = Literal["missing", "waiting", "working", "trouble", "ready"]
 Origin = Literal["live", "record", "none"]

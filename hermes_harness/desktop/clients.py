@@ -2,12 +2,12 @@
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT
 from ..probes import process
 

@@ -5,11 +5,12 @@ import os
 import re
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
+from ..base.tuples import NamedTuple
 from ..probes import process
 
 SECONDS = 2

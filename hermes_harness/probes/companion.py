@@ -5,13 +5,14 @@ An installed companion outlives updates of this package, so every format version
 
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
 from . import process
 

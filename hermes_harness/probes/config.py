@@ -5,13 +5,14 @@ Gives the model, some switches and limits, and nothing else: the file holds keys
 
 import os
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey, how_many
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import PLUGIN
 
 LIMIT = 4 * safe_io.MIB

@@ -5,13 +5,12 @@ writing there after an update until the shell restarts. So that file is only eve
 unless hidden.json has taken it over.
 """
 
-from typing import NamedTuple
-
 from .. import cache, safe_io
 from ..base import shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID
 
 FORMAT_VERSION = 1

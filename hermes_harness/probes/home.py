@@ -3,10 +3,9 @@
 Each has a thread, so that a stalled one costs only itself.
 """
 
-from typing import NamedTuple
-
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Presence
 from . import config, cron, gateway, ledger, plugin, profiles, registry, update
 

@@ -3,13 +3,12 @@
 It holds no word of the user's.
 """
 
-from typing import NamedTuple
-
 from .. import safe_io
 from ..base import shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
+from ..base.tuples import NamedTuple
 
 FORMAT_VERSION = 1
 

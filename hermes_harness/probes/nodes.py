@@ -1,12 +1,13 @@
 """Runs `hermes-node status`. Gives the nodes that it lists."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey
+from ..base.tuples import NamedTuple
 
 SECONDS = 18
 LIMIT = 65_536

@@ -1,12 +1,13 @@
 """Reads Omarchy's provider record, which other programs write and the status object starts from."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
+from ..base.tuples import NamedTuple
 from .nodes import Nodes
 
 

@@ -1,12 +1,12 @@
 """Asks `systemctl --user` about every profile's gateway unit: two calls, and a third for units in doubt."""
 
 import os
-from typing import NamedTuple
 
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, UnitState
 
 SECONDS = 2

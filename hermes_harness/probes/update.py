@@ -1,11 +1,10 @@
 """Reads the update checks that Hermes has cached. Gives what the newest one found; never checks itself."""
 
-from typing import NamedTuple
-
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
+from ..base.tuples import NamedTuple
 
 LIMIT = 64 * safe_io.KIB
 

@@ -1,9 +1,8 @@
 """Weighs each profile's unit and the traces in its home into one verdict on its gateway."""
 
-from typing import NamedTuple
-
 from ..base import values
 from ..base.environment import Environment
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Fault, UnitState
 from ..probes.gateway import ENDED, Heartbeat, Live, Platform, Run, Traces
 from ..probes.home import Home

@@ -1,9 +1,9 @@
 """An attention item. Its title is our own wording; the user's words go in the detail, which is private."""
 
 import zlib
-from typing import NamedTuple
 
 from ..base import values
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import Kind
 
 

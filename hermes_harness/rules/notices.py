@@ -1,9 +1,10 @@
 """What to notify, and for how long to remember that it was."""
 
 import time
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ..base import values, words
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import TERMINALS
 from . import causes
 from .items import Item

@@ -59,7 +59,7 @@ def _masked(value: Any) -> Any:
     if isinstance(value, list):
         return [_masked(item) for item in value]
     if shapes.is_record(value):
-        return value._make(_field(value, name) for name in value._fields)
+        return type(value)(*(_field(value, name) for name in value._fields))
     return value if isinstance(value, int) else None
 
 

@@ -1,9 +1,10 @@
 """The status object. Each field is in status.schema.json under its camelCase name."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..base import values
 from ..base.survey import Problem
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job

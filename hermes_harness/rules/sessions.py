@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Container
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from ..base import values
 from ..base.environment import Environment
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
 from ..probes.home import Home

@@ -1,9 +1,9 @@
 """The note that the companion is missing, switched off or outdated. The user may hide it like an item."""
 
 from collections.abc import Container
-from typing import NamedTuple
 
 from ..base import values
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID
 from ..probes.home import Home
 

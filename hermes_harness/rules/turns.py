@@ -1,9 +1,8 @@
 """Weighs the companion's word on a session against the database's, into the session's latest turn."""
 
-from typing import NamedTuple
-
 from ..base import values
 from ..base.environment import Environment
+from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, TERMINALS, WAITING, TurnState
 from ..probes.companion import Turn
 from ..probes.ledger import Ledger

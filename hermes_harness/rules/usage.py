@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import reduce
-from typing import NamedTuple
 
+from ..base.tuples import NamedTuple
 from ..probes.home import Home
 from ..probes.ledger.spending import NANOS, Spend
 

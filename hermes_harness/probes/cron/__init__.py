@@ -1,8 +1,7 @@
 """Reads a profile's cron folder. Gives each job's health, and whether the scheduler ticks."""
 
-from typing import NamedTuple
-
 from ...base.survey import Source, Survey, how_many
+from ...base.tuples import NamedTuple
 from .jobs import StoredJob, read_dropped, read_jobs
 from .ticker import Ticker, read_ticker, read_time
 

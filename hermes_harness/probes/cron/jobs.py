@@ -5,12 +5,13 @@ No prompt leaves this module.
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from ... import safe_io
 from ...base import redaction, values
 from ...base.environment import Environment
 from ...base.errors import SourceError
+from ...base.tuples import NamedTuple
 from ...base.vocabulary import Failure, Health
 
 LIMIT = 4 * safe_io.MIB

@@ -4,11 +4,11 @@ Gives the sessions to list, what it knows of their turns, and the month's spendi
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ... import safe_io
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
+from ...base.tuples import NamedTuple
 from ...base.vocabulary import Holder
 from . import activity, books, census, listing, marks, recency
 from .family import Family

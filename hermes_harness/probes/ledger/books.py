@@ -5,15 +5,15 @@ of neighbouring rows, and the sums are cached. A block falls due again when one 
 """
 
 import sqlite3
-from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
+from ...base.tuples import NamedTuple
 from .marks import STEP, Marks
 from .schema import Schema
 from .spending import Spend, Spending, merged
 
-OPEN = 16  # sessions
+OPEN = 8  # sessions
 BLOCK = 512  # rows
 BLOCKS_A_REFRESH = 16
 RECENT_USAGE_ROWS = 5000  # no index finds a changed one among all

@@ -4,10 +4,10 @@ Each session is looked at once, and the count cached.
 """
 
 import sqlite3
-from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
+from ...base.tuples import NamedTuple
 from .family import FOUND_SOURCES, Family
 from .marks import Marks
 from .schema import Schema

@@ -4,8 +4,8 @@ A child continues its parent after a compression, branches from it, or is its su
 """
 
 import sqlite3
-from typing import NamedTuple
 
+from ...base.tuples import NamedTuple
 from .schema import LAST_MESSAGE, Schema
 
 MAX_LINKS = 500

@@ -2,9 +2,9 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 from ...base import values
+from ...base.tuples import NamedTuple
 from .family import Family, Row
 
 # From 0.22.7, the source of every session that a client on this machine has the gateway run.

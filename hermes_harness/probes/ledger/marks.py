@@ -1,7 +1,8 @@
 """How far a database has grown. Row ids only grow, so whatever is new since then lies above the marks."""
 
 import sqlite3
-from typing import NamedTuple
+
+from ...base.tuples import NamedTuple
 
 STEP = 200  # messages after which it pays to move a cached result's marks
 

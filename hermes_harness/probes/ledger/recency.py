@@ -7,10 +7,10 @@ the marks at which the shortlist was made, or a later `last_activity_at`.
 
 import json
 import sqlite3
-from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
+from ...base.tuples import NamedTuple
 from .family import LISTED_SOURCES, UNLISTED_SOURCES, Family, Row
 from .marks import TOUCHED, Marks
 from .schema import Schema

@@ -7,12 +7,12 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from ... import cache, safe_io
 from ...base.environment import Environment
 from ...base.errors import SourceError
 from ...base.survey import Source, how_many
+from ...base.tuples import NamedTuple
 from . import marks
 from .family import FOUND_SOURCES, UNATTENDED, Family
 from .schema import Schema
