@@ -160,7 +160,7 @@ Item {
       onAccepted: root.activateMatch()
       onMoved: step => root.cursor.move(step)
       onTabbed: direction => root.tabbed(direction)
-      onLeft: root.stopSearch()
+      onEscaped: root.stopSearch()
     }
 
     Choices {

@@ -9,7 +9,7 @@ Ui.TextField {
 
   signal moved(int step)
   signal tabbed(int direction)
-  signal left
+  signal escaped
 
   anchors.horizontalCenter: parent?.horizontalCenter
   width: parent ? parent.width - 2 * Look.inset : 0
@@ -23,5 +23,5 @@ Ui.TextField {
   Keys.onUpPressed: moved(-1)
   Keys.onTabPressed: tabbed(1)
   Keys.onBacktabPressed: tabbed(-1)
-  Keys.onEscapePressed: left()
+  Keys.onEscapePressed: escaped()
 }

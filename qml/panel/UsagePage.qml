@@ -50,6 +50,7 @@ Column {
       id: month
       x: Look.inset
       height: Style.space(28)
+      visible: root.content.days.some(share => share > 0)
       spacing: Style.spacing.xxs
 
       Repeater {

@@ -141,6 +141,24 @@ def page(number, furnish):
     return scene
 
 
+def budgeted(desktop):
+    """A month of use, on three models."""
+    store, _ = usual(desktop)
+    desktop.settings(notify="off", monthlyBudgetUsd=25)
+    for days in range(30):
+        row = spent(days * 7 % 11 * 24_000) | {
+            "model": ("hermes-4-405b", "anthropic/claude-sonnet-4.5")[days % 2]
+        }
+        store.session(f"month{days}", days * DAY + 900, source="cron", **row)
+    store.session("local", 2 * DAY, source="cron", input_tokens=480_000, model="qwen3:8b")
+
+
+def searching(desktop):
+    usual(desktop)
+    desktop.open()
+    desktop.press("slash", "w", "e", "b")
+
+
 def themed(colours):
     def scene(desktop):
         desktop.theme(colours)
@@ -190,8 +208,9 @@ def private(desktop):
 
 SCENES = {
     scene.__name__: scene
-    for scene in (usual, empty, working, missing, crowded, scrolled, vertical, large, private)
+    for scene in (usual, empty, working, missing, crowded, scrolled, vertical, large, private, searching)
 }
+SCENES |= {"budget": page(3, budgeted)}
 SCENES |= {"light": themed(LIGHT), "lumon": themed(LUMON), "hackerman": themed(HACKERMAN)}
 for number, name in enumerate(("history", "usage", "jobs"), start=2):
     SCENES |= {name: page(number, crowded), f"{name}-empty": page(number, empty)}

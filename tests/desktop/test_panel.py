@@ -14,7 +14,7 @@ PRICED = {"input_tokens": 12_300, "estimated_cost_usd": 0.42, "cost_status": "es
 
 
 def headings(widget):
-    known = {"NEEDS YOU", "LIVE", "STATUS", "SESSIONS", "USAGE", "SCHEDULED JOBS", "COULD NOT READ"}
+    known = {"NEEDS YOU", "LIVE", "STATUS", "SESSIONS", "SCHEDULED JOBS", "COULD NOT READ"}
     labels = sorted(widget["panel"], key=lambda label: label["y"])
     return [label["text"] for label in labels if label["text"] in known]
 
@@ -38,7 +38,9 @@ def test_it_opens_on_now_and_the_rest_is_one_key_or_click_away(desktop, database
         desktop.press(key)
         desktop.until(lambda widget, heading=heading: headings(widget) == [heading])
     desktop.click(desktop.shows("Usage"))
-    desktop.shows("12.3k tokens · $0.42")
+    assert {"12.3k tokens", "$0.42", "Today"} <= set(
+        texts(desktop.until(lambda widget: "LAST 7 DAYS" in texts(widget)))
+    )
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

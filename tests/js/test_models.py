@@ -4,6 +4,8 @@ from datetime import datetime
 
 import pytest
 
+from hermes_harness import cli
+from hermes_harness.base.errors import UsageError
 from tests.support import MARKUP
 from tests.support.database import board
 
@@ -124,3 +126,33 @@ def test_the_notifier_is_run_for_news_alone(js, machine, status):
     assert js("Status.news", machine.status()) == js("Status.news", status)
     machine.jobs({})
     assert js("Status.news", machine.status()) != js("Status.news", status)
+
+
+@pytest.mark.parametrize(
+    "value", [50, "12.50", " $8 ", ".5", "5.", 0, "0.001", -5, "lots", "1e3", "12,50", ".", True, 1e9]
+)
+def test_the_widget_takes_the_budgets_that_the_command_takes(js, value):
+    settings = js("Status.settings", {"monthlyBudgetUsd": value})
+    try:
+        amount = cli.parse([f"--budget={value}"]).question.budget_usd
+    except UsageError:
+        assert (settings["budget"], "such as 50" in settings["budgetError"]) == ("", True)
+    else:
+        assert (float(settings["budget"]), settings["budgetError"]) == (amount, "")
+
+
+def test_the_usage_page_keeps_unknown_apart_from_zero_and_private_hides_costs(js, machine, database):
+    store = database()
+    store.session(
+        "priced", 0, model="lab/big", input_tokens=3000, estimated_cost_usd=2, cost_status="estimated"
+    )
+    store.session("unpriced", 0, model="small", input_tokens=1500)
+    page = js("Usage.page", machine.harness("--budget=2.5"))
+    days, models = (chart["bars"] for chart in page["charts"])
+    assert [(bar["value"], bar["cost"]) for bar in days[-2:]] == [("0", ""), ("4.5k", "$2.00+")]
+    assert [(bar["label"], bar["share"], bar["cost"]) for bar in models] == [
+        ("big", 1, "$2.00"),
+        ("small", 0.5, "?"),
+    ]
+    assert page["budget"] == {"text": "At least 80% of the $2.50 budget", "share": 0.8, "tone": "urgent"}
+    assert not set("$?") & set(str(js("Usage.page", machine.harness("--budget=2.5", "--private"))))
