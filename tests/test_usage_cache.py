@@ -9,7 +9,7 @@ from collections import Counter
 from datetime import datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from hermes_harness.probes.ledger import books, census, marks, recency
@@ -63,7 +63,7 @@ class Hermes:
         self.store.call(self.pick(number), 1000 + number, model=f"model{number % 2}", cost=0.1)
 
     def side_call(self, number):
-        self.store.call(self.pick(number), 10, model="small", task="title_generation")
+        self.store.call(self.pick(number), 10, model="small", task="review")
 
     def compress(self, number):
         session = self.pick(number)
@@ -132,7 +132,12 @@ def facts(machine):
 
 
 @settings(
-    derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+    phases=[Phase.generate],
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
 )
 @given(rounds=st.lists(ACT_LISTS, min_size=5, max_size=10))
 def test_a_cached_refresh_equals_a_fresh_one_and_plain_sql(machine, clock, tmp_path, rounds):
@@ -140,7 +145,8 @@ def test_a_cached_refresh_equals_a_fresh_one_and_plain_sql(machine, clock, tmp_p
     for path in [*machine.root.glob("state.db*"), *machine.home.glob(".cache/hermes-harness/*.json")]:
         path.unlink()
     hermes = Hermes(Database(machine.root), clock)
-    for acts in [[("begin", number) for number in range(7)], *rounds]:
+    opening = [(act, number) for act in ("begin", "side_call") for number in range(7)]
+    for acts in [opening, *rounds]:
         for act, number in acts:
             clock["now"] += 60
             getattr(hermes, act)(number)
