@@ -23,10 +23,13 @@ else:
                 setattr(cls, name, property(itemgetter(index)))
 
         def __new__(cls, *values: object, **named: object) -> "NamedTuple":
-            given = cls._field_defaults | dict(zip(cls._fields, values, strict=False)) | named
-            if max(len(given), len(values)) != len(cls._fields):
-                raise TypeError(f"{cls.__name__} takes {', '.join(cls._fields)}")
-            return tuple.__new__(cls, map(given.__getitem__, cls._fields))
+            if named or len(values) != len(cls._fields):
+                given = cls._field_defaults.copy()
+                given.update(zip(cls._fields, values, strict=False), **named)
+                if max(len(given), len(values)) != len(cls._fields):
+                    raise TypeError(f"{cls.__name__} takes {', '.join(cls._fields)}")
+                values = map(given.__getitem__, cls._fields)
+            return tuple.__new__(cls, values)
 
         def __getnewargs__(self) -> tuple[object, ...]:
             return tuple(self)

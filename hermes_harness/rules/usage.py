@@ -3,11 +3,10 @@
 import time
 from collections.abc import Iterable
 from datetime import date, timedelta
-from functools import reduce
 
 from ..base.tuples import NamedTuple
 from ..probes.home import Home
-from ..probes.ledger.spending import NANOS, Spend
+from ..probes.ledger.spending import NANOS, Spend, summed
 
 WEEK = 7
 BUDGET_MARKS = (80, 100)  # percent
@@ -122,8 +121,8 @@ def _sum(spends: list[Spend] | None) -> tuple[int | None, float | None, bool]:
         return None, None, False
     if not spends:
         return 0, 0, False
-    whole = reduce(Spend.plus, spends)
-    return whole.tokens, None if whole.nanos is None else round(whole.nanos / NANOS, 6), whole.partial
+    tokens, nanos, partial = summed(spends)
+    return tokens, None if nanos is None else round(nanos / NANOS, 6), partial
 
 
 def _by_model(spends: Iterable[Spend]) -> list[ModelUsage]:

@@ -46,7 +46,7 @@ def total(
         finally:  # even at the database's deadline, what is done need not be done again
             entry.put(book)
     settled = [spend for block in book.blocks.values() for spend in block]
-    return merged(settled + keeper.spending.of(book.open)), not book.due
+    return settled + keeper.spending.of(book.open), not book.due
 
 
 class _Keeper:

@@ -29,24 +29,20 @@ class Spend(NamedTuple):
     nanos: int | None  # None if none of it has a price
     partial: bool = False  # only some of it has
 
-    def plus(self, other: "Spend") -> "Spend":
-        priced = [nanos for nanos in (self.nanos, other.nanos) if nanos is not None]
-        return Spend(
-            day=self.day,
-            model=self.model,
-            tokens=self.tokens + other.tokens,
-            nanos=sum(priced) if priced else None,
-            partial=self.partial or other.partial or len(priced) == 1,
-        )
+
+def summed(spends: Sequence[Spend]) -> tuple[int, int | None, bool]:
+    """Their tokens, nanos and partial."""
+    priced = [spend.nanos for spend in spends if spend.nanos is not None]
+    is_partial = 0 < len(priced) < len(spends) or any(spend.partial for spend in spends)
+    return sum(spend.tokens for spend in spends), sum(priced) if priced else None, is_partial
 
 
 def merged(spends: Iterable[Spend]) -> list[Spend]:
     """One for each day and model."""
-    sums: dict[tuple[int, str], Spend] = {}
+    groups: dict[tuple[int, str], list[Spend]] = {}
     for spend in spends:
-        key = spend.day, spend.model
-        sums[key] = sums[key].plus(spend) if key in sums else spend
-    return list(sums.values())
+        groups.setdefault((spend.day, spend.model), []).append(spend)
+    return [Spend(day, model, *summed(group)) for (day, model), group in groups.items()]
 
 
 class Spending:
