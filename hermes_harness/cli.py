@@ -25,13 +25,16 @@ Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
   --budget USD        the month's budget, such as 50 or 12.50
   --skip-nodes        do not run hermes-node
   --watch             print again whenever something has changed
+  --repeat            with --watch: print at every interval, changed or not
   --interval SECONDS  how often --watch looks, from 1 to 3600 (default 15)
   --doctor            list each source and what was found; safe for a bug report
   --schema            print the JSON Schema of the status object
   --version           print the version of Hermes Harness
   -h, --help          print this help"""
 
-_FLAGS = "format= profile= budget= private skip-nodes watch interval= doctor schema version help".split()
+_FLAGS = (
+    "format= profile= budget= private skip-nodes watch repeat interval= doctor schema version help".split()
+)
 
 
 class Options(NamedTuple):
@@ -69,8 +72,9 @@ def parse(argv: Sequence[str]) -> Options:
         raise UsageError(f"--format is json, text, line or waybar, not {view!r}")
     if not (interval.isdecimal() and len(interval) < 5 and 1 <= int(interval) <= 3600):
         raise UsageError("--interval is a whole number of seconds from 1 to 3600")
-    if "interval" in given and "watch" not in given:
-        raise UsageError("--interval needs --watch")
+    for flag in ("interval", "repeat"):
+        if flag in given and "watch" not in given:
+            raise UsageError(f"--{flag} needs --watch")
     if "doctor" in given and given.keys() & {"watch", "format"}:
         raise UsageError("--doctor goes with neither --watch nor --format")
     question = Question(
@@ -116,7 +120,12 @@ def _run(options: Options, env: Environment) -> None:
     elif "watch" in options.flags:
         from .views.watch import watch
 
-        watch(options.question, _renderer(options, survey), interval=options.interval)
+        watch(
+            options.question,
+            _renderer(options, survey),
+            interval=options.interval,
+            repeat="repeat" in options.flags,
+        )
     else:
         render = _renderer(options, survey)
         print(render(collect(survey, options.question)), flush=True)

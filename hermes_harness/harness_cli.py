@@ -29,10 +29,7 @@ def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> i
         parser.error(str(error))
     except (ActError, SourceError, OSError) as error:
         _complain(str(error))
-        # From a key or a click, nobody reads stderr.
-        if getattr(args, "toast", False) and not sys.stderr.isatty():
-            with suppress(ActError, SourceError):
-                toasts.send(env, toasts.Toast("Hermes", str(error)))
+        _toast_if_unread(env, args, str(error))
         return 1
     return status
 
@@ -51,6 +48,7 @@ def _parser() -> Parser:
     target = go.add_mutually_exclusive_group()
     target.add_argument("--session", metavar="ID")
     target.add_argument("--item", metavar="ID")
+    go.add_argument("--host", metavar="NAME", help="the machine that has the session")
     go.set_defaults(act=_go)
     opening = actions.add_parser("open", help="go to an open Hermes, or start one")
     opening.set_defaults(act=_open)
@@ -60,7 +58,10 @@ def _parser() -> Parser:
     for each in (go, opening, new):
         each.add_argument("--profile", metavar="NAME")
         each.add_argument(
-            "--no-toast", dest="toast", action="store_false", help="report a failure on stderr alone"
+            "--no-toast",
+            dest="toast",
+            action="store_false",
+            help="print a message, and never send it as a toast",
         )
 
     find = actions.add_parser("find", help="search the sessions of all profiles by title, folder and text")
@@ -78,6 +79,13 @@ def _parser() -> Parser:
     notify = actions.add_parser("notify", help="send each notice of the status objects on stdin, once")
     notify.add_argument("--mode", choices=get_args(Mode), default="attention")
     notify.set_defaults(act=_notify)
+
+    receive = actions.add_parser("receive", help="show another machine, from its status objects on stdin")
+    receive.set_defaults(act=_receive)
+    forget = actions.add_parser("forget", help="stop showing another machine")
+    forget.set_defaults(act=_forget)
+    for each in (receive, forget):
+        each.add_argument("name", metavar="NAME")
     return parser
 
 
@@ -95,13 +103,18 @@ def _status(env: Environment, profile: str | None = None, session: str | None = 
 
 
 def _go(env: Environment, args: Namespace) -> None:
-    from .desktop import going, notifier
+    from .desktop import going, notifier, remote
 
-    status = _status(env, args.profile, args.session)
-    if args.item is None:
-        item = going.most_pressing(status.harness, args.profile)
-    elif not (item := next((each for each in status.harness.attention if each.id == args.item), None)):
-        raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
+    status = _status(env, None if args.host else args.profile, args.session)
+    item = (
+        None
+        if args.session is not None
+        else going.wanted_item(status.harness, args.item, args.profile, args.host)
+    )
+    if message := remote.whereabouts(env, status.harness, args.host, args.profile, item or args.session):
+        print(message)
+        _toast_if_unread(env, args, message)
+        return
     reached = None
     if args.session is not None:
         reached = going.to_session(env, status, args.session, args.profile)
@@ -146,6 +159,25 @@ def _notify(_env: Environment, args: Namespace) -> int:
     if feed.waiting:
         print(f"Notices left for the next call: {feed.waiting}")
     return 1 if feed.failure else 0
+
+
+def _receive(env: Environment, args: Namespace) -> int:
+    from .desktop.receiver import Receiver
+
+    return 0 if Receiver(env, args.name, _complain).follow(sys.stdin.fileno()) else 1
+
+
+def _forget(env: Environment, args: Namespace) -> None:
+    from .desktop import receiver
+
+    receiver.forget(env, args.name)
+
+
+def _toast_if_unread(env: Environment, args: Namespace, message: str) -> None:
+    """From a key or a click, nobody reads what is printed."""
+    if getattr(args, "toast", False) and not sys.stderr.isatty():
+        with suppress(ActError, SourceError):
+            toasts.send(env, toasts.Toast("Hermes", message))
 
 
 def _complain(message: str) -> None:

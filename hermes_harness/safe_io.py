@@ -164,21 +164,27 @@ def locked(path: str) -> Iterator[None]:
 
 
 def lines(descriptor: int, limit: int, patience: Callable[[], float | None]) -> Iterator[bytes | None]:
-    """A stream's lines, less blank ones, cut at `limit` bytes. None after `patience()` silent seconds."""
+    """A stream's lines, less blank ones. None after `patience()` silent seconds.
+
+    A line that reaches `limit` bytes is given at once, cut there, since it may never end.
+    """
     line = b""
+    is_cut = False
     while True:
         if not select.select([descriptor], [], [], patience())[0]:
             yield None
             continue
         chunk = os.read(descriptor, 64 * KIB)
-        *ends, rest = (chunk or b"\n").split(b"\n")
-        for end in ends:
-            if whole := (line + end)[:limit].strip():
-                yield whole
-            line = b""
+        for number, part in enumerate((chunk or b"\n").split(b"\n")):
+            if number:
+                yield from [line] if line.strip() else []
+                line, is_cut = b"", False
+            line += b"" if is_cut else part
+            if len(line) >= limit:
+                yield line[:limit]
+                line, is_cut = b"", True
         if not chunk:
             return
-        line += rest[: limit - len(line)]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Gathers the facts, judges them by the rules, and assembles the status object."""
 
+import os
 from collections.abc import Sequence
 
 from . import cache
@@ -12,7 +13,7 @@ from .probes import companion, hidden, home, install, kanban, ledger, nodes, pro
 from .probes.cron.jobs import Job
 from .rules import attention, caps, causes, core, gateways, schedule, sessions, setup, turns, usage
 from .rules.items import Item
-from .rules.report import SCHEMA_VERSION, Harness, Profile, Status
+from .rules.report import SCHEMA_VERSION, Harness, Host, Profile, Status
 
 
 class Facts(NamedTuple):
@@ -32,6 +33,7 @@ class Facts(NamedTuple):
     units: dict[str, units.Unit]
     has_node_program: bool
     nodes: nodes.Nodes | None
+    hosts: list[tuple[Host, list[Item]]]
     problems: list[Problem]
 
 
@@ -86,6 +88,7 @@ def gather(survey: Survey, question: Question) -> Facts:
     )
     homes = home.gather(survey, found, request)
     widget = hidden.gather_widget_memory(survey)
+    hidden_ids = hidden.gather(survey, root, widget)
     needs_commit = any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
         selected=found.selected,
@@ -95,7 +98,7 @@ def gather(survey: Survey, question: Question) -> Facts:
         bell=companion.bell(root),
         tasks=kanban.gather(survey, root),
         record=record.gather(survey),
-        hidden=hidden.gather(survey, root, widget),
+        hidden=hidden_ids,
         former_ids={*widget.hidden, *widget.notified} - {NO_COMPANION_ID},
         unseen=_unseen(survey) if any(turn.state == "finished" for turn in reported) else [],
         installed=hermes is not None,
@@ -104,6 +107,7 @@ def gather(survey: Survey, question: Question) -> Facts:
         units=_with_attempts(survey, unit_reading.value or {}, homes),
         has_node_program=nodes.program(env) is not None,
         nodes=live_nodes.value,
+        hosts=_hosts(survey, hidden_ids) if os.path.lexists(env.hosts) else [],
         problems=survey.problems(),  # last, when every source has been read
     )
 
@@ -132,9 +136,13 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
     model_source, model = core.model(selected.model, facts.record)
     session_source, session_id, session_title = core.session(verdicts.sessions, selected.name, facts.record)
     nodes_source, shown_nodes = core.nodes(facts.nodes, facts.record)
-    items = attention.ranked(verdicts.items, facts.hidden)
+    hosts = [host for host, _ in facts.hosts]
+    remote_items = [item for _, its_items in facts.hosts for item in its_items]
+    items = attention.ranked(verdicts.items + remote_items, facts.hidden)
     # With Hermes in a container, there may be no `hermes` here.
     present = facts.installed or any(gateways.is_evident(each.gateway) for each in verdicts.profiles.values())
+    here = attention.overall_state(present, verdicts.sessions, []) != "missing"
+    all_sessions = verdicts.sessions + [session for host in hosts for session in host.sessions]
     checks = [check for found in facts.homes.values() for check in found.checks]
     return Status(
         foreign=facts.record.fields,
@@ -152,7 +160,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             schema_version=SCHEMA_VERSION,
             generated_at=values.iso(env.now),
             problems=facts.problems,
-            state=attention.overall_state(present, verdicts.sessions, items),
+            state=attention.overall_state(here or any(host.fresh for host in hosts), all_sessions, items),
             nodes_source=nodes_source,
             model_source=model_source,
             session_source=session_source,
@@ -168,8 +176,21 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             attention=items,
             setup=setup.note(list(facts.homes.values()), facts.hidden) if facts.installed else None,
             own_bell=cache.bell(env),
+            here=here,
+            hosts=hosts,
         ),
     )
+
+
+def _hosts(survey: Survey, hidden_ids: hidden.Hidden) -> list[tuple[Host, list[Item]]]:
+    from . import inbox
+    from .rules import hosts
+
+    return [
+        hosts.judge(name, delivery.report, delivery.received_at, survey.env.now, hidden_ids)
+        for name, delivery in inbox.gather(survey).items()
+        if delivery.report
+    ]
 
 
 def _unseen(survey: Survey) -> list[str]:

@@ -40,6 +40,14 @@ def machine(bare):
 
 
 @pytest.fixture
+def far(tmp_path):
+    """Another machine, with Hermes."""
+    machine = Machine(tmp_path / "far").install()
+    yield machine
+    machine.close()
+
+
+@pytest.fixture
 def database(bare):
     """Makes a state.db, by default in the root, and closes it after the test."""
     made = []

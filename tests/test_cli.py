@@ -47,6 +47,7 @@ def test_help_version_and_schema(bare):
         "--profile=",
         "--format xml",
         "--interval 5",
+        "--repeat",
         "--watch --interval 0",
         "--watch --profile nobody",
         "--doctor --watch",

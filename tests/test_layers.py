@@ -17,7 +17,7 @@ LAYERS = [
     ["cache"],
     ["probes"],
     ["rules"],
-    ["former_ids"],
+    ["former_ids", "inbox"],
     ["status"],
     ["finder"],
     ["desktop"],
@@ -83,6 +83,6 @@ def test_rules_are_pure():
 
 
 def test_only_safe_io_opens_a_file_or_starts_a_process():
-    others = within("base", "cache", "probes", "rules", "status", "finder", "desktop", "views")
+    others = within("base", "cache", "probes", "rules", "inbox", "status", "finder", "desktop", "views")
     assert calls(("safe_io",)) & OPENERS
     assert [module for module in others if calls(module) & OPENERS or "subprocess" in imports(module)] == []

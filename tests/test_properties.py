@@ -1,6 +1,8 @@
 """Arbitrary content in every file. The examples are the same at each run."""
 
+import functools
 import json
+import operator
 import time
 
 import pytest
@@ -8,6 +10,9 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from hermes_harness.base.environment import Environment
+from hermes_harness.desktop.receiver import Receiver
+from tests.support import trouble
 from tests.support.machine import RECORD, SCHEMA, ago
 
 seeded = settings(
@@ -196,3 +201,31 @@ def test_no_session_gives_its_messages_away(machine, store, rows):
         store.message(name, role="user", content=SECRET)
         store.message(name, content=SECRET)
     assert views_hold(machine)["harness"]["problems"] == []
+
+
+def places_in(value, path=()):
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return [path, *(place for key, part in parts for place in places_in(part, (*path, key)))]
+
+
+@pytest.fixture
+def line(far, database):
+    """A status with a record of every kind in it."""
+    store = database(far.root)
+    store.session("s", input_tokens=5, cwd="/srv")
+    pid = far.process("hermes gateway run").pid
+    trouble.furnish(far, pid)
+    far.record_turn("s", "approval", pid, version=2, context={"tokens": 1, "limit": 2})
+    far.write(".hermes/config.yaml", "[")
+    return far.output("--budget=5")
+
+
+@settings(seeded, max_examples=150)
+@given(data=st.data(), value=anything | st.sampled_from([-1, 0, "", [], float("nan")]))
+def test_any_value_in_a_hosts_line_is_refused_or_made_fit(bare, line, data, value):
+    status = json.loads(line)
+    *parents, key = data.draw(st.sampled_from(places_in(status["harness"], ("harness",))))
+    functools.reduce(operator.getitem, parents, status)[key] = value
+    with bare.write("lines", f"{line}{json.dumps(status)}").open() as lines:
+        Receiver(Environment(bare.env), "box", print).follow(lines.fileno())
+    assert [host["name"] for host in views_hold(bare)["harness"]["hosts"]] == ["box"]

@@ -72,3 +72,20 @@ def test_constant_ringing_costs_two_looks_a_second(machine, watch):
         machine.write(".hermes/hermes-harness/bell", "!")
         time.sleep(0.01)
     assert looks <= 2 * (time.monotonic() - began) + 4
+
+
+def test_repeat_prints_at_each_interval_though_nothing_changes(watch):
+    watcher = watch("--repeat", "--interval", "1")
+    assert len({validated(next_line(watcher))["harness"]["generatedAt"] for _ in range(4)}) >= 3
+
+
+def test_a_hosts_change_wakes_it_and_a_repeat_prints_nothing(machine, far, watch):
+    machine.receive(far.output())
+    watcher = watch("--interval", "1")
+    assert validated(next_line(watcher))["harness"]["state"] == "ready"
+    time.sleep(1)
+    machine.receive(far.output())
+    time.sleep(1.5)
+    far.jobs({"last_status": "error"})
+    machine.receive(far.output())
+    assert validated(next_line(watcher))["harness"]["state"] == "trouble"

@@ -23,6 +23,7 @@ class Environment:
         self.home = os.path.normpath(self.variables.get("HOME") or os.path.expanduser("~"))
         self.cache = folders.cache(self.variables.get("XDG_CACHE_HOME"), self.home)
         self.state = f"{self.xdg('XDG_STATE_HOME', '.local/state')}/{folders.NAME}"
+        self.hosts = f"{self.state}/hosts"
         self.now = time.time() if now is None else now
         self.awake = time.monotonic() if awake is None else awake
         self.asleep = _seconds_asleep() if asleep is None else asleep

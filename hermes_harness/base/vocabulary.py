@@ -5,6 +5,7 @@ from typing import Literal
 from .tuples import NamedTuple
 
 State = Literal["missing", "waiting", "working", "trouble", "ready"]
+HostState = Literal[State, "unknown"]
 Origin = Literal["live", "record", "none"]
 Presence = Literal["absent", "installed", "enabled"]
 UnitState = Literal["active", "stopped", "not-installed", "unknown"]

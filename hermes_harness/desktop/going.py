@@ -17,9 +17,16 @@ from .places import Place
 _WITH_A_WINDOW = (None, *TERMINALS, "desktop")
 
 
-def most_pressing(harness: Harness, profile: str | None) -> Item | None:
-    """The wait that expires first, else the first item."""
+def wanted_item(harness: Harness, item_id: str | None, profile: str | None, host: str | None) -> Item | None:
+    """That one; else the wait that expires first; else the first item. A profile alone is this machine's."""
+    if item_id is not None:
+        for item in harness.attention:
+            if item.id == item_id:
+                return item
+        raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
     items = [item for item in harness.shown_items() if profile in (None, item.profile)]
+    if profile or host:
+        items = [item for item in items if item.host == host]
     waits = [item for item in items if item.kind in ("approval", "question")]
     return min(
         waits,

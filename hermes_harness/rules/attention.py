@@ -8,7 +8,7 @@ from typing import get_args
 
 from ..base import values
 from ..base.redaction import gist
-from ..base.vocabulary import Kind, State, TurnState
+from ..base.vocabulary import WAITING, Kind, State, TurnState
 from ..probes.kanban import BlockedTask
 from .gateways import Gateway
 from .items import Item, Subject
@@ -41,7 +41,7 @@ def ranked(items: Iterable[Item], hidden: Container[str]) -> list[Item]:
 
 def overall_state(present: bool, sessions: list[Session], items: list[Item]) -> State:
     activities = {session.activity for session in sessions}
-    if "waiting" in activities:
+    if "waiting" in activities or any(item.kind in WAITING for item in items):
         return "waiting"
     if "working" in activities:
         return "working"

@@ -22,6 +22,8 @@ def applied(harness: Harness) -> Harness:
             profile._replace(gateway=profile.gateway._replace(platforms=platforms[:MAX_PLATFORMS]))
         )
         jobs += [job for job in harness.cron if job.profile == profile.name][:MAX_JOBS]
+    omitted_items = sum(not item.hidden for item in shown_first[MAX_ITEMS:])
+    omitted_items += sum(host.omitted.attention for host in harness.hosts)
     usage, month = harness.usage, harness.usage.month
     omitted_models = len(month.models[MAX_MODELS:]) if month else 0
     month = month and month._replace(models=month.models[:MAX_MODELS])
@@ -32,7 +34,7 @@ def applied(harness: Harness) -> Harness:
         profiles=profiles,
         cron=jobs,
         omitted=Omitted(
-            attention=sum(not item.hidden for item in shown_first[MAX_ITEMS:]),
+            attention=omitted_items,
             problems=len(harness.problems[MAX_PROBLEMS:]),
             cron=len(harness.cron) - len(jobs),
             platforms=omitted_platforms,

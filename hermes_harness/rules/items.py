@@ -20,6 +20,7 @@ class Item(NamedTuple):
     deadline: str | None = None
     reason: str | None = None
     job_id: str | None = None
+    host: str | None = None
 
 
 class Subject(NamedTuple):
@@ -46,6 +47,12 @@ class Subject(NamedTuple):
             cause=cause,
             since=since,
         )
+
+
+def on_host(name: str, item: Item) -> Item:
+    """Another machine's item, with an id that none here has. After the host, the id has the usual form."""
+    own = Subject(item.kind, item.profile[:64], item.id).id()
+    return item._replace(id=f"host:{name}:{own}", host=name)
 
 
 def _digest(text: str) -> str:

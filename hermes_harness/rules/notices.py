@@ -1,6 +1,7 @@
 """What to notify, and for how long to remember that it was."""
 
 import time
+from collections.abc import Iterator
 from typing import Literal
 
 from ..base import values, words
@@ -8,9 +9,9 @@ from ..base.tuples import NamedTuple
 from ..base.vocabulary import TERMINALS
 from . import causes
 from .items import Item
-from .report import Harness
+from .report import Harness, Host
 from .sessions import Session
-from .usage import BUDGET_MARKS
+from .usage import BUDGET_MARKS, Month
 
 Mode = Literal["off", "attention", "all"]
 
@@ -20,6 +21,8 @@ LONG_TURN_SECONDS = 30
 HOLD_SECONDS = 30  # a wait that is in view but unanswered for so long has no user in front of it
 EXPIRY_SECONDS = 5
 FRESH_SECONDS = 360  # longer than the widget's longest interval
+
+_BUDGET_TITLES = {80: "80% of the month's budget is spent", 100: "The month's budget is spent"}
 
 
 class Notice(NamedTuple):
@@ -39,24 +42,16 @@ def candidates(harness: Harness, mode: Mode, now: float) -> list[Notice]:
     sessions = {(session.profile, session.id): session for session in harness.sessions}
     notices = []
     for item in harness.attention:
-        notice = _of_item(harness, item, sessions.get((item.profile, item.session_id or "")))
+        session = None if item.host else sessions.get((item.profile, item.session_id or ""))
+        notice = _of_item(harness, item, session)
         has_expired = now > (values.epoch(item.deadline) or now) + EXPIRY_SECONDS
         notices.append(notice._replace(wanted=mode != "off" and not item.hidden and not has_expired))
-    for session in harness.sessions:
-        turn = session.turn
-        if turn and turn.state == "finished" and turn.in_terminal:
-            is_fresh = now - (values.epoch(turn.since) or 0) < FRESH_SECONDS
-            notice = Notice(
-                ids=[f"finished:{turn.id}"],
-                headline=f"Hermes: Finished after {words.duration(turn.seconds)}",
-                body=words.joined(session.title, harness.profile_note(session.profile)),
-                pid=session.pid if is_fresh else None,
-                target=_target(session),
-                wanted=mode == "all" and is_fresh and turn.seconds >= LONG_TURN_SECONDS,
-                turn=turn.id,
-            )
-            notices.append(notice)
-    return notices + _of_budget(harness, mode)
+    machines: dict[str | None, Harness | Host] = {None: harness}
+    machines |= {host.name: host for host in harness.hosts if host.fresh}
+    for name, machine in machines.items():
+        notices += _of_finished(machine, name, mode, now)
+        notices += _of_budget(machine.usage.month, name, mode)
+    return notices
 
 
 def is_withdrawn(notice_id: str, seen_at: float, harness: Harness, notices: list[Notice], now: float) -> bool:
@@ -100,9 +95,9 @@ def _of_item(harness: Harness, item: Item, session: Session | None) -> Notice:
     since, deadline = values.epoch(item.since), values.epoch(item.deadline)
     notice = Notice(
         ids=[item.id],
-        headline=f"Hermes: {item.title}",
+        headline=_headline(item.title, item.host),
         body=words.joined(
-            item.detail, harness.profile_note(item.profile), item.reason, _time_allowed(since, deadline)
+            item.detail, harness.item_profile_note(item), item.reason, _time_allowed(since, deadline)
         ),
         # A missed wait shows that its user was not looking, whatever has the focus.
         pid=session.pid if session and session.surface in TERMINALS and item.cause != "missed" else None,
@@ -114,21 +109,36 @@ def _of_item(harness: Harness, item: Item, session: Session | None) -> Notice:
     return notice._replace(stays=True, hold_until=(since or harness.time()) + patience)
 
 
-def _of_budget(harness: Harness, mode: Mode) -> list[Notice]:
+def _of_finished(machine: Harness | Host, host: str | None, mode: Mode, now: float) -> Iterator[Notice]:
+    for session in machine.sessions:
+        turn = session.turn
+        if not (turn and turn.state == "finished" and turn.in_terminal):
+            continue
+        is_fresh = now - (values.epoch(turn.since) or 0) < FRESH_SECONDS
+        own_id = f"finished:{turn.id}"
+        yield Notice(
+            ids=[f"host:{host}:{own_id}" if host else own_id],
+            headline=_headline(f"Finished after {words.duration(turn.seconds)}", host),
+            body=words.joined(session.title, machine.profile_note(session.profile)),
+            pid=session.pid if is_fresh else None,
+            target=(*_target(session), f"--host={host}") if host else _target(session),
+            wanted=mode == "all" and is_fresh and turn.seconds >= LONG_TURN_SECONDS,
+            turn=turn.id,
+        )
+
+
+def _of_budget(month: Month | None, host: str | None, mode: Mode) -> list[Notice]:
     """A cost that passes both marks at once is notified once."""
-    month = harness.usage.month
     if month is None or month.budget_reached is None:
         return []
     amounts = ""
-    if month.budget_usd is not None:
+    if month.budget_usd:
         spent = words.cost(month.cost_usd, month.cost_partial)
         amounts = words.joined(spent, words.budget(month.cost_usd, month.cost_partial, month.budget_usd))
     return [
         Notice(
-            ids=[f"budget:{harness.month()}:{mark}"],
-            headline="Hermes: The month's budget is spent"
-            if mark == 100
-            else f"Hermes: {mark}% of the month's budget is spent",
+            ids=[f"budget:{month.days[0].date[:7]}:{mark}:{host or ''}"],
+            headline=_headline(_BUDGET_TITLES[mark], host),
             body=amounts,
             target=None,
             wanted=mode != "off" and mark == month.budget_reached,
@@ -136,6 +146,10 @@ def _of_budget(harness: Harness, mode: Mode) -> list[Notice]:
         for mark in BUDGET_MARKS
         if mark <= month.budget_reached
     ]
+
+
+def _headline(title: str, host: str | None) -> str:
+    return f"Hermes on {host}: {title}" if host else f"Hermes: {title}"
 
 
 def _time_allowed(since: float | None, deadline: float | None) -> str:

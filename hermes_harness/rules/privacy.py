@@ -13,6 +13,7 @@ PUBLIC = {
     "Status": "version gateway_state active_model current_session_id",
     "Harness": "generated_at state nodes_source model_source session_source record_updated_at profile"
     " own_bell",
+    "Host": "name received_at state version",
     "Problem": "source hint profile",
     "Bell": "path installed_at",
     "Profile": "name model provider companion",
@@ -26,7 +27,7 @@ PUBLIC = {
     "ModelUsage": "model",
     "ProfileUsage": "name",
     "Job": "id profile health next_run_at failure",
-    "Item": "id kind profile title session_id cause since deadline reason job_id",
+    "Item": "id kind profile title session_id cause since deadline reason job_id host",
 }
 
 _NO_COST: dict[str, object] = {"cost_usd": None, "cost_partial": False}
@@ -48,10 +49,11 @@ PRIVATE: dict[str, dict[str, object]] = {
 
 def mask(status: Status) -> Status:
     masked = cast(Status, _masked(status))
+    hosts = [host._replace(private=True) for host in masked.harness.hosts]
     return masked._replace(
         foreign={},
         nodes={alias: {"online": node["online"]} for alias, node in status.nodes.items()},
-        harness=masked.harness._replace(private=True),
+        harness=masked.harness._replace(private=True, hosts=hosts),
     )
 
 

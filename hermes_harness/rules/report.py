@@ -5,7 +5,7 @@ from typing import Any
 from ..base import values
 from ..base.survey import Problem
 from ..base.tuples import NamedTuple
-from ..base.vocabulary import Origin, Presence, State, UnitState
+from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
 from .gateways import Gateway
@@ -37,6 +37,30 @@ class Omitted(NamedTuple):
     platforms: int = 0
     models: int = 0  # of the month
 
+    def plus(self, other: "Omitted") -> "Omitted":
+        return Omitted(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+
+class Host(NamedTuple):
+    """Another machine, as it last reported."""
+
+    name: str
+    fresh: bool
+    received_at: str | None
+    state: HostState
+    version: str
+    private: bool
+    profiles: list[Profile]
+    sessions: list[Session]
+    cron: list[Job]
+    usage: Usage
+    problems: list[Problem]
+    omitted: Omitted
+    setup: Setup | None
+
+    def profile_note(self, profile: str) -> str:
+        return profile if len(self.profiles) > 1 else ""
+
 
 class Harness(NamedTuple):
     """A field that is added here needs a default, so that an earlier release's output can still be read."""
@@ -62,13 +86,11 @@ class Harness(NamedTuple):
     own_bell: str | None = None
     omitted: Omitted = Omitted()
     setup: Setup | None = None
+    here: bool = True  # this machine has a Hermes, or signs of one
+    hosts: list[Host] = []  # noqa: RUF012 - a record is never changed
 
     def time(self) -> float:
         return values.epoch(self.generated_at) or 0
-
-    def month(self) -> str:
-        """Such as 2026-12."""
-        return (self.generated_at or "")[:7]
 
     def is_after(self, moment: float, now: float) -> bool:
         """A moment in the future dates from before the clock was set back."""
@@ -86,6 +108,12 @@ class Harness(NamedTuple):
     def profile_note(self, profile: str) -> str:
         """A profile is worth naming only where there are several."""
         return profile if len(self.profiles) > 1 else ""
+
+    def host(self, name: str | None) -> Host | None:
+        return next((host for host in self.hosts if host.name == name), None)
+
+    def item_profile_note(self, item: Item) -> str:
+        return (self.host(item.host) or self).profile_note(item.profile)
 
 
 class Status(NamedTuple):

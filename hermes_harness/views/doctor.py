@@ -9,7 +9,8 @@ from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Reading, Survey
 from ..probes.plugin import PRESENCE_WORDS
-from ..rules.report import Status
+from ..rules.report import Harness, Profile, Status
+from . import words
 
 _INDENT = " " * 19
 
@@ -24,8 +25,18 @@ def render(status: Status, survey: Survey) -> str:
         lines += _lines(reading, survey.env, private=status.harness.private)
     lines.append("")
     for profile in status.harness.profiles:
-        lines.append(f"Companion in {profile.name}: {PRESENCE_WORDS[profile.companion]}")
+        lines.append(f"Companion in {profile.name}: {_companion(status.harness, profile)}")
+    for host in status.harness.hosts:
+        remedy = "" if host.fresh else ". If it is on, see whether its pipe runs and has --repeat."
+        lines.append(words.host(host) + remedy)
     return "\n".join(lines)
+
+
+def _companion(harness: Harness, profile: Profile) -> str:
+    unread = {problem.profile for problem in harness.problems if problem.source == "config"}
+    if profile.companion == "installed" and unread & {None, profile.name}:
+        return "installed; without its config, it cannot be told whether it is enabled"
+    return PRESENCE_WORDS[profile.companion]
 
 
 def _lines(reading: Reading[Any], env: Environment, *, private: bool) -> list[str]:

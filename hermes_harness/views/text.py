@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..base.vocabulary import State
 from ..base.words import joined
-from ..rules.report import Harness, Status
+from ..rules.report import Harness, Host, Status
 from . import words
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "31", "33", "36"
@@ -48,6 +48,9 @@ def render(status: Status, *, colour: bool) -> str:
     lines = [f"{status.version or 'Hermes'}: {paint(_STATE_COLOURS[harness.state], words.headline(harness))}"]
     for title, rows in sections.items():
         lines += [paint(_BOLD, title), *rows] if rows else []
+    for host in harness.hosts:
+        lines.append(paint(_BOLD if host.fresh else _DIM, words.host(host)))
+        lines += [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _host_facts(host)]
     return "\n".join(lines)
 
 
@@ -73,14 +76,13 @@ def _due(time: str | None) -> str:
 
 def _facts(status: Status) -> Iterator[tuple[str, str]]:
     harness = status.harness
-    if harness.state == "missing":
+    if not harness.here:
         return
     recorded = f" (from the record of {words.when(harness.record_updated_at)})"
     gateway = next(row.gateway for row in harness.profiles if row.name == harness.profile)
-    platforms = [f"{platform.name} {platform.state}" for platform in gateway.platforms]
     if len(harness.profiles) > 1:
         yield "Profile", harness.profile
-    yield "Gateway", ", ".join([words.gateway(gateway), *platforms])
+    yield "Gateway", words.gateway_with_platforms(gateway)
     if status.active_model:
         yield "Model", status.active_model + (recorded if harness.model_source == "record" else "")
     if harness.nodes_source != "none":
@@ -92,3 +94,24 @@ def _facts(status: Status) -> Iterator[tuple[str, str]]:
         yield "Paused", "yes"
     if harness.update_available:
         yield "Update", "available"
+
+
+def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
+    """Those of a quiet host would pass for today's."""
+    if not host.fresh:
+        return
+    for profile in host.profiles:
+        yield (
+            "Gateway",
+            joined(words.gateway_with_platforms(profile.gateway), host.profile_note(profile.name)),
+        )
+    yield "Today", words.today(host)
+    yield "Month", words.month(host)
+    for row in words.recent_sessions(host):
+        yield "Session", f"{row.title}  ({words.session_note(host, row)})"
+    for job in host.cron:
+        yield "Job", joined(f"{job.name}: {job.health}", _due(job.next_run_at))
+    for problem in host.problems:
+        yield "Problem", problem.message
+    if host.setup:
+        yield "Setup", f"{host.setup.title} there. {host.setup.detail}"

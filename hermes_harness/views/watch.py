@@ -21,7 +21,7 @@ LOOKS_A_SECOND = 2  # however often a bell rings
 _IN_CLOSE_WRITE = 0x8
 
 
-def watch(question: Question, render: Callable[[Status], str], *, interval: int) -> None:
+def watch(question: Question, render: Callable[[Status], str], *, interval: int, repeat: bool) -> None:
     """Returns when the reader of standard output has gone."""
     alarm = _Alarm()
     fleet = _Fleet(alarm.ring)
@@ -38,17 +38,23 @@ def watch(question: Question, render: Callable[[Status], str], *, interval: int)
         if not os.path.exists(cache.bell(env)):
             cache.ring(env)
         alarm.listen(cache.bell(env))
-        if time.monotonic() >= next_poll:
+        is_poll = time.monotonic() >= next_poll
+        if is_poll:
             next_poll = time.monotonic() + interval
             if not question.skip_nodes:
                 fleet.refresh(env)
         status = collect(Survey(env), question._replace(skip_nodes=True, asked_nodes=fleet.reading))
-        timeless = render(status._replace(harness=status.harness._replace(generated_at=None)))
-        if timeless != shown:
+        timeless = render(_timeless(status))
+        if timeless != shown or (repeat and is_poll):
             shown = timeless
             print(render(status), flush=True)
         if not alarm.wait(next_poll - time.monotonic()):
             return
+
+
+def _timeless(status: Status) -> Status:
+    hosts = [host._replace(received_at=None) if host.fresh else host for host in status.harness.hosts]
+    return status._replace(harness=status.harness._replace(generated_at=None, hosts=hosts))
 
 
 class _Fleet:

@@ -1,10 +1,11 @@
 """One line for a Waybar custom module with `"return-type": "json"`. Waybar reads its strings as markup."""
 
 import json
+from collections import Counter
 from html import escape
 
 from ..base.vocabulary import GLYPH
-from ..rules.report import Status
+from ..rules.report import Host, Status
 from . import words
 
 MAX_ROWS = 8
@@ -20,7 +21,8 @@ def render(status: Status) -> str:
         [f"Hermes: {words.headline(harness)}"],
         [words.item(item) for item in items[: MAX_ROWS - 1]] + ([left_out] if left_out else []),
         [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
-        usage if harness.state != "missing" else [],
+        usage if harness.here else [],
+        *map(_host, harness.hosts),
         [problem.message for problem in harness.problems],
     ]
     tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
@@ -31,6 +33,17 @@ def render(status: Status) -> str:
         "tooltip": escape(tooltip, quote=False),
     }
     return json.dumps(module)
+
+
+def _host(host: Host) -> list[str]:
+    if not host.fresh:
+        return [words.host(host)]
+    gateways = dict.fromkeys(words.gateway(profile.gateway) for profile in host.profiles)
+    jobs = Counter(job.health for job in host.cron)
+    lines = [words.host(host), f"Gateway: {', '.join(gateways)}", f"Today: {words.today(host)}"]
+    if jobs:
+        lines.append(f"Jobs: {', '.join(f'{count} {health}' for health, count in jobs.items())}")
+    return lines + [f"{row.title}  ({words.session_note(host, row)})" for row in words.recent_sessions(host)]
 
 
 def _shortened(line: str) -> str:

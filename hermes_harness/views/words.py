@@ -5,23 +5,24 @@ Times are given by the clock, not as an age: --watch prints nothing new while on
 
 from datetime import datetime
 
-from ..base.vocabulary import Activity, Fault, State
+from ..base.vocabulary import Activity, Fault, HostState
 from ..base.words import budget, cost, joined
 from ..probes.cron.jobs import Job
 from ..rules.gateways import Gateway
 from ..rules.items import Item
-from ..rules.report import Harness
+from ..rules.report import Harness, Host
 from ..rules.sessions import Session
 from ..rules.usage import Day, Month
 
 RECENT_SESSIONS = 5
 
-_HEADLINES: dict[State, str] = {
+_HEADLINES: dict[HostState, str] = {
     "missing": "Not installed",
     "waiting": "Waiting for you",
     "working": "Working",
     "trouble": "Needs attention",
     "ready": "Ready",
+    "unknown": "Quiet",
 }
 _FAULTS: dict[Fault, str] = {
     "start-failed": "Failed to start",
@@ -33,6 +34,8 @@ _ACTIVITIES: dict[Activity, str] = {"waiting": "waiting", "working": "working", 
 
 
 def headline(harness: Harness) -> str:
+    if harness.state == "missing" and harness.hosts:
+        return "Out of touch"
     if harness.state == "ready" and harness.paused:
         return "Paused"
     if harness.state == "ready" and harness.attention:  # all of them are hidden
@@ -41,7 +44,13 @@ def headline(harness: Harness) -> str:
 
 
 def item(shown: Item) -> str:
-    return f"{shown.title}: {shown.detail}" if shown.detail else shown.title
+    title = f"{shown.title} on {shown.host}" if shown.host else shown.title
+    return f"{title}: {shown.detail}" if shown.detail else title
+
+
+def host(machine: Host) -> str:
+    state = _HEADLINES[machine.state] if machine.fresh else f"Quiet since {when(machine.received_at)}"
+    return f"On {machine.name}: {state}"
 
 
 def item_note(shown: Item) -> str:
@@ -61,6 +70,10 @@ def gateway(verdict: Gateway) -> str:
     return "Stopped" if verdict.unit_state == "stopped" else "Not running"
 
 
+def gateway_with_platforms(verdict: Gateway) -> str:
+    return ", ".join([gateway(verdict), *(f"{each.name} {each.state}" for each in verdict.platforms)])
+
+
 def activity(session: Session) -> str:
     if session.turn and session.turn.state == "failed" and session.activity != "working":
         return "failed"
@@ -76,39 +89,39 @@ def jobs_note(jobs: list[Job]) -> str:
     return "No gateway is running, so these will not run" if will_not_run else ""
 
 
-def recent_sessions(harness: Harness) -> list[Session]:
+def recent_sessions(machine: Harness | Host) -> list[Session]:
     return [
         row
-        for index, row in enumerate(harness.sessions)
+        for index, row in enumerate(machine.sessions)
         if index < RECENT_SESSIONS or row.activity in ("waiting", "working")
     ]
 
 
-def session_note(harness: Harness, session: Session) -> str:
-    parts = [harness.profile_note(session.profile), activity(session), when(session.last_active_at)]
+def session_note(machine: Harness | Host, session: Session) -> str:
+    parts = [machine.profile_note(session.profile), activity(session), when(session.last_active_at)]
     return ", ".join(filter(None, parts))
 
 
-def today(harness: Harness) -> str:
-    return _spent(harness, harness.usage.days[-1])
+def today(machine: Harness | Host) -> str:
+    return _spent(machine, machine.usage.days[-1])
 
 
-def month(harness: Harness) -> str:
-    so_far = harness.usage.month
+def month(machine: Harness | Host) -> str:
+    so_far = machine.usage.month
     if so_far is None:
         return "unknown"
     if so_far.budget_usd is None:
-        return _spent(harness, so_far)
-    return joined(_spent(harness, so_far), budget(so_far.cost_usd, so_far.cost_partial, so_far.budget_usd))
+        return _spent(machine, so_far)
+    return joined(_spent(machine, so_far), budget(so_far.cost_usd, so_far.cost_partial, so_far.budget_usd))
 
 
-def _spent(harness: Harness, spent: Day | Month) -> str:
+def _spent(machine: Harness | Host, spent: Day | Month) -> str:
     if spent.tokens is None:
         return "unknown"
     amount = f"about {spent.tokens:,} tokens" if spent.tokens else "0 tokens"
-    if spent.tokens and not harness.private:
+    if spent.tokens and not machine.private:
         amount += f", {cost(spent.cost_usd, spent.cost_partial)}"
-    return f"{amount} (incomplete)" if harness.usage.incomplete else amount
+    return f"{amount} (incomplete)" if machine.usage.incomplete else amount
 
 
 def when(time: str | None) -> str:

@@ -248,6 +248,11 @@ class Machine:
         assert (done.returncode, done.stderr) == (0, "")
         return self.lines("toasts")[before:]
 
+    def receive(self, lines, name="box"):
+        """Another machine's lines, all of which must be good."""
+        done = self.run("hermes-harness", "receive", name, stdin=lines)
+        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
     def status(self, *args):
         return validated(self.output(*args))
 

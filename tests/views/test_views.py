@@ -69,3 +69,10 @@ def test_the_doctor_names_sources_and_remedies_but_nothing_private(machine):
         assert part in report
     for private in (str(machine.home), "plan", "Backup", "private"):
         assert private not in report
+
+
+def test_the_doctor_does_not_guess_that_the_companion_is_off(machine):
+    machine.run("hermes-companion", "install")
+    assert "installed but not enabled" in machine.output("--doctor")
+    machine.write(".hermes/config.yaml", "plugins: [")
+    assert "cannot be told whether it is enabled" in machine.output("--doctor")

@@ -1,0 +1,88 @@
+"""What another machine's last report means now.
+
+One that has gone quiet raises no alarm and shows nothing as going on, since laptops sleep and travel.
+"""
+
+from collections.abc import Container
+
+from ..base import values
+from ..base.survey import Problem
+from ..base.tuples import NamedTuple
+from ..base.vocabulary import BUSY
+from ..probes.cron.jobs import Job
+from . import attention
+from .gateways import Gateway
+from .items import Item, on_host
+from .report import Host, Omitted, Profile
+from .sessions import Session
+from .setup import Setup
+from .usage import Usage
+
+FRESH_SECONDS = 180
+
+
+class Report(NamedTuple):
+    """It is stored, so a field that is added here, or to a record in here, needs a default."""
+
+    skew: float  # the seconds that were added to its times
+    version: str
+    present: bool  # it has a Hermes
+    private: bool
+    profiles: list[Profile]
+    sessions: list[Session]
+    cron: list[Job]
+    usage: Usage
+    attention: list[Item]
+    problems: list[Problem]
+    omitted: Omitted
+    setup: Setup | None
+
+
+def is_fresh(received_at: float, now: float) -> bool:
+    """A time in the future dates from before this clock was set back."""
+    return abs(now - received_at) < FRESH_SECONDS
+
+
+def judge(
+    name: str, report: Report, received_at: float, now: float, hidden: Container[str]
+) -> tuple[Host, list[Item]]:
+    items = attention.ranked((on_host(name, item) for item in report.attention), hidden)
+    host = Host(
+        name=name,
+        fresh=True,
+        received_at=values.iso(received_at),
+        state=attention.overall_state(report.present, report.sessions, items),
+        version=report.version,
+        private=report.private,
+        profiles=report.profiles,
+        sessions=report.sessions,
+        cron=report.cron,
+        usage=report.usage,
+        problems=report.problems,
+        omitted=report.omitted,
+        setup=report.setup,
+    )
+    return (host, items) if is_fresh(received_at, now) else (_quiet(host), [])
+
+
+def _quiet(host: Host) -> Host:
+    unknown = Gateway(running=None, platforms=[])
+    return host._replace(
+        fresh=False,
+        state="unknown",
+        profiles=[profile._replace(gateway=unknown) for profile in host.profiles],
+        sessions=[_at_rest(session) for session in host.sessions],
+        cron=[job._replace(has_gateway=None) for job in host.cron],
+        problems=[],
+        omitted=host.omitted._replace(attention=0, problems=0, platforms=0),
+        setup=None,
+    )
+
+
+def _at_rest(session: Session) -> Session:
+    is_over = session.turn and session.turn.state not in (*BUSY, "failed")
+    return session._replace(
+        activity="closed" if session.activity == "closed" else "unknown",
+        turn=session.turn if is_over else None,
+        queued=None,
+    )
