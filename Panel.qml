@@ -43,7 +43,7 @@ Ui.Panel {
       id: keys
       anchors.fill: parent
       blocked: root.content?.isTyping ?? false
-      onMoveRequested: (dx, dy) => dx ? root.content?.switchProfile(dx) : root.content?.cursor.move(dy)
+      onMoveRequested: (dx, dy) => dx ? root.content?.switchPlace(dx) : root.content?.cursor.move(dy)
       onActivateRequested: root.content?.cursor.activate()
       onDeleteRequested: root.content?.cursor.dismiss()
       onCloseRequested: root.close()

@@ -5,6 +5,7 @@ import qs.Commons
 import qs.Ui as Ui
 import "../service"
 import "../js/Format.js" as Format
+import "../js/Places.js" as Places
 
 // The glyph in the state's colour, the gateway's mark and the count. Nothing here animates.
 Ui.WidgetButton {
@@ -13,7 +14,7 @@ Ui.WidgetButton {
   readonly property int count: Hermes.count
   readonly property color ink: Hermes.state === "waiting" ? activeColor : Hermes.state === "working" ? Look.accent : foreground
   readonly property bool marked: ["ready", "trouble"].includes(Hermes.state)
-    && Hermes.status?.harness.profiles.some(profile => profile.gateway.running) === true
+    && Hermes.status !== null && Places.all(Hermes.status).some(place => place.profile.gateway.running)
   readonly property real slack: Style.bar.iconSlot - Style.bar.iconCanvas
 
   hasVisualContent: true

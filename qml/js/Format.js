@@ -107,11 +107,8 @@ function version(line) {
   return inert(shortened(line.replace(/^Hermes Agent /, "").replace(/ [(·].*/, ""), 20))
 }
 
-function profileNote(status, profile) {
-  return status.harness.profiles.length > 1 ? profile : ""
-}
-
-function headline({ state, paused, attention }) {
+function headline({ state, paused, attention, hosts }) {
+  if (state === "missing" && hosts.length > 0) return "Out of touch"
   if (state === "ready" && paused) return "Paused"
   if (state === "ready" && attention.length > 0) return "Nothing new" // all of them are hidden
   return HEADLINES[state] ?? "Unknown"
@@ -122,8 +119,13 @@ function headlineOr(status, error) {
   return error ? "Status unavailable" : "Checking"
 }
 
-function item({ title, detail }) {
-  return detail ? `${title}: ${detail}` : title
+function item({ title, detail, host }) {
+  const placed = host ? `${title} on ${host}` : title
+  return detail ? `${placed}: ${detail}` : placed
+}
+
+function hostState({ fresh, state, receivedAt }, now) {
+  return fresh ? HEADLINES[state] : `Quiet for ${duration(Math.max(0, now - Date.parse(receivedAt)) / 1000)}`
 }
 
 function gateway({ running, servedBy, fault, unitState, cause }) {

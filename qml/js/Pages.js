@@ -1,30 +1,34 @@
 .pragma library
 .import "Format.js" as Format
+.import "Places.js" as Places
 .import "Rows.js" as Rows
 
-// Pure functions from a view, {status, profile, page, unfolded, found, now}, to what the panel shows.
+// Pure functions from a view, {status, place, page, unfolded, found, now}, to what the panel shows.
 // A section is {title, entries}, and may have a `note` beside its title and a `remark` under its rows.
 
 const NAMES = ["Now", "History", "Usage", "Jobs"]
 const MAX_FOUND = 30 // of each profile, by `hermes-harness find`
 
-function isOfOneProfile({ page, found }) {
-  return (page === "History" && !found) || page === "Jobs"
+// Whether there is anything to show but how to install Hermes.
+function isPresent(status) {
+  return status.harness.here || status.harness.hosts.length > 0
 }
 
-function hasFacts({ status, page }) {
-  return page === "Now" && status.harness.state !== "missing"
+// What h and l switch between on this page.
+function choices({ status, place, page, found }) {
+  if (found) return []
+  return page === "Usage" ? Places.machines(status, place) : Places.all(status)
+}
+
+function facts({ status, place, page, now }) {
+  return page === "Now" && isPresent(status) ? Rows.facts(status, place, now) : []
 }
 
 // The sections above the facts.
-function upper({ status, profile, page, unfolded, found, now }) {
+function upper({ status, place, page, unfolded, found, now }) {
   const harness = status.harness
-  if (page === "History") return [found ? matches(status, found, now) : latest(status, profile, now)]
-  if (page === "Jobs") {
-    const jobs = harness.cron.filter(job => job.profile === profile.name)
-    const remark = jobs.length ? Format.jobsNote(jobs) : "No scheduled jobs."
-    return [{ title: "Scheduled jobs", note: Format.leftOut(harness.omitted.cron), entries: Rows.jobs(jobs, now), remark }]
-  }
+  if (page === "History") return [found ? matches(status, found, now) : latest(place, now)]
+  if (page === "Jobs") return [scheduled(place, now)]
   if (page !== "Now") return []
   const items = Rows.grouped(Rows.attention(status, now), unfolded)
   return withEntries([
@@ -33,15 +37,21 @@ function upper({ status, profile, page, unfolded, found, now }) {
   ])
 }
 
-function latest(status, profile, now) {
-  const entries = Rows.history(status.harness.sessions.filter(session => session.profile === profile.name), now)
+function scheduled({ machine, profile, dim }, now) {
+  const jobs = machine.cron.filter(job => job.profile === profile.name)
+  const remark = jobs.length ? Format.jobsNote(jobs) : "No scheduled jobs."
+  return { title: "Scheduled jobs", note: Format.leftOut(machine.omitted.cron), entries: Rows.jobs(jobs, now, dim), remark }
+}
+
+function latest({ machine, host, profile }, now) {
+  const entries = Rows.history(machine.sessions.filter(session => session.profile === profile.name), now, { host: host?.name })
   const note = profile.sessionCount > entries.length ? `${entries.length} of ${Format.count(profile.sessionCount)}` : ""
   const remark = entries.length ? "" : profile.sessionCount ? "None to list. Search finds archived sessions too." : "No sessions yet."
   return { title: "Sessions", note: note || (profile.sessionCount ? String(entries.length) : ""), entries, remark }
 }
 
 function matches(status, { sessions, error, settled }, now) {
-  const entries = Rows.history(sessions, now, status.harness.profiles.length > 1)
+  const entries = Rows.history(sessions, now, { withProfiles: status.harness.profiles.length > 1 })
   const isCut = status.harness.profiles.some(({ name }) => sessions.filter(session => session.profile === name).length >= MAX_FOUND)
   const note = !settled ? "searching" : isCut ? `the first ${entries.length}` : String(entries.length)
   return { title: "Found", note, entries, remark: error || (settled && !entries.length ? "No session matches." : "") }
@@ -60,9 +70,14 @@ function withEntries(sections) {
   return sections.filter(section => section.entries.length > 0)
 }
 
+// What keeps a page of a quiet host from passing for today's.
+function caveat({ place, page, found, now }) {
+  return place.dim && page !== "Now" && !found ? `${Format.hostState(place.host, now)}. This is what ${place.host.name} last reported.` : ""
+}
+
 function buttons(view) {
-  if (view.status.harness.state === "missing") return [{ key: "install", title: "Open the menu", glyph: "" }]
-  if (!view.status.installed) return []
+  if (!isPresent(view.status)) return [{ key: "install", title: "Open the menu", glyph: "" }]
+  if (!view.status.installed || view.place.host) return []
   return [
     { key: "open", title: "Open Hermes", glyph: Format.GLYPHS.terminal, go: ["open", ...profileArguments(view)] },
     { key: "new", title: "New session", glyph: Format.GLYPHS.plus, go: ["new", ...profileArguments(view)] }
@@ -70,21 +85,22 @@ function buttons(view) {
 }
 
 // For the selected profile, Hermes makes its own choice.
-function profileArguments({ status, profile }) {
+function profileArguments({ status, place: { profile } }) {
   return profile.name === status.harness.profile ? [] : [`--profile=${profile.name}`]
 }
 
 // The keys that apply, those of the entry under the cursor first.
-function hints({ status, page }, entry, isTyping) {
+function hints(view, entry, isTyping) {
+  const { status, place, page } = view
   const harness = status.harness
-  if (harness.state === "missing") return ""
+  if (!isPresent(status)) return ""
   if (isTyping) return Format.joined(["↑↓ choose", entry?.hint && `↵ ${entry.hint}`, "Esc stop searching"])
   const ofEntry = [entry?.hint && `↵ ${entry.hint}`, entry?.hides && "x hide", entry?.session?.cwd && status.installed && "N new here"]
   const general = ofEntry.some(Boolean) ? [] : [
     "1-4 pages",
-    "/ search",
-    harness.profiles.length > 1 && page !== "Usage" && "h l profile",
-    status.installed && "n new",
+    harness.here && "/ search",
+    choices(view).length > 1 && (page === "Usage" ? "h l machine" : "h l profile"),
+    status.installed && !place.host && "n new",
     "p private"
   ]
   const anyHidden = harness.attention.some(item => item.hidden)

@@ -1,34 +1,36 @@
 .pragma library
-.import "Status.js" as Status
 .import "Format.js" as Format
+.import "Places.js" as Places
 
 // Pure functions from the status to the panel's rows.
 // An entry is {key, glyph, tone, title, detail, note}. Enter runs its `go`, the arguments of `hermes-harness`,
-// which its `hint` puts in words. `hides` is the id for `x`, and `gauge` a share of the context.
+// which its `hint` puts in words. `hides` is the id for `x`, and `gauge` a share of the context. Only a
+// row of this machine has a `session`, so that no folder of a host is used here.
 // A fact is {label, value, tone, detail}.
 
 const TONES = { waiting: "urgent", working: "accent", failed: "urgent", open: "" }
+const REMOTE_HINT = "copy its command"
 const WITH_EVIDENCE = ["gateway", "platform", "cron"]
 
 function attention(status, now) {
   return status.harness.attention.filter(item => !item.hidden).map(item => {
-    const session = Status.sessionOf(status, item)
-    const hasEvidence = WITH_EVIDENCE.includes(item.kind) && !["no-gateway", "never"].includes(item.cause)
+    const session = Places.sessionOf(status, item)
+    const hasEvidence = !item.host && WITH_EVIDENCE.includes(item.kind) && !["no-gateway", "never"].includes(item.cause)
     const left = (Date.parse(item.deadline) - now) / 1000
     return {
       key: item.id,
       glyph: Format.GLYPHS[item.kind] ?? Format.GLYPHS.alert,
       tone: "urgent",
       title: Format.joined([item.title, item.reason]),
-      detail: Format.joined([Format.profileNote(status, item.profile), item.detail]),
+      detail: Format.joined([Places.label(status, item.host, item.profile), item.detail]),
       lines: session ? 1 : 2,
       note: isNaN(left) ? Format.relative(item.since, now) : `${Format.countdown(left)} left`,
       noteTone: isNaN(left) ? "dim" : "",
       kind: item.kind,
       hides: item.id,
-      go: session ? goTo(session) : hasEvidence ? ["go", `--item=${item.id}`] : undefined,
-      hint: session ? "go there" : hasEvidence ? "show why" : "show all",
-      session
+      go: session ? goTo(session, item.host) : hasEvidence ? ["go", `--item=${item.id}`] : undefined,
+      hint: session ? (item.host ? REMOTE_HINT : "go there") : hasEvidence ? "show why" : "show all",
+      session: item.host ? undefined : session
     }
   })
 }
@@ -43,14 +45,15 @@ function grouped(entries, unfolded) {
   return entries.filter(entry => !tasks.includes(entry)).concat([Object.assign(row, { unfolds: "tasks" })])
 }
 
-// Those of all profiles that are open, the waiting ones first.
+// Those of all profiles and hosts that are open, the waiting ones first.
 function live(status, now) {
+  const placed = Places.sessions(status)
   const order = ["waiting", "working", "idle"]
-  const sessions = order.reduce((all, activity) => all.concat(status.harness.sessions.filter(each => each.activity === activity)), [])
-  return sessions.map(session => Object.assign(ofSession(session), {
+  const open = order.reduce((all, activity) => all.concat(placed.filter(each => each.session.activity === activity)), [])
+  return open.map(({ session, host }) => Object.assign(ofSession(session, host), {
     detail: Format.joined([
       session.yolo && `${Format.GLYPHS.unguarded} yolo`,
-      Format.profileNote(status, session.profile),
+      Places.label(status, host, session.profile),
       session.cwd ? Format.folder(session.cwd) : session.surface,
       session.turn?.tool,
       session.queued > 0 && `${session.queued} queued`,
@@ -69,8 +72,8 @@ function liveNote(session, now) {
   return elapsed >= 0 ? `${session.activity} ${Format.duration(elapsed)}` : session.activity
 }
 
-function history(sessions, now, withProfiles) {
-  return sessions.map(session => Object.assign(ofSession(session), {
+function history(sessions, now, { host, withProfiles }) {
+  return sessions.map(session => Object.assign(ofSession(session, host), {
     detail: Format.joined([
       withProfiles && session.profile,
       Format.folder(session.cwd) || session.source,
@@ -81,31 +84,31 @@ function history(sessions, now, withProfiles) {
   }))
 }
 
-function ofSession(session) {
+function ofSession(session, host) {
   const glyph = ["cli", "tui"].includes(session.source) ? Format.GLYPHS.terminal : Format.GLYPHS.chat
   return {
-    key: `session:${session.profile}:${session.id}`,
+    key: `session:${host ?? ""}:${session.profile}:${session.id}`,
     glyph: session.activity === "waiting" ? Format.GLYPHS.waiting : glyph,
     tone: TONES[Format.activity(session)] ?? "dim",
     title: session.title,
-    go: goTo(session),
-    hint: session.pid ? "go there" : "resume",
-    session
+    go: goTo(session, host),
+    hint: host ? REMOTE_HINT : session.pid ? "go there" : "resume",
+    session: host ? undefined : session
   }
 }
 
-function goTo(session) {
-  return ["go", `--session=${session.id}`, `--profile=${session.profile}`]
+function goTo(session, host) {
+  return ["go", `--session=${session.id}`, `--profile=${session.profile}`, ...(host ? [`--host=${host}`] : [])]
 }
 
-function jobs(listed, now) {
+function jobs(listed, now, isQuiet) {
   return listed.map(job => {
     const due = Format.relative(job.nextRunAt, now)
     const notes = { failed: job.failure === "delivery" ? "undelivered" : "failed", overdue: due ? `due ${due}` : "no next run", paused: "paused" }
     return {
       key: `job:${job.id}`,
       glyph: job.health === "paused" ? Format.GLYPHS.paused : Format.GLYPHS.job,
-      tone: ["failed", "overdue"].includes(job.health) ? "urgent" : "dim",
+      tone: !isQuiet && ["failed", "overdue"].includes(job.health) ? "urgent" : "dim",
       title: job.name,
       detail: job.error ?? "",
       note: notes[job.health] ?? due
@@ -120,7 +123,8 @@ function setup(note) {
 }
 
 function problems(status) {
-  return status.harness.problems.map((problem, index) => ({
+  const remote = status.harness.hosts.map(host => host.problems.map(problem => ({ message: `On ${host.name}: ${problem.message}`, hint: problem.hint })))
+  return status.harness.problems.concat(...remote).map((problem, index) => ({
     key: `problem:${index}`,
     glyph: Format.GLYPHS.info,
     tone: "dim",
@@ -131,7 +135,31 @@ function problems(status) {
   }))
 }
 
-function facts(status, profile, now) {
+// Those of the shown place, then a line for each other host.
+function facts(status, { profile, host }, now) {
+  const shown = host ? hostFacts(host, profile, now) : ownFacts(status, profile, now)
+  const others = status.harness.hosts.filter(each => each.name !== host?.name)
+  return shown.filter(Boolean).concat(others.map(each => hostState(each, now)))
+}
+
+function hostState(host, now) {
+  return { label: `@${host.name}`, value: Format.hostState(host, now), tone: host.fresh ? "" : "dim" }
+}
+
+function hostFacts(host, profile, now) {
+  const tone = host.fresh ? "" : "dim"
+  return [
+    hostState(host, now),
+    profile.paused && { label: "Hermes", value: "Paused", tone },
+    gateway(profile.gateway),
+    ...profile.gateway.platforms.map(platform),
+    profile.model && { label: "Model", value: profile.model, tone },
+    host.version && { label: "Version", value: Format.version(host.version), tone },
+    host.setup && { label: "Setup", value: `${host.setup.title} there`, tone: "accent", detail: host.setup.detail }
+  ]
+}
+
+function ownFacts(status, profile, now) {
   const harness = status.harness
   const selected = profile.name === harness.profile
   const recorded = source => source === "record" ? `From the record, ${Format.relative(harness.recordUpdatedAt, now) || "age unknown"}` : ""
@@ -145,7 +173,7 @@ function facts(status, profile, now) {
       && { label: "Session", value: status.currentSessionTitle || status.currentSessionId, detail: recorded("record") },
     nodes(status, recorded(harness.nodesSource)),
     harness.updateAvailable && { label: "Update", value: "Available", tone: "accent" }
-  ].filter(Boolean)
+  ]
 }
 
 function gateway(verdict) {

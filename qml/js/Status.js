@@ -44,7 +44,7 @@ function wellFormed(status) {
   const isList = list => Array.isArray(list) && list.every(row => row !== null && typeof row === "object")
   return harness?.schemaVersion === SCHEMA_VERSION
     && typeof status.version === "string"
-    && ["problems", "profiles", "sessions", "cron", "attention"].every(name => isList(harness[name]))
+    && ["problems", "profiles", "sessions", "cron", "attention", "hosts"].every(name => isList(harness[name]))
     && typeof harness.omitted === "object"
     && isList(harness.usage?.days) && isList(harness.usage.models)
     && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))
@@ -90,18 +90,9 @@ function bells(status) {
 
 // The parts of a status that can call for a notice, or end one.
 function news(status) {
-  const { attention, sessions, problems, profiles, setup, usage } = status.harness
+  const { attention, sessions, problems, profiles, setup, usage, hosts } = status.harness
   const finished = sessions.map(session => session.turn).filter(turn => turn?.state === "finished")
   const starting = profiles.map(profile => profile.gateway.starting)
-  return JSON.stringify([attention, finished, problems, starting, setup, usage.month?.budgetReached])
-}
-
-function profileNamed(status, name) {
-  const profiles = status.harness.profiles
-  const find = wanted => profiles.find(profile => profile.name === wanted)
-  return find(name) ?? find(status.harness.profile) ?? profiles[0]
-}
-
-function sessionOf(status, item) {
-  return status.harness.sessions.find(session => session.id === item.sessionId && session.profile === item.profile)
+  const remote = hosts.map(host => [host.name, host.fresh, host.problems, host.profiles, host.usage.month?.budgetReached])
+  return JSON.stringify([attention, finished, problems, starting, setup, usage.month?.budgetReached, remote])
 }

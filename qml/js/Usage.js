@@ -7,16 +7,18 @@
 const MAX_BARS = 6
 const NONE = { title: "", note: "", tokens: "", cost: "", days: [], length: 0, budget: null, charts: [], footnote: "" }
 
-function page({ usage, omitted, private: costsHidden }) {
-  const month = usage.month
-  if (!month) return null
+// `machine` is `harness` or a host. One with release 1.0 has no month.
+function page(machine) {
+  const { usage, omitted, private: costsHidden } = machine
+  const month = usage.month ?? { tokens: null, budgetUsd: null, days: [], models: [], profiles: [] }
   const amount = row => ({
     value: row.tokens === null ? "unknown" : Format.tokens(row.tokens),
     cost: costsHidden || !row.tokens && !row.costUsd ? "" : shortCost(row)
   })
   const today = usage.days[usage.days.length - 1]
+  const isToday = day => day.date === today.date && machine.fresh !== false
   const days = usage.days.map(day => Object.assign(amount(day), {
-    label: day === today ? "Today" : Format.weekday(day.date), tokens: day.tokens, strong: day === today
+    label: isToday(day) ? "Today" : Format.weekday(day.date), tokens: day.tokens, strong: isToday(day)
   }))
   const models = month.models.map(row => Object.assign(amount(row), { label: row.model.split("/").pop(), tokens: row.tokens }))
   const profiles = month.profiles.map(row => Object.assign(amount(row), { label: row.name, tokens: row.tokens }))

@@ -6,37 +6,38 @@ import qs.Ui as Ui
 import "../bar"
 import "../js/Format.js" as Format
 
-// A row of buttons, of which one is chosen: the pages, or the profiles.
+// A row of buttons, of which one is chosen: the pages, or the places. An option is {key, label, dim}.
 Flow {
   id: root
 
-  required property var names
+  required property var options
   required property string chosen
   property bool bordered: true
 
-  signal picked(string name)
+  signal picked(string key)
 
   width: parent ? parent.width : 0
   leftPadding: Look.inset
   rightPadding: Look.inset
-  visible: names.length > 1
+  visible: options.length > 1
   spacing: Style.spacing.sm
 
   Repeater {
-    model: root.names.length
+    model: root.options.length
 
     Ui.Button {
       required property int index
-      readonly property string name: root.names[index] ?? ""
+      readonly property var option: root.options[index] ?? { key: "", label: "" }
 
-      text: Format.shortened(name, 24)
-      selected: name === root.chosen
+      text: Format.inert(Format.shortened(option.label, 24))
+      selected: option.key === root.chosen
+      opacity: option.dim ? 0.6 : 1
       bordered: root.bordered
       foreground: Look.foreground
       fontFamily: Look.fontFamily
       fontSize: Style.font.bodySmall
       verticalPadding: Style.spacing.xs
-      onClicked: root.picked(name)
+      onClicked: root.picked(option.key)
     }
   }
 }

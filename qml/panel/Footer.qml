@@ -6,7 +6,7 @@ import qs.Ui as Ui
 import "../bar"
 import "../service"
 
-// What went wrong, the buttons, and the keys that apply. It stays in view.
+// What the last act had to say, the buttons, and the keys that apply. It stays in view.
 Column {
   id: root
 
@@ -17,7 +17,7 @@ Column {
   spacing: Style.spacing.md
 
   Note {
-    text: Hermes.acts.error
+    text: Hermes.acts.message
     tone: ""
   }
 

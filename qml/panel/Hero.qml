@@ -42,6 +42,6 @@ Column {
   }
 
   Note {
-    text: Hermes.missing ? "Install Hermes Agent from Omarchy's menu, under Install > AI. If it is not there, see github.com/NousResearch/hermes-agent." : ""
+    text: Hermes.missing && Hermes.status?.harness.hosts.length === 0 ? "Install Hermes Agent from Omarchy's menu, under Install > AI. If it is not there, see github.com/NousResearch/hermes-agent." : ""
   }
 }

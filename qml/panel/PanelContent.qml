@@ -4,8 +4,7 @@ import QtQuick
 import qs.Commons
 import "../service"
 import "../js/Pages.js" as Pages
-import "../js/Rows.js" as Rows
-import "../js/Status.js" as Status
+import "../js/Places.js" as Places
 import "../js/Usage.js" as Usage
 
 // The open panel: one page at a time, above a footer that stays in view. Made anew at each opening.
@@ -13,20 +12,22 @@ Item {
   id: root
 
   property string page: Pages.NAMES[0]
-  property string chosenProfile: ""
+  property string placeKey: ""
   property var unfolded: []
   property string expandedKey: ""
   property bool enterPending: false
   property real now: Date.now()
 
-  // In one property, so that no binding sees the profile of a status that has just gone.
+  // In one property, so that no binding sees the place of a status that has just gone.
   readonly property var view: Hermes.status
-    ? { status: Hermes.status, profile: Status.profileNamed(Hermes.status, chosenProfile), page, unfolded, found: finder.result, now }
+    ? { status: Hermes.status, place: Places.withKey(Hermes.status, placeKey), page, unfolded, found: finder.result, now }
     : null
-  readonly property var usage: view?.page === "Usage" ? Usage.page(view.status.harness) : null
+  readonly property var usage: view?.page === "Usage" ? Usage.page(view.place.machine) : null
   readonly property bool isTyping: search.activeFocus
-  readonly property bool present: view !== null && view.status.harness.state !== "missing"
-  readonly property var profileNames: view?.status.harness.profiles.map(each => each.name) ?? []
+  readonly property bool present: view !== null && Pages.isPresent(view.status)
+  readonly property var choices: present ? Pages.choices(view) : []
+  readonly property bool canSearch: view?.status.harness.here ?? false
+  readonly property real strength: view?.place.dim && !view.found ? 0.6 : 1
   readonly property var upper: view ? Pages.upper(view) : []
   readonly property var lower: view ? Pages.lower(view) : []
   readonly property var buttons: view ? Pages.buttons(view) : []
@@ -62,8 +63,8 @@ Item {
     else if (key === "u") Hermes.acts.undo()
     else if (!present) return
     else if (Pages.NAMES[key - 1]) showPage(Pages.NAMES[key - 1])
-    else if (key === "/") startSearch()
-    else if (key === "n") Hermes.acts.go("new", Pages.profileArguments(view))
+    else if (key === "/" && canSearch) startSearch()
+    else if (key === "n" && !view.place.host) Hermes.acts.go("new", Pages.profileArguments(view))
     else if (key === "N" && session?.cwd) Hermes.acts.go("new", [`--profile=${session.profile}`, `--folder=${session.cwd}`])
   }
 
@@ -97,15 +98,15 @@ Item {
     scroller.contentY = 0
   }
 
-  function showProfile(name) {
-    chosenProfile = name
+  function showPlace(key) {
+    placeKey = key
     cursor.reset()
   }
 
-  function switchProfile(step) {
-    if (profileNames.length < 2) return
-    const index = profileNames.indexOf(view.profile.name)
-    showProfile(profileNames[(index + step + profileNames.length) % profileNames.length])
+  function switchPlace(step) {
+    if (choices.length < 2) return
+    const index = choices.findIndex(each => each.key === view.place.key)
+    showPlace(choices[(index + step + choices.length) % choices.length].key)
   }
 
   // The first and the last stop also bring the ends of the column into view, which have no stops.
@@ -117,7 +118,7 @@ Item {
   implicitHeight: scroller.wantedHeight + Style.spacing.xl + footer.height
 
   Component.onCompleted: {
-    Hermes.acts.error = ""
+    Hermes.acts.message = ""
     Hermes.panels++
   }
   Component.onDestruction: Hermes.panels--
@@ -148,7 +149,7 @@ Item {
     }
 
     Choices {
-      names: root.present ? Pages.NAMES : []
+      options: root.present ? Pages.NAMES.map(name => ({ key: name, label: name })) : []
       chosen: root.page
       bordered: false
       onPicked: name => root.showPage(name)
@@ -156,7 +157,7 @@ Item {
 
     SearchField {
       id: search
-      visible: root.page === "History"
+      visible: root.page === "History" && root.canSearch
       onAccepted: root.activateMatch()
       onMoved: step => root.cursor.move(step)
       onTabbed: direction => root.tabbed(direction)
@@ -164,27 +165,31 @@ Item {
     }
 
     Choices {
-      names: root.view && Pages.isOfOneProfile(root.view) ? root.profileNames : []
-      chosen: root.view?.profile.name ?? ""
-      onPicked: name => root.showProfile(name)
+      options: root.page === "Now" ? [] : root.choices
+      chosen: root.view?.place.key ?? ""
+      onPicked: key => root.showPlace(key)
     }
+
+    Note { text: root.view ? Pages.caveat(root.view) : "" }
 
     EntrySections {
       id: above
+      opacity: root.page === "Now" ? 1 : root.strength
       sections: root.upper
       cursor: root.cursor
       expandedKey: root.expandedKey
     }
 
     StatusSection {
-      facts: root.view && Pages.hasFacts(root.view) ? Rows.facts(root.view.status, root.view.profile, root.view.now) : []
-      profiles: root.profileNames
-      shown: root.view?.profile.name ?? ""
-      onChosen: name => root.showProfile(name)
+      facts: root.view ? Pages.facts(root.view) : []
+      places: root.choices
+      shown: root.view?.place.key ?? ""
+      onChosen: key => root.showPlace(key)
     }
 
     UsagePage {
       width: parent.width
+      opacity: root.strength
       visible: root.usage !== null
       content: root.usage ?? Usage.NONE
     }

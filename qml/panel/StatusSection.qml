@@ -4,24 +4,24 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// The profile switch, and the shown profile's gateway, model and nodes.
+// The profile switch, the shown profile's gateway, model and nodes, and the hosts.
 Section {
   id: root
 
   required property var facts
-  required property var profiles
+  required property var places
   required property string shown
 
-  signal chosen(string profile)
+  signal chosen(string key)
 
   title: "Status"
   visible: facts.length > 0
 
   Choices {
-    names: root.profiles
+    options: root.places
     chosen: root.shown
     bottomPadding: Style.spacing.xxs
-    onPicked: name => root.chosen(name)
+    onPicked: key => root.chosen(key)
   }
 
   Repeater {

@@ -8,7 +8,7 @@ Scope {
   id: root
 
   property var queue: []
-  property string error: "" // of the last call
+  property string message: "" // of the last call: why it failed, or where a host's session is
   property var hiddenIds: [] // for undo
 
   signal done
@@ -66,8 +66,8 @@ Scope {
 
     deadlineSec: 20
     onFinished: (output, exitCode, failure) => {
-      root.error = trouble(exitCode, failure)
-      if (leaves && !root.error) root.left()
+      root.message = trouble(exitCode, failure) || output.trim()
+      if (leaves && !root.message) root.left()
       if (!leaves) root.done()
       Qt.callLater(root.next)
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.desktop.driver import COLOURS, PLUGIN, Desktop
 from tests.support import MARKUP, database
-from tests.support.machine import RECORD, ago
+from tests.support.machine import RECORD, Machine, ago
 
 DAY = 86_400
 LIGHT = {"foreground": "#4c4f69", "background": "#eff1f5", "accent": "#1e66f5", "red": "#d20f39"}
@@ -206,14 +206,49 @@ def private(desktop):
     desktop.settings(notify="off", privacy=True)
 
 
+def deliver(desktop, name, age=0):
+    """A machine with a gateway, an approval, a running turn and a failed job."""
+    far = Machine(desktop.home.with_name(name)).install()
+    far.write(".hermes/config.yaml", f"model: anthropic/claude-sonnet-4.5\n{ENABLED}")
+    far.run("hermes-companion", "install")
+    far.jobs({"name": "Check the backups"}, FAILED)
+    pid = far.gateway(platforms={"discord": {"state": "connected"}}).pid
+    store = database.Database(far.root)
+    for title, state in (("Rotate the logs", "approval"), ("Summarise the inbox", "working")):
+        store.session(state, 60 + age, title=title, source="discord", **spent(90_000))
+        store.lease(state, pid)
+        far.record_turn(state, state, pid, age=25, version=2, platform="discord")
+    desktop.write("line", far.output())
+    far.close()
+    desktop.sh("sh", "-c", f"{PLUGIN}/scripts/hermes-harness receive {name} <line")
+    path = desktop.home / f".local/state/hermes-harness/hosts/{name}.json"
+    desktop.write(path, json.loads(path.read_text()) | {"receivedAt": time.time() - age})
+
+
+def hosts(desktop):
+    usual(desktop)
+    deliver(desktop, "box")
+    deliver(desktop, "nas", age=7200)
+
+
+def host_alone(age):
+    def scene(desktop):
+        desktop.settings(notify="off")
+        missing(desktop)
+        deliver(desktop, "box", age)
+
+    return scene
+
+
 SCENES = {
     scene.__name__: scene
     for scene in (usual, empty, working, missing, crowded, scrolled, vertical, large, private, searching)
 }
-SCENES |= {"budget": page(3, budgeted)}
+SCENES |= {"budget": page(3, budgeted), "hosts": hosts, "host": host_alone(0), "quiet": host_alone(7200)}
 SCENES |= {"light": themed(LIGHT), "lumon": themed(LUMON), "hackerman": themed(HACKERMAN)}
 for number, name in enumerate(("history", "usage", "jobs"), start=2):
     SCENES |= {name: page(number, crowded), f"{name}-empty": page(number, empty)}
+    SCENES |= {f"{name}-hosts": page(number, hosts), f"{name}-quiet": page(number, host_alone(7200))}
 
 
 def main(folder, *names):

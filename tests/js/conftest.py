@@ -10,6 +10,7 @@ CALLER = """
 import QtQml
 import "Format.js" as Format
 import "Pages.js" as Pages
+import "Places.js" as Places
 import "Rows.js" as Rows
 import "Status.js" as Status
 import "Usage.js" as Usage
@@ -17,7 +18,7 @@ import "Usage.js" as Usage
 QtObject {
   function call(name: string, json: string): string {
     const [module, member] = name.split(".")
-    const found = ({ Format, Pages, Rows, Status, Usage })[module][member]
+    const found = ({ Format, Pages, Places, Rows, Status, Usage })[module][member]
     try {
       return JSON.stringify({ value: typeof found === "function" ? found(...JSON.parse(json)) : found })
     } catch (error) {

@@ -105,7 +105,7 @@ def test_live_rows_are_of_all_profiles_and_say_what_each_does(js, machine, datab
 
 
 def test_the_hints_follow_the_cursor(js, status):
-    view = {"status": status, "page": "Now"}
+    view = {"status": status, "place": js("Places.withKey", status, ""), "page": "Now"}
     (item,) = js("Rows.attention", status, NOON_MS)
     hints = [js("Pages.hints", view, entry).replace("\u00a0", " ") for entry in (None, item)]
     assert hints == ["1-4 pages · / search · n new · p private", "↵ show why · x hide"]
@@ -113,7 +113,10 @@ def test_the_hints_follow_the_cursor(js, status):
 
 def test_problems_with_one_message_are_separate_rows(js):
     problems = [{"message": "Same", "hint": "Same"}] * 2
-    assert len({row["key"] for row in js("Rows.problems", {"harness": {"problems": problems}})}) == 2
+    assert (
+        len({row["key"] for row in js("Rows.problems", {"harness": {"problems": problems, "hosts": []}})})
+        == 2
+    )
 
 
 def test_the_tooltip_spoils_markup(js, status):

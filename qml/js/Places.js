@@ -1,0 +1,54 @@
+.pragma library
+
+// Pure functions over what the panel can show one at a time: the profiles of this machine, and those of each host.
+// A place is {key, label, dim, host, machine, profile}. Its machine is the host, or else `harness` itself.
+
+function all(status) {
+  const { here, hosts, profiles } = status.harness
+  const own = here || hosts.length === 0 ? profiles.map(profile => place(status, null, profile)) : []
+  return own.concat(...hosts.map(host => host.profiles.map(profile => place(status, host, profile))))
+}
+
+function place(status, host, profile) {
+  return {
+    key: `${profile.name}@${host?.name ?? ""}`,
+    label: label(status, host?.name, profile.name) || profile.name,
+    dim: host?.fresh === false,
+    machine: host ?? status.harness,
+    host,
+    profile
+  }
+}
+
+// Usage is summed over a machine's profiles, so there each machine is one choice: by the shown place, or its first.
+function machines(status, shown) {
+  const firsts = all(status).filter(each => each.profile.name === each.machine.profiles[0].name)
+  const chosen = firsts.map(each => each.host?.name === shown.host?.name ? shown : each)
+  return chosen.map(each => Object.assign({}, each, { label: each.host ? `@${each.host.name}` : "here" }))
+}
+
+function withKey(status, key) {
+  const places = all(status)
+  const find = wanted => places.find(each => each.key === wanted)
+  return find(key) ?? find(`${status.harness.profile}@`) ?? places[0]
+}
+
+// Each {session, host}, where `host` is a name or null.
+function sessions(status) {
+  const placed = (machine, host) => machine.sessions.map(session => ({ session, host }))
+  return placed(status.harness, null).concat(...status.harness.hosts.map(host => placed(host, host.name)))
+}
+
+function machineNamed(status, name) {
+  return name ? status.harness.hosts.find(host => host.name === name) : status.harness
+}
+
+// Such as "work", "@box" or "work@box". A profile is worth naming only where there are several.
+function label(status, hostName, profile) {
+  const named = machineNamed(status, hostName).profiles.length > 1 ? profile : ""
+  return hostName ? `${named}@${hostName}` : named
+}
+
+function sessionOf(status, item) {
+  return machineNamed(status, item.host).sessions.find(session => session.id === item.sessionId && session.profile === item.profile)
+}
