@@ -1,6 +1,7 @@
-"""What the widget costs in a running shell, and how soon it shows an approval from real Hermes."""
+"""What the widget costs in a running shell, and how soon it shows an approval, from here or from a host."""
 
 import json
+import os
 import re
 import statistics
 import time
@@ -8,6 +9,7 @@ import time
 from tests.benchmark.adapter import USUAL
 from tests.desktop import driver
 from tests.support import eventually, homes
+from tests.support.machine import Machine
 
 APPROVALS = 11
 IDLE_SECONDS = 60
@@ -35,6 +37,7 @@ print(f"{spells} runs of ours, alive {sum(seen) / len(seen):.1%} of the time, sh
 def report(scratch):
     print("host:", "the real Omarchy shell" if driver.REAL_OMARCHY else "the stand-in")
     desktop = driver.Desktop(scratch / "desktop")
+    far = Machine(scratch / "far").install()
     try:
         desktop.service = "omarchy" if driver.REAL_OMARCHY else "mako"
         desktop.use_real_hermes()
@@ -46,14 +49,17 @@ def report(scratch):
             print(f"idle {IDLE_SECONDS} s {'with' if present else 'without'} the widget: {idle(desktop)}")
         desktop.open_hermes_in_tmux()
         desktop.background("dbus-monitor", "member=Notify", log="bus.log")
-        delays = [approval_delay(desktop) for _ in range(APPROVALS)]
-        for name, target, samples in zip(
-            ("icon", "toast"), (300, 400), zip(*delays, strict=True), strict=True
-        ):
-            median = statistics.median(samples)
-            print(f"approval to {name}: median {median:.0f} ms (under {target}), worst {max(samples):.0f} ms")
+        summarise("approval", [approval_delays(desktop) for _ in range(APPROVALS)], (300, 400))
+        summarise("a host's line", host_delays(desktop, far), (500, 500))
     finally:
         desktop.close()
+        far.close()
+
+
+def summarise(event, delays, targets):
+    for name, target, samples in zip(("icon", "toast"), targets, zip(*delays, strict=True), strict=True):
+        median = statistics.median(samples)
+        print(f"{event} to {name}: median {median:.0f} ms (under {target}), worst {max(samples):.0f} ms")
 
 
 def idle(desktop):
@@ -64,10 +70,8 @@ def idle(desktop):
     return f"{desktop.look()['frames'] - before} redraws of the bar, {processes}"
 
 
-def approval_delay(desktop):
-    """From the time that the hook took to the time at which the icon's colour changed, and the toast was
-    sent, in ms.
-    """
+def approval_delays(desktop):
+    """From the time that the hook took."""
 
     def waiting_since():
         turns = [
@@ -78,14 +82,40 @@ def approval_delay(desktop):
         return next((turn["since"] for turn in turns if turn["state"] == "approval"), None)
 
     desktop.type_in_tmux("DANGER")
-    since = eventually(waiting_since, 120)
-    time.sleep(1)
-    desktop.turns("red")
-    delay = (desktop.look()["changedAt"] - since) * 1000
-    calls = re.findall(r"time=([\d.]+) .* member=Notify", "\n".join(desktop.lines("bus.log")))
-    toast = (float(calls[-1]) - since) * 1000
-    assert toast > 0, "no toast was sent"
+    delays = delays_since(desktop, eventually(waiting_since, 120))
     desktop.type_in_tmux("")
     desktop.turns("foreground")
     time.sleep(1)
-    return delay, toast
+    return delays
+
+
+def host_delays(desktop, far):
+    """From the time that a line with an approval is written to the receiver."""
+    homes.history(far.root, USUAL)
+    pid = far.process().pid
+    os.mkfifo(desktop.home / "pipe")
+    desktop.background("sh", "-c", f"{driver.PLUGIN}/scripts/hermes-harness receive box <pipe")
+    delays = []
+    with (desktop.home / "pipe").open("w", buffering=1) as pipe:
+        for _ in range(APPROVALS):
+            far.record_turn("s", "finished", pid, version=2)
+            pipe.write(far.output())
+            desktop.turns("foreground")
+            time.sleep(2)
+            far.record_turn("s", "approval", pid, version=2)
+            line = far.output()
+            sent_at = time.time()
+            pipe.write(line)
+            delays.append(delays_since(desktop, sent_at))
+    return delays
+
+
+def delays_since(desktop, start):
+    """Until the icon's colour changed, and until the toast was sent, in ms."""
+    time.sleep(1)
+    desktop.turns("red")
+    icon = desktop.look()["changedAt"] - start
+    calls = re.findall(r"time=([\d.]+) .* member=Notify", "\n".join(desktop.lines("bus.log")))
+    toast = float(calls[-1]) - start
+    assert toast > 0, "no toast was sent"
+    return icon * 1000, toast * 1000
