@@ -6,7 +6,7 @@
 const GLYPHS = {
   hermes: "\u{f06d3}",
   approval: "\u{f0ecc}",
-  question: "\u{f02d7}",
+  question: "\u{f02d6}",
   alert: "\u{f0026}",
   job: "\u{f0150}",
   paused: "\u{f03e4}",

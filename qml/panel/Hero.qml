@@ -42,6 +42,10 @@ Column {
   }
 
   Note {
-    text: Hermes.missing && Hermes.status?.harness.hosts.length === 0 ? "Install Hermes Agent from Omarchy's menu, under Install > AI. If it is not there, see github.com/NousResearch/hermes-agent." : ""
+    readonly property string advice: "Install Hermes Agent from Omarchy's menu, under Install > AI. "
+      + "If it is not there, see github.com/NousResearch/hermes-agent.\n\n"
+      + "For a Hermes on another machine, see docs/hosts.md in this plugin."
+
+    text: Hermes.missing && Hermes.status?.harness.hosts.length === 0 ? advice : ""
   }
 }

@@ -1,4 +1,4 @@
-"""Takes screenshots of the widget over sample data, to be looked at by eye. `usual` is preview.png."""
+"""Takes screenshots of each page over sample data, to be looked at by eye. `usual` is preview.png."""
 
 import json
 import shutil
@@ -132,15 +132,6 @@ def spent(tokens):
     }
 
 
-def page(number, furnish):
-    def scene(desktop):
-        furnish(desktop)
-        desktop.open()
-        desktop.press(str(number))
-
-    return scene
-
-
 def budgeted(desktop):
     """A month of use, on three models."""
     store, _ = usual(desktop)
@@ -240,31 +231,36 @@ def host_alone(age):
     return scene
 
 
+ONE_PAGE = (working, missing, scrolled, searching)
 SCENES = {
     scene.__name__: scene
-    for scene in (usual, empty, working, missing, crowded, scrolled, vertical, large, private, searching)
+    for scene in (usual, empty, crowded, vertical, large, private, budgeted, hosts, *ONE_PAGE)
 }
-SCENES |= {"budget": page(3, budgeted), "hosts": hosts, "host": host_alone(0), "quiet": host_alone(7200)}
+SCENES |= {"host": host_alone(0), "quiet": host_alone(7200)}
 SCENES |= {"light": themed(LIGHT), "lumon": themed(LUMON), "hackerman": themed(HACKERMAN)}
-for number, name in enumerate(("history", "usage", "jobs"), start=2):
-    SCENES |= {name: page(number, crowded), f"{name}-empty": page(number, empty)}
-    SCENES |= {f"{name}-hosts": page(number, hosts), f"{name}-quiet": page(number, host_alone(7200))}
+
+
+def shoot(desktop, scene, stem):
+    scene(desktop)
+    if not desktop.widget()["opened"]:
+        desktop.open()
+    desktop.point_at({"x": 600, "y": 850, "width": 0, "height": 0})
+    region = "868,0 412x690" if scene is usual else None
+    pages = [""] if scene in ONE_PAGE else ["", "-history", "-usage", "-jobs"]
+    for number, page in enumerate(pages, start=1):
+        if page:
+            desktop.press(str(number))
+        time.sleep(1)
+        shutil.copy(desktop.screenshot(region=region), f"{stem}{page}.png")
 
 
 def main(folder, *names):
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name in names or SCENES:
-        scene = SCENES[name]
         with tempfile.TemporaryDirectory() as scratch:
             desktop = Desktop(Path(scratch) / "home")
             try:
-                scene(desktop)
-                if not desktop.widget()["opened"]:
-                    desktop.open()
-                desktop.point_at({"x": 600, "y": 850, "width": 0, "height": 0})
-                time.sleep(1)
-                region = "868,0 412x690" if scene is usual else None
-                shutil.copy(desktop.screenshot(region=region), f"{folder}/{name}.png")
+                shoot(desktop, SCENES[name], f"{folder}/{name}")
             finally:
                 desktop.close()
                 print(name, *desktop.warnings(), sep="\n  ")
