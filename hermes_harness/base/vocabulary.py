@@ -19,6 +19,7 @@ Kind = Literal["approval", "question", "turn", "gateway", "platform", "cron", "k
 
 WAITING: tuple[TurnState, ...] = ("approval", "question")
 BUSY: tuple[TurnState, ...] = (*WAITING, "working")
+OPEN: tuple[Activity, ...] = ("waiting", "working", "idle")
 
 DEFAULT = "default"  # the profile whose home is the root
 PLUGIN = "hermes-harness"  # the companion's name in Hermes

@@ -6,7 +6,7 @@ from ..base import values
 from ..base.environment import Environment
 from ..base.errors import ActError
 from ..base.survey import Survey
-from ..base.vocabulary import TERMINALS
+from ..base.vocabulary import TERMINALS, WAITING
 from ..probes import config, process, profiles
 from ..rules.items import Item
 from ..rules.report import Harness, Status
@@ -27,7 +27,7 @@ def wanted_item(harness: Harness, item_id: str | None, profile: str | None, host
     items = [item for item in harness.shown_items() if profile in (None, item.profile)]
     if profile or host:
         items = [item for item in items if item.host == host]
-    waits = [item for item in items if item.kind in ("approval", "question")]
+    waits = [item for item in items if item.kind in WAITING]
     return min(
         waits,
         key=lambda item: values.epoch(item.deadline) or float("inf"),
@@ -57,7 +57,7 @@ def to_session(env: Environment, status: Status, session_id: str, profile: str |
         to_process(env, session.pid, session.surface)
     elif pid := _unprompted_holder(env, status.harness, session):
         to_process(env, pid, None)
-    elif session.activity in ("waiting", "working", "idle") and not session.detached:
+    elif session.is_held():
         raise ActError("this session is open in a process that cannot be seen from here; continue it there")
     else:
         _resume(env, status, session)

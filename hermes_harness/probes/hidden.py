@@ -6,9 +6,8 @@ unless hidden.json has taken it over.
 """
 
 from .. import cache, safe_io
-from ..base import shapes
+from ..base import formats
 from ..base.environment import Environment
-from ..base.errors import SourceError
 from ..base.survey import Source, Survey
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID
@@ -73,15 +72,7 @@ def note_lapsed(env: Environment, hermes_root: str, lapsed: Hidden) -> None:
 
 
 def read_choices(_env: Environment, path: str) -> Choices | None:
-    fields = safe_io.read_json(path, LIMIT, dict)
-    if fields is None:
-        return None
-    if fields.get("version") != FORMAT_VERSION:
-        raise SourceError(f"{path} has a format version that this release does not know")
-    try:
-        return shapes.load(Choices, fields)
-    except shapes.ShapeError:
-        raise SourceError(f"{path} has the wrong type in hidden or takenOver") from None
+    return formats.load(Choices, FORMAT_VERSION, safe_io.read_json(path, LIMIT, dict), path)
 
 
 def read_widget_memory(_env: Environment, path: str) -> WidgetMemory | None:

@@ -4,9 +4,8 @@ It holds no word of the user's.
 """
 
 from .. import safe_io
-from ..base import shapes
+from ..base import formats
 from ..base.environment import Environment
-from ..base.errors import SourceError
 from ..base.survey import Source, Survey
 from ..base.tuples import NamedTuple
 
@@ -48,8 +47,4 @@ def gather(survey: Survey) -> Journal | None:
 
 
 def read(_env: Environment, path: str) -> Journal | None:
-    fields = safe_io.read_json(path, safe_io.MIB, dict)
-    try:
-        return None if fields is None else shapes.load(Journal, fields)
-    except shapes.ShapeError:
-        raise SourceError(f"{path} has the wrong type in a field") from None
+    return formats.load(Journal, FORMAT_VERSION, safe_io.read_json(path, safe_io.MIB, dict), path)

@@ -7,7 +7,7 @@ from typing import TypeVar
 from ..base import values
 from ..base.environment import Environment
 from ..base.tuples import NamedTuple
-from ..base.vocabulary import DEFAULT, TERMINALS, WAITING, Activity, Holder
+from ..base.vocabulary import DEFAULT, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
 from ..probes.home import Home
 from ..probes.ledger.activity import Admissions
@@ -42,6 +42,10 @@ class Session(NamedTuple):
     yolo: bool | None = None
     detached: bool = False
     missed: Missed | None = None
+
+    def is_held(self) -> bool:
+        """A process has it open, so to resume it would make a second copy."""
+        return self.activity in OPEN and not self.detached
 
 
 class _Row:

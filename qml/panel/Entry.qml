@@ -45,7 +45,6 @@ Ui.CursorSurface {
       id: title
       anchors { left: parent.left; right: parent.right; rightMargin: corner.width ? corner.width + Style.spacing.lg : 0 }
       text: root.entry.title
-      tone: root.entry.unfolds && root.entry.tone === "dim" ? "dim" : ""
       wrapMode: root.whole ? Text.Wrap : Text.NoWrap
     }
 
