@@ -40,7 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.enable:
             _enable(survey, chosen, confirmed=args.yes)
         for name, home in chosen.items():
-            outcome = _remove(home, homes) if args.action == "remove" else _describe(survey, name, home)
+            outcome = (
+                _remove(survey, home, homes) if args.action == "remove" else _describe(survey, name, home)
+            )
             print(f"{name}: {outcome}")
     except UsageError as error:
         parser.error(str(error))
@@ -75,12 +77,15 @@ def _install(env: Environment, root: str, homes: dict[str, str]) -> None:
             safe_io.write_bytes(f"{plugin.folder(home)}/{name}", content)
 
 
-def _remove(home: str, homes: dict[str, str]) -> str:
+def _remove(survey: Survey, home: str, homes: dict[str, str]) -> str:
     was_there = os.path.lexists(plugin.folder(home))
     _delete(plugin.folder(home))
     if not any(os.path.lexists(plugin.folder(other)) for other in homes.values()):
         _delete(companion.state_folder(homes[DEFAULT]))
-    return "removed" if was_there else "not installed"
+    outcome = "removed" if was_there else "not installed"
+    if _is_enabled(survey, home):
+        return f"{outcome}. Its name is still under `plugins` in config.yaml, where you may delete it."
+    return outcome
 
 
 def _delete(folder: str) -> None:

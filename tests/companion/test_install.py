@@ -33,6 +33,14 @@ def test_the_state_folder_goes_with_the_last_companion(machine):
     assert list(machine.root.rglob("hermes-harness")) == []
 
 
+def test_remove_says_that_the_config_still_names_it_and_leaves_that_file(machine):
+    settings = "plugins: {enabled: [hermes-harness]}  # mine"
+    machine.write(".hermes/config.yaml", settings)
+    companion(machine, "install")
+    assert "still under `plugins` in config.yaml" in companion(machine, "remove")
+    assert (machine.root / "config.yaml").read_text() == settings
+
+
 def test_status_knows_enabled_from_outdated(machine):
     machine.write(".hermes/config.yaml", "plugins: {enabled: [hermes-harness]}")
     companion(machine, "install")
