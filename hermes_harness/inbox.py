@@ -6,12 +6,12 @@ It lies above the probes because it holds the rules' records.
 import re
 
 from . import safe_io
-from .base import shapes
+from .base import formats
 from .base.environment import Environment
 from .base.errors import SourceError
 from .base.survey import Source, Survey, how_many
 from .base.tuples import NamedTuple
-from .rules.hosts import Report
+from .rules.hosts import Report, is_fresh
 
 FORMAT_VERSION = 1
 MAX_HOSTS = 16
@@ -24,6 +24,11 @@ class Delivery(NamedTuple):
     received_at: float = 0  # of the report
     report: Report | None = None
     fault: str | None = None  # of the last line, if that was refused
+    fault_at: float = 0  # to the minute, so that a flood is not written again and again
+
+    def is_faulty(self, now: float) -> bool:
+        """A link that breaks may cut a line. Its host is then quiet, and no more than that."""
+        return self.fault is not None and (self.report is None or is_fresh(self.fault_at, now))
 
 
 _REMEDY = "Run `hermes-harness forget` with that host's name. Its next line brings it back."
@@ -46,17 +51,10 @@ def gather(survey: Survey) -> dict[str, Delivery]:
     return {name: delivery for name, delivery in deliveries.items() if delivery}
 
 
-def read(_env: Environment, path: str, name: str) -> Delivery | None:
+def read(env: Environment, path: str, name: str) -> Delivery | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False, finite=True)
-    if fields is None:
-        return None
-    if fields.get("version") != FORMAT_VERSION:
-        raise SourceError(f"{path} has a format version that this release does not know")
-    try:
-        delivery = shapes.load(Delivery, fields)
-    except shapes.ShapeError:
-        raise SourceError(f"{path} has the wrong type in a field") from None
-    if delivery.fault:
+    delivery = formats.load(Delivery, FORMAT_VERSION, fields, path)
+    if delivery and delivery.is_faulty(env.now):
         hint = "Check that the far end runs `hermes-status --watch --repeat`, and prints nothing else."
         raise SourceError(f"{name} sent {delivery.fault}", hint=hint, salvaged=delivery)
     return delivery

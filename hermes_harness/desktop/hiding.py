@@ -37,9 +37,7 @@ def forget_ended(env: Environment, harness: Harness) -> None:
     """Drops the items that have ended since they were hidden, and those that have also come back."""
     if any(problem.source == "hidden" for problem in harness.problems):
         return
-    shown = {item.id for item in harness.shown_items()}
-    if harness.setup and not harness.setup.hidden:
-        shown.add(harness.setup.id)
+    shown = {each.id for each in harness.hideables() if not each.hidden}
     with _editing(env) as ids:
         for item_id, since in list(ids.items()):
             if harness.is_after(since, env.now) and (item_id in shown or causes.is_over(item_id, harness)):

@@ -13,6 +13,7 @@ from ..base.environment import Environment
 from ..base.errors import ActError, UsageError
 from ..base.survey import Survey
 from ..rules import hosts, intake
+from ..rules.skew import Skew
 
 MAX_LINE = safe_io.MIB
 PAUSE_SECONDS = 0.1  # between two writes, however fast the lines come
@@ -29,6 +30,7 @@ class Receiver:
         self._stored = (
             Survey(env).read(inbox.SOURCE, inbox.read, inbox.path(env, name), name).value or inbox.Delivery()
         )
+        self._skew = Skew(self._stored.report.skew if self._stored.report else 0)
         self._lines: deque[bytes] = deque(maxlen=LINES_KEPT)
         self._fault: str | None = None  # of the last line
         self._told: set[str] = set()  # since the last good one
@@ -73,7 +75,7 @@ class Receiver:
         env = Environment(self._variables)
         before = self._stored
         report = self._last_good(env)
-        self._stored = before._replace(fault=self._fault)
+        self._stored = before._replace(fault=self._fault, fault_at=env.now // 60 * 60 if self._fault else 0)
         if report:
             self._stored = self._stored._replace(report=report, received_at=env.now)
         self._has_news = False
@@ -81,10 +83,9 @@ class Receiver:
         if self._stored == before:
             return
         with safe_io.locked(f"{env.state}/hosts.lock"):
-            was_shown = self._name in _check_room(env, self._name) and hosts.is_fresh(
-                before.received_at, env.now
-            )
+            was_there = self._name in _check_room(env, self._name)
             safe_io.write_json(inbox.path(env, self._name), shapes.dump(self._stored))
+        was_shown = was_there and hosts.is_fresh(before.received_at, env.now)
         # A repeat of the same facts costs the views no refresh.
         if not was_shown or self._stored._replace(received_at=before.received_at) != before:
             cache.ring(env)
@@ -92,10 +93,10 @@ class Receiver:
     def _last_good(self, env: Environment) -> hosts.Report | None:
         lines = list(self._lines)
         self._lines.clear()
-        skew = self._stored.report.skew if self._stored.report else 0
         for line in reversed(lines):
             try:
-                report = intake.report(json.loads(line.decode("utf-8-sig", "replace")), env.now, skew)
+                document = json.loads(line.decode("utf-8-sig", "replace"))
+                report = intake.report(document, env.now, self._skew)
             except shapes.ShapeError as error:
                 self._refuse(f"a status object that cannot be used: {error}")
             except (ValueError, RecursionError):

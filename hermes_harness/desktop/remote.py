@@ -53,9 +53,8 @@ def _session(host: Host, session_id: str | None, profile: str | None) -> Session
 
 
 def _of_session(env: Environment, host: Host, session: Session) -> str:
-    is_open = session.activity in ("waiting", "working", "idle") and not session.detached
     where = f"This session is on {host.name}."
-    if is_open:
+    if session.is_held():
         surface = "a terminal" if session.surface in (None, *TERMINALS) else str(session.surface).capitalize()
         where = f"This session is open on {host.name}, in {surface}. Continue it there."
     if not (re.fullmatch(_PLAIN, session.id) and re.fullmatch(_PLAIN, session.profile)):
@@ -66,5 +65,10 @@ def _of_session(env: Environment, host: Host, session: Session) -> str:
     copier = env.program("wl-copy")
     if copier:
         safe_io.launch(env, [copier, "--", command])  # it stays, to serve the clipboard
-    purpose = "for when it is closed" if is_open else "to resume it there"
-    return f"{where} {'Copied' if copier else 'Run this'}, {purpose}: {command}"
+    return f"{where} {'Copied' if copier else 'Run this'}, {_purpose(host, session)}: {command}"
+
+
+def _purpose(host: Host, session: Session) -> str:
+    if session.is_held():
+        return "for when it is closed"
+    return "to resume it there" if host.fresh else "to resume it there if it is closed"

@@ -10,9 +10,9 @@ from ..base.survey import Problem
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY
 from ..probes.cron.jobs import Job
-from . import attention
+from . import attention, waits
 from .gateways import Gateway
-from .items import Item, on_host
+from .items import Item, id_on, on_host
 from .report import Host, Omitted, Profile
 from .sessions import Session
 from .setup import Setup
@@ -46,6 +46,7 @@ def is_fresh(received_at: float, now: float) -> bool:
 def judge(
     name: str, report: Report, received_at: float, now: float, hidden: Container[str]
 ) -> tuple[Host, list[Item]]:
+    report = _without_expired(report, received_at, now)
     items = attention.ranked((on_host(name, item) for item in report.attention), hidden)
     host = Host(
         name=name,
@@ -60,9 +61,28 @@ def judge(
         usage=report.usage,
         problems=report.problems,
         omitted=report.omitted,
-        setup=report.setup,
+        setup=report.setup and _setup_on(name, report.setup, hidden),
     )
     return (host, items) if is_fresh(received_at, now) else (_quiet(host), [])
+
+
+def _without_expired(report: Report, received_at: float, now: float) -> Report:
+    """A wait whose time has run out since the report is over, though no line has said how it ended."""
+
+    def is_over(deadline: str | None) -> bool:
+        return waits.has_expired(deadline, now) and not waits.has_expired(deadline, received_at)
+
+    return report._replace(
+        attention=[item for item in report.attention if not is_over(item.deadline)],
+        sessions=[
+            _at_rest(row) if row.turn and is_over(row.turn.deadline) else row for row in report.sessions
+        ],
+    )
+
+
+def _setup_on(name: str, note: Setup, hidden: Container[str]) -> Setup:
+    note_id = id_on(name, note.id)
+    return note._replace(id=note_id, hidden=note_id in hidden)
 
 
 def _quiet(host: Host) -> Host:

@@ -10,36 +10,36 @@ from typing import Any, cast
 from ..base import shapes, values
 from ..base.shapes import ShapeError
 from ..base.survey import Problem
+from ..base.vocabulary import OPEN
 from . import attention, caps, gateways
 from .hosts import Report
 from .report import SCHEMA_VERSION, Harness
+from .skew import Skew
 from .usage import WEEK
 
 MAX_PROFILES = 50
 MAX_SESSIONS = 200
 MAX_JOBS = 200
-SKEW_SECONDS = 3  # less is a line's time on the way, and would make every countdown wobble
 
 _TIMES = {"since", "deadline", "at", "fault_at", "last_active_at", "ended_at", "next_run_at"}
-_LIVE = ("waiting", "working", "idle")
 
 
-def report(document: object, now: float, known_skew: float) -> Report:
-    """Raises ShapeError."""
+def report(document: object, now: float, clocks: Skew) -> Report | None:
+    """None if it came too late. Raises ShapeError."""
     status = values.mapping(document)
     fields = values.mapping(status.get("harness"))
     if fields.get("schemaVersion") != SCHEMA_VERSION:
         raise ShapeError("its schemaVersion is not known here")
     harness = shapes.load(Harness, fields | {"hosts": [], "bell": None})
-    skew = round(now - _moment(harness.generated_at))
-    if abs(skew - known_skew) <= SKEW_SECONDS:
-        skew = int(known_skew)
+    skew = clocks.of_line(_moment(harness.generated_at), now)
+    if skew is None:
+        return None
 
     own_items = [item for item in harness.attention if item.host is None and not item.hidden]
     # Release 1.0 gives no cause.
     items = attention.ranked((item._replace(cause=item.cause or item.kind) for item in own_items), hidden=())
     capped = caps.applied(harness._replace(attention=items, profiles=harness.profiles[:MAX_PROFILES]))
-    sessions = sorted(harness.sessions, key=lambda row: row.activity not in _LIVE)[:MAX_SESSIONS]
+    sessions = sorted(harness.sessions, key=lambda row: row.activity not in OPEN)[:MAX_SESSIONS]
     jobs = sorted(capped.cron, key=lambda job: job.health in ("ok", "paused"))[:MAX_JOBS]
     is_evident = any(gateways.is_evident(profile.gateway) for profile in capped.profiles)
     taken = Report(

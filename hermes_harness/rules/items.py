@@ -52,7 +52,11 @@ class Subject(NamedTuple):
 def on_host(name: str, item: Item) -> Item:
     """Another machine's item, with an id that none here has. After the host, the id has the usual form."""
     own = Subject(item.kind, item.profile[:64], item.id).id()
-    return item._replace(id=f"host:{name}:{own}", host=name)
+    return item._replace(id=id_on(name, own), host=name)
+
+
+def id_on(host: str | None, own_id: str) -> str:
+    return f"host:{host}:{own_id}" if host else own_id
 
 
 def _digest(text: str) -> str:

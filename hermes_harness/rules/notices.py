@@ -6,9 +6,9 @@ from typing import Literal
 
 from ..base import values, words
 from ..base.tuples import NamedTuple
-from ..base.vocabulary import TERMINALS
-from . import causes
-from .items import Item
+from ..base.vocabulary import TERMINALS, WAITING
+from . import causes, waits
+from .items import Item, id_on
 from .report import Harness, Host
 from .sessions import Session
 from .usage import BUDGET_MARKS, Month
@@ -19,7 +19,6 @@ BURST = 4  # toasts in any window
 WINDOW_SECONDS = 30
 LONG_TURN_SECONDS = 30
 HOLD_SECONDS = 30  # a wait that is in view but unanswered for so long has no user in front of it
-EXPIRY_SECONDS = 5
 FRESH_SECONDS = 360  # longer than the widget's longest interval
 
 _BUDGET_TITLES = {80: "80% of the month's budget is spent", 100: "The month's budget is spent"}
@@ -44,8 +43,8 @@ def candidates(harness: Harness, mode: Mode, now: float) -> list[Notice]:
     for item in harness.attention:
         session = None if item.host else sessions.get((item.profile, item.session_id or ""))
         notice = _of_item(harness, item, session)
-        has_expired = now > (values.epoch(item.deadline) or now) + EXPIRY_SECONDS
-        notices.append(notice._replace(wanted=mode != "off" and not item.hidden and not has_expired))
+        is_moot = item.hidden or waits.has_expired(item.deadline, now)
+        notices.append(notice._replace(wanted=mode != "off" and not is_moot))
     machines: dict[str | None, Harness | Host] = {None: harness}
     machines |= {host.name: host for host in harness.hosts if host.fresh}
     for name, machine in machines.items():
@@ -103,7 +102,7 @@ def _of_item(harness: Harness, item: Item, session: Session | None) -> Notice:
         pid=session.pid if session and session.surface in TERMINALS and item.cause != "missed" else None,
         target=_target(session) if session else (f"--item={item.id}",),
     )
-    if item.kind not in ("approval", "question"):
+    if item.kind not in WAITING:
         return notice
     patience = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
     return notice._replace(stays=True, hold_until=(since or harness.time()) + patience)
@@ -115,9 +114,8 @@ def _of_finished(machine: Harness | Host, host: str | None, mode: Mode, now: flo
         if not (turn and turn.state == "finished" and turn.in_terminal):
             continue
         is_fresh = now - (values.epoch(turn.since) or 0) < FRESH_SECONDS
-        own_id = f"finished:{turn.id}"
         yield Notice(
-            ids=[f"host:{host}:{own_id}" if host else own_id],
+            ids=[id_on(host, f"finished:{turn.id}")],
             headline=_headline(f"Finished after {words.duration(turn.seconds)}", host),
             body=words.joined(session.title, machine.profile_note(session.profile)),
             pid=session.pid if is_fresh else None,

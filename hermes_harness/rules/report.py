@@ -100,7 +100,11 @@ class Harness(NamedTuple):
         return [item for item in self.attention if not item.hidden]
 
     def hideable_ids(self) -> list[str]:
-        return [item.id for item in self.attention] + ([self.setup.id] if self.setup else [])
+        return [each.id for each in self.hideables()]
+
+    def hideables(self) -> list[Item | Setup]:
+        notes = [self.setup, *(host.setup for host in self.hosts)]
+        return [*self.attention, *filter(None, notes)]
 
     def item_count(self) -> int:
         return len(self.shown_items()) + self.omitted.attention

@@ -1,11 +1,13 @@
 """How long Hermes waits for a person, and whether a wait ran out. No hook says either."""
 
+from ..base import values
 from ..probes.companion import Turn, Waited
 from ..probes.config import Config
 from ..probes.home import Home
 
 MISSED_NEWS_SECONDS = 24 * 3600
 SLACK_SECONDS = 0.25
+EXPIRY_SECONDS = 5  # after a deadline, by which Hermes has surely given up
 
 
 def allowed(kind: str, surface: str | None, home: Home) -> float | None:
@@ -21,6 +23,10 @@ def allowed(kind: str, surface: str | None, home: Home) -> float | None:
     else:
         seconds = _for_a_question(home.config, surface, release)
     return seconds if seconds and seconds > 0 else None
+
+
+def has_expired(deadline: str | None, now: float) -> bool:
+    return now > (values.epoch(deadline) or now) + EXPIRY_SECONDS
 
 
 def missed(turns: list[Turn], home: Home, now: float, last_message_at: float | None) -> Waited | None:

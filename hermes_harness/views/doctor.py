@@ -7,7 +7,7 @@ from typing import Any
 from .. import __version__
 from ..base import values
 from ..base.environment import Environment
-from ..base.survey import Reading, Survey
+from ..base.survey import Problem, Reading, Survey
 from ..probes.plugin import PRESENCE_WORDS
 from ..rules.report import Harness, Profile, Status
 from . import words
@@ -29,6 +29,10 @@ def render(status: Status, survey: Survey) -> str:
     for host in status.harness.hosts:
         remedy = "" if host.fresh else ". If it is on, see whether its pipe runs and has --repeat."
         lines.append(words.host(host) + remedy)
+        for problem in host.problems:
+            lines += _problem_lines(
+                f"{problem.source:10} on {host.name}", problem, private=status.harness.private
+            )
     return "\n".join(lines)
 
 
@@ -43,9 +47,13 @@ def _lines(reading: Reading[Any], env: Environment, *, private: bool) -> list[st
     """A problem's message has the folder in it, so a private report leaves out both."""
     place = reading.place.rpartition("/")[2] if private else env.shorten(reading.place)
     where = f"{reading.source.name:10} {values.text(place)}"
-    if problem := reading.problem:
-        notes = [problem.hint] if private else [problem.message, problem.hint]
-        return [f"PROBLEM {where}", *(_INDENT + note for note in notes)]
+    if reading.problem:
+        return _problem_lines(where, reading.problem, private=private)
     mark = "absent" if reading.value is None else "ok"
     found = reading.describe()
     return [f"{mark:8}{where}: {found}" if found else f"{mark:8}{where}"]
+
+
+def _problem_lines(where: str, problem: Problem, *, private: bool) -> list[str]:
+    notes = [problem.hint] if private else [problem.message, problem.hint]
+    return [f"PROBLEM {where}", *(_INDENT + note for note in notes)]

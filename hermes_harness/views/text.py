@@ -113,5 +113,5 @@ def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
         yield "Job", joined(f"{job.name}: {job.health}", _due(job.next_run_at))
     for problem in host.problems:
         yield "Problem", problem.message
-    if host.setup:
-        yield "Setup", f"{host.setup.title} there. {host.setup.detail}"
+    if host.setup and not host.setup.hidden:
+        yield "Setup", f"{host.setup.title} there. {host.setup.detail}  ({host.setup.id})"

@@ -24,6 +24,7 @@ def render(status: Status) -> str:
         usage if harness.here else [],
         *map(_host, harness.hosts),
         [problem.message for problem in harness.problems],
+        [f"On {host.name}: {problem.message}" for host in harness.hosts for problem in host.problems],
     ]
     tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
     module = {

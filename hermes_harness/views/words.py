@@ -49,7 +49,11 @@ def item(shown: Item) -> str:
 
 
 def host(machine: Host) -> str:
-    state = _HEADLINES[machine.state] if machine.fresh else f"Quiet since {when(machine.received_at)}"
+    state = _HEADLINES[machine.state]
+    if not machine.fresh:
+        state += f" since {when(machine.received_at)}"
+    if machine.state == "ready" and all(profile.paused for profile in machine.profiles):
+        state = "Paused"
     return f"On {machine.name}: {state}"
 
 

@@ -124,8 +124,9 @@ function item({ title, detail, host }) {
   return detail ? `${placed}: ${detail}` : placed
 }
 
-function hostState({ fresh, state, receivedAt }, now) {
-  return fresh ? HEADLINES[state] : `Quiet for ${duration(Math.max(0, now - Date.parse(receivedAt)) / 1000)}`
+function hostState({ fresh, state, receivedAt, profiles }, now) {
+  if (!fresh) return `Quiet for ${duration(Math.max(0, now - Date.parse(receivedAt)) / 1000)}`
+  return state === "ready" && profiles.every(profile => profile.paused) ? "Paused" : HEADLINES[state]
 }
 
 function gateway({ running, servedBy, fault, unitState, cause }) {
@@ -152,7 +153,8 @@ function jobsNote(jobs) {
 function tooltip(status, attention, error) {
   const rows = attention.slice(0, TOOLTIP_ROWS).map(item)
   const omitted = status?.harness.omitted ?? {}
-  const problems = (status?.harness.problems.length ?? 0) + (omitted.problems ?? 0)
+  const machines = status ? [status.harness, ...status.harness.hosts] : []
+  const problems = machines.reduce((sum, machine) => sum + machine.problems.length + machine.omitted.problems, 0)
   const lines = [
     `Hermes: ${headlineOr(status, error)}`,
     ...rows,

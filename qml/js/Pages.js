@@ -61,7 +61,7 @@ function matches(status, { sessions, error, settled }, now) {
 function lower({ status, page }) {
   if (page !== "Now") return []
   return withEntries([
-    { title: "Setup", entries: Rows.setup(status.harness.setup) },
+    { title: "Setup", entries: Rows.setup(status.harness) },
     { title: "Could not read", note: Format.leftOut(status.harness.omitted.problems), entries: Rows.problems(status) }
   ])
 }

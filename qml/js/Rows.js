@@ -116,10 +116,12 @@ function jobs(listed, now, isQuiet) {
   })
 }
 
-function setup(note) {
-  if (!note || note.hidden) return []
-  const { id, title, detail } = note
-  return [{ key: "setup", glyph: Format.GLYPHS.plug, tone: "accent", title, detail, lines: 2, note: "", hides: id, hint: "open a terminal" }]
+function setup({ setup: own, hosts }) {
+  const isShown = note => note && !note.hidden
+  const row = ({ id, title, detail }, changes) =>
+    Object.assign({ key: id, glyph: Format.GLYPHS.plug, tone: "accent", title, detail, lines: 2, note: "", hides: id }, changes)
+  const remote = hosts.filter(host => isShown(host.setup)).map(host => row(host.setup, { title: `${host.setup.title} on ${host.name}` }))
+  return isShown(own) ? [row(own, { key: "setup", hint: "open a terminal" }), ...remote] : remote
 }
 
 function problems(status) {
@@ -150,12 +152,11 @@ function hostFacts(host, profile, now) {
   const tone = host.fresh ? "" : "dim"
   return [
     hostState(host, now),
-    profile.paused && { label: "Hermes", value: "Paused", tone },
+    profile.paused && Format.hostState(host, now) !== "Paused" && { label: "Hermes", value: "Paused", tone },
     gateway(profile.gateway),
     ...profile.gateway.platforms.map(platform),
     profile.model && { label: "Model", value: profile.model, tone },
-    host.version && { label: "Version", value: Format.version(host.version), tone },
-    host.setup && { label: "Setup", value: `${host.setup.title} there`, tone: "accent", detail: host.setup.detail }
+    host.version && { label: "Version", value: Format.version(host.version), tone }
   ]
 }
 

@@ -91,8 +91,9 @@ function bells(status) {
 // The parts of a status that can call for a notice, or end one.
 function news(status) {
   const { attention, sessions, problems, profiles, setup, usage, hosts } = status.harness
-  const finished = sessions.map(session => session.turn).filter(turn => turn?.state === "finished")
+  const turns = sessions.concat(...hosts.map(host => host.sessions)).map(session => session.turn)
+  const finished = turns.filter(turn => turn?.state === "finished")
   const starting = profiles.map(profile => profile.gateway.starting)
-  const remote = hosts.map(host => [host.name, host.fresh, host.problems, host.profiles, host.usage.month?.budgetReached])
+  const remote = hosts.map(host => [host.name, host.fresh, host.problems, host.profiles, host.setup, host.usage.month?.budgetReached])
   return JSON.stringify([attention, finished, problems, starting, setup, usage.month?.budgetReached, remote])
 }

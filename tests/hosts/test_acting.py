@@ -130,3 +130,9 @@ def test_an_unknown_host_or_session_is_a_failure(here, waiting, target):
     here.receive(waiting.output())
     done = here.run("hermes-harness", "go", *target)
     assert (done.returncode, done.stderr.count("\n"), here.lines("clipboard")) == (1, 1, [])
+
+
+def test_a_quiet_hosts_session_may_still_be_open(here, waiting):
+    here.receive(waiting.output())
+    age_host(here, 181)
+    assert f"if it is closed: {COMMAND}" in here.run("hermes-harness", "go", "--session=s").stdout

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import eventually
-from tests.support.machine import kinds
+from tests.support.machine import ago, kinds
 
 STORED = ".local/state/hermes-harness/hosts/box.json"
 BELL = ".cache/hermes-harness/bell"
@@ -58,6 +58,23 @@ def test_bad_lines_do_not_keep_a_host_fresh(here, waiting):
     here.write(STORED, stored | {"receivedAt": time.time() - 181})
     here.run("hermes-harness", "receive", "box", stdin="Welcome!")
     assert here.harness()["hosts"][0]["fresh"] is False
+
+
+def test_a_line_that_a_broken_link_cut_is_no_problem_once_the_host_is_quiet(here, far):
+    here.receive(far.output())
+    here.run("hermes-harness", "receive", "box", stdin=far.output()[:500])
+    assert "cut short" in here.problem("hosts")
+    here.clocks["now"] = time.time() + 181
+    assert here.harness()["problems"] == []
+
+
+def test_a_backlog_from_an_hour_ago_is_not_news(here, waiting):
+    stale = changed(waiting.output(), generatedAt=ago(3600))
+    receiver = here.spawn(*here.command("hermes-harness", "receive", "box"), stdin=subprocess.PIPE, bufsize=0)
+    receiver.stdin.write(changed(waiting.output(), attention=[], sessions=[]).encode() + b"\n")
+    here.until(lambda harness: harness["hosts"])
+    receiver.communicate(stale.encode())
+    assert (receiver.returncode, here.harness()["state"]) == (0, "ready")
 
 
 def test_a_banner_before_any_status_is_named_and_a_status_after_it_is_taken(here, waiting):

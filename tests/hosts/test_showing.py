@@ -159,9 +159,37 @@ def test_items_that_a_cap_left_out_there_are_counted_here(here, far):
     assert here.output("--format=line") == far.output("--format=line") == "Hermes: Needs attention (60)\n"
 
 
-def test_a_missing_companion_there_is_said_until_it_is_dismissed_there(here, far):
+@pytest.mark.parametrize("place", ["there", "here"])
+def test_a_missing_companion_there_is_said_until_it_is_hidden(here, far, place):
     here.receive(far.output())
     assert "Set up the companion there" in here.output("--format=text")
-    far.act("hide", far.harness()["setup"]["id"])
+    if place == "there":
+        far.act("hide", far.harness()["setup"]["id"])
+    else:
+        here.act("hide", here.harness()["hosts"][0]["setup"]["id"])
     here.receive(far.output())
+    time.sleep(1)
+    here.notify()  # which forgets what has ended
     assert "companion" not in here.output("--format=text")
+
+
+@pytest.mark.parametrize(("age", "state"), [(250, "ready"), (320, "waiting")], ids=["since", "before"])
+def test_a_wait_that_has_run_out_is_over_unless_a_later_line_has_it(here, far, store, age, state):
+    far.record_turn("s", "approval", far.process().pid, age=age, version=2)
+    here.receive(far.output())
+    assert here.harness()["state"] == "waiting"
+    here.clocks["now"] = time.time() + 70
+    assert here.harness()["state"] == state
+
+
+@pytest.mark.parametrize("view", ["--format=text", "--format=waybar", "--doctor"])
+def test_what_it_could_not_read_is_said(here, far, view):
+    far.write(".hermes/cron/jobs.json", "{")
+    here.receive(far.output())
+    assert "jobs.json is not valid JSON" in here.output(view)
+
+
+def test_a_paused_host_is_not_called_ready(here, far):
+    far.write(".hermes/ESTOP", "")
+    here.receive(far.output())
+    assert "On box: Paused" in here.output("--format=text")

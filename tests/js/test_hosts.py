@@ -52,3 +52,31 @@ def test_a_host_with_release_1_0_has_a_week_of_usage_and_no_month(js, bare):
     bare.receive((RELEASED / "status.json").read_text())
     page = js("Usage.page", bare.harness()["hosts"][0])
     assert (page["days"], [len(chart["bars"]) for chart in page["charts"]]) == ([], [7])
+
+
+def test_a_turn_that_ends_there_is_news_for_the_notifier(js, bare, far, database):
+    database(far.root).session("s")
+    pid = far.process().pid
+    news = set()
+    for state in ("working", "finished"):
+        far.record_turn("s", state, pid)
+        bare.receive(far.output())
+        news.add(js("Status.news", bare.status()))
+    assert len(news) == 2
+
+
+def test_its_setup_note_can_be_hidden_and_opens_no_terminal_here(js, delivered):
+    (row,) = js("Rows.setup", delivered.harness())
+    assert (row["title"], row["key"] == "setup", "go" in row) == ("Set up the companion on box", False, False)
+    delivered.act("hide", row["hides"])
+    assert js("Rows.setup", delivered.harness()) == []
+
+
+def test_its_pause_and_its_problems_are_said(js, bare, far):
+    far.write(".hermes/ESTOP", "")
+    far.write(".hermes/cron/jobs.json", "{")
+    bare.receive(far.output())
+    status = bare.status()
+    assert [fact["value"] for fact in js("Pages.facts", view(js, status, "Now"))].count("Paused") == 1
+    assert js("Format.hostState", status["harness"]["hosts"][0], 0) == "Paused"
+    assert "1 source could not be read" in js("Format.tooltip", status, [], "")
