@@ -14,6 +14,7 @@ Ui.TextField {
   anchors.horizontalCenter: parent?.horizontalCenter
   width: parent ? parent.width - 2 * Look.inset : 0
   placeholderText: "/ Search titles, folders and messages"
+  placeholderTextColor: Util.alpha(Look.foreground, 0.6) // the host darkens it, which on a light theme looks typed
   maximumLength: 200
   foreground: Look.foreground
   font.family: Look.fontFamily
