@@ -120,7 +120,9 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     for name, found in facts.homes.items():
         items += attention.of_gateway(name, gateway_of[name])
         items += schedule.of_jobs(name, found.schedule)
-        items += schedule.of_scheduler(env, name, found.schedule, gateway_of[name], paused=found.paused)
+        server = facts.homes[gateway_of[name].served_by or name]
+        excused = found.paused or gateways.is_new(env, server.gateway)
+        items += schedule.of_scheduler(env, name, found.schedule, gateway_of[name], excused=excused)
         jobs += schedule.listed(found.schedule, gateway_of[name])
     return Verdicts(
         profiles={name: _profile(found, gateway_of[name]) for name, found in facts.homes.items()},

@@ -56,6 +56,12 @@ def is_evident(gateway: Gateway) -> bool:
     return bool(gateway.running or gateway.fault)
 
 
+def is_new(env: Environment, traces: Traces) -> bool:
+    """It says that it runs some seconds before its scheduler first ticks."""
+    own_runs = [run for run in traces.runs if traces.live and run.pid == traces.live.own_pid]
+    return bool(own_runs) and abs(env.now - own_runs[-1].started_at) < SETTLING_SECONDS
+
+
 def is_in_doubt(env: Environment, traces: Traces, unit: Unit) -> bool:
     """Whether the verdict turns on the unit's restarts, which take a call of their own."""
     if unit.answer == "failed":

@@ -50,9 +50,10 @@ def of_jobs(profile: str, schedule: Schedule) -> Iterator[Item]:
 
 
 def of_scheduler(
-    env: Environment, profile: str, schedule: Schedule, gateway: Gateway, *, paused: bool
+    env: Environment, profile: str, schedule: Schedule, gateway: Gateway, *, excused: bool
 ) -> Iterator[Item]:
-    cause = None if paused else _why_nothing_starts(env, schedule, gateway)
+    """It is excused while Hermes is paused, or its gateway is new."""
+    cause = None if excused else _why_nothing_starts(env, schedule, gateway)
     if cause is None:
         return
     subject = Subject("cron", profile, "scheduler")

@@ -85,6 +85,18 @@ def test_the_first_tick_after_a_suspend_is_waited_for_but_not_for_ever(machine):
         assert kinds(machine.harness()) == expected
 
 
+@pytest.mark.parametrize("job", [LATE, {}], ids=["overdue", "not yet due"])
+@pytest.mark.parametrize(("age", "expected"), [(2, []), (130, ["cron", "cron"])])
+def test_a_new_gateways_first_tick_is_waited_for_in_each_profile_that_it_serves(machine, job, age, expected):
+    machine.profile("work")
+    pid = machine.gateway(served_profiles=["default", "work"]).pid
+    machine.write(".hermes/logs/gateway-exit-diag.log", {"ts": ago(age), "tag": "gateway.start", "pid": pid})
+    for home in (".hermes", ".hermes/profiles/work"):
+        machine.jobs(job, home=home)
+        machine.write(f"{home}/cron/ticker_heartbeat", str(time.time() - 8 * 3600))
+    assert kinds(machine.harness()) == expected
+
+
 def test_an_id_lasts_as_long_as_its_cause(machine):
     def item(error):
         machine.jobs(FAILED | {"last_error": error, "last_run_at": ago(0)})

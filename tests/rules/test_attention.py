@@ -43,7 +43,7 @@ def test_the_scheduler(health, silent, succeeded, gateway, causes):
     ticker = silent and Ticker(silent, just_woke=False)
     found = Schedule([StoredJob(job(health=health))], ticker, succeeded and NOW - succeeded)
     assert [
-        each.cause for each in schedule.of_scheduler(env(), "default", found, gateway, paused=False)
+        each.cause for each in schedule.of_scheduler(env(), "default", found, gateway, excused=False)
     ] == causes
 
 
