@@ -2,6 +2,7 @@ import QtQuick
 
 TextInput {
   property string placeholderText
+  property color placeholderTextColor
   property color foreground
   property real verticalPadding
 
