@@ -10,8 +10,8 @@ from .base.environment import Environment
 from .base.errors import UsageError
 from .base.survey import Survey
 from .base.tuples import NamedTuple
-from .rules.report import Status
-from .status import Question, collect
+from .rules.status_object import Status
+from .status import Options, collect
 from .views import as_json
 
 HELP = """\
@@ -37,10 +37,10 @@ _FLAGS = (
 )
 
 
-class Options(NamedTuple):
+class Arguments(NamedTuple):
     flags: frozenset[str]
     format: str
-    question: Question
+    poll: Options
     interval: int
 
 
@@ -64,7 +64,7 @@ def entry_point() -> int:
     return status
 
 
-def parse(argv: Sequence[str]) -> Options:
+def parse(argv: Sequence[str]) -> Arguments:
     given = _given(argv)
     view = given.get("format", "json")
     interval = given.get("interval", "15")
@@ -77,12 +77,12 @@ def parse(argv: Sequence[str]) -> Options:
             raise UsageError(f"--{flag} needs --watch")
     if "doctor" in given and given.keys() & {"watch", "format"}:
         raise UsageError("--doctor goes with neither --watch nor --format")
-    question = Question(
+    poll = Options(
         profile=given.get("profile"),
         skip_nodes="skip-nodes" in given,
         budget_usd=_dollars(given["budget"]) if "budget" in given else None,
     )
-    return Options(flags=frozenset(given), format=view, question=question, interval=int(interval))
+    return Arguments(flags=frozenset(given), format=view, poll=poll, interval=int(interval))
 
 
 def _dollars(text: str) -> float:
@@ -108,57 +108,57 @@ def _given(argv: Sequence[str]) -> dict[str, str]:
     return {flag.lstrip("-"): value for flag, value in pairs}
 
 
-def _run(options: Options, env: Environment) -> None:
+def _run(arguments: Arguments, env: Environment) -> None:
     survey = Survey(env)
-    if options.flags & {"h", "help"}:
+    if arguments.flags & {"h", "help"}:
         print(HELP, flush=True)
-    elif "version" in options.flags:
+    elif "version" in arguments.flags:
         print(f"hermes-status {__version__}", flush=True)
-    elif "schema" in options.flags:
+    elif "schema" in arguments.flags:
         schema = safe_io.read_text(f"{os.path.dirname(__file__)}/status.schema.json", safe_io.MIB)
         print(schema, end="", flush=True)
-    elif "watch" in options.flags:
+    elif "watch" in arguments.flags:
         from .views.watch import watch
 
         watch(
-            options.question,
-            _renderer(options, survey),
-            interval=options.interval,
-            repeat="repeat" in options.flags,
+            arguments.poll,
+            _renderer(arguments, survey),
+            interval=arguments.interval,
+            repeat="repeat" in arguments.flags,
         )
     else:
-        render = _renderer(options, survey)
-        print(render(collect(survey, options.question)), flush=True)
+        render = _renderer(arguments, survey)
+        print(render(collect(survey, arguments.poll)), flush=True)
 
 
-def _renderer(options: Options, survey: Survey) -> Callable[[Status], str]:
-    view = _view(options, survey)
-    if "private" not in options.flags:
+def _renderer(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
+    view = _view(arguments, survey)
+    if "private" not in arguments.flags:
         return view
     from .rules.privacy import mask
 
     return lambda status: view(mask(status))
 
 
-def _view(options: Options, survey: Survey) -> Callable[[Status], str]:
+def _view(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
     """Only the view that is asked for is imported."""
-    if "doctor" in options.flags:
+    if "doctor" in arguments.flags:
         from .views import doctor
 
         return lambda status: doctor.render(status, survey)
-    if options.format == "waybar":
+    if arguments.format == "waybar":
         from .views import waybar
 
         return waybar.render
-    if options.format == "line":
+    if arguments.format == "line":
         from .views import line
 
         return line.render
-    if options.format == "text":
+    if arguments.format == "text":
         from .views import text
 
         variables = survey.env.variables
         colour = sys.stdout.isatty() and not variables.get("NO_COLOR") and variables.get("TERM") != "dumb"
-        gap = "\n" if "watch" in options.flags else ""
+        gap = "\n" if "watch" in arguments.flags else ""
         return lambda status: text.render(status, colour=colour) + gap
     return as_json.render

@@ -8,13 +8,14 @@ from contextlib import suppress
 from typing import get_args
 
 from . import safe_io
+from .acts import hide
+from .acts.notify import toasts
 from .base.arguments import Parser
 from .base.environment import Environment
 from .base.errors import ActError, SourceError, UsageError
 from .base.survey import Survey
-from .desktop import hiding, toasts
-from .rules.notices import Mode
-from .rules.report import Status
+from .rules.alerts.notices import Mode
+from .rules.status_object import Status
 
 
 def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> int:
@@ -44,18 +45,18 @@ def _parser() -> Parser:
     parser.add_version()
     actions = parser.add_subparsers(dest="action", required=True)
 
-    go = actions.add_parser("go", help="go to a session, else to the most pressing item, else to Hermes")
-    target = go.add_mutually_exclusive_group()
+    going = actions.add_parser("go", help="go to a session, else to the most pressing item, else to Hermes")
+    target = going.add_mutually_exclusive_group()
     target.add_argument("--session", metavar="ID")
     target.add_argument("--item", metavar="ID")
-    go.add_argument("--host", metavar="NAME", help="the machine that has the session")
-    go.set_defaults(act=_go)
+    going.add_argument("--host", metavar="NAME", help="the machine that has the session")
+    going.set_defaults(act=_go)
     opening = actions.add_parser("open", help="go to an open Hermes, or start one")
     opening.set_defaults(act=_open)
     new = actions.add_parser("new", help="start a new session in a terminal")
     new.add_argument("--folder", metavar="DIR")
     new.set_defaults(act=_new)
-    for each in (go, opening, new):
+    for each in (going, opening, new):
         each.add_argument("--profile", metavar="NAME")
         each.add_argument(
             "--no-toast",
@@ -70,21 +71,21 @@ def _parser() -> Parser:
     find.add_argument("--private", action="store_true", help="leave out titles and folders")
     find.set_defaults(act=_find)
 
-    hide = actions.add_parser("hide", help="hide an attention item in every view, until its cause changes")
-    hide.add_argument("id", metavar="ID")
-    hide.set_defaults(act=lambda env, args: hiding.hide(env, args.id, _status(env).harness))
+    hiding = actions.add_parser("hide", help="hide an attention item in every view, until its cause changes")
+    hiding.add_argument("id", metavar="ID")
+    hiding.set_defaults(act=lambda env, args: hide.hide(env, args.id, _status(env).harness))
     unhide = actions.add_parser("unhide", help="show a hidden item again, or all of them")
     unhide.add_argument("id", metavar="ID", nargs="?")
-    unhide.set_defaults(act=lambda env, args: hiding.unhide(env, args.id))
+    unhide.set_defaults(act=lambda env, args: hide.unhide(env, args.id))
     notify = actions.add_parser("notify", help="send each notice of the status objects on stdin, once")
     notify.add_argument("--mode", choices=get_args(Mode), default="attention")
     notify.set_defaults(act=_notify)
 
-    receive = actions.add_parser("receive", help="show another machine, from its status objects on stdin")
-    receive.set_defaults(act=_receive)
+    receiving = actions.add_parser("receive", help="show another machine, from its status objects on stdin")
+    receiving.set_defaults(act=_receive)
     forget = actions.add_parser("forget", help="stop showing another machine")
     forget.set_defaults(act=_forget)
-    for each in (receive, forget):
+    for each in (receiving, forget):
         each.add_argument("name", metavar="NAME")
     return parser
 
@@ -95,21 +96,22 @@ def _status(env: Environment, profile: str | None = None, session: str | None = 
     A notifier, which must be quick, is spared this import.
     """
     from .probes import profiles
-    from .status import Question, collect
+    from .status import Options, collect
 
     if profile is not None:
         profiles.gather(Survey(env), profile)  # which refuses an unknown one
-    return collect(Survey(env), Question(skip_nodes=True, keep=[session] if session else [], sums=False))
+    return collect(Survey(env), Options(skip_nodes=True, keep=[session] if session else [], sums=False))
 
 
 def _go(env: Environment, args: Namespace) -> None:
-    from .desktop import going, notifier, remote
+    from .acts.navigate import go, remote
+    from .acts.notify import notifier
 
     status = _status(env, None if args.host else args.profile, args.session)
     item = (
         None
         if args.session is not None
-        else going.wanted_item(status.harness, args.item, args.profile, args.host)
+        else go.wanted_item(status.harness, args.item, args.profile, args.host)
     )
     if message := remote.whereabouts(env, status.harness, args.host, args.profile, item or args.session):
         print(message)
@@ -117,31 +119,31 @@ def _go(env: Environment, args: Namespace) -> None:
         return
     reached = None
     if args.session is not None:
-        reached = going.to_session(env, status, args.session, args.profile)
+        reached = go.to_session(env, status, args.session, args.profile)
     elif item:
-        reached = going.to_item(env, status, item)
+        reached = go.to_item(env, status, item)
     else:
-        going.to_hermes(env, status, args.profile)
+        go.to_hermes(env, status, args.profile)
     if reached and reached.turn and reached.turn.unseen:
         notifier.mark_seen(env, reached.turn.id)
 
 
 def _open(env: Environment, args: Namespace) -> None:
-    from .desktop import going
+    from .acts.navigate import go
 
-    going.to_hermes(env, _status(env, args.profile), args.profile)
+    go.to_hermes(env, _status(env, args.profile), args.profile)
 
 
 def _new(env: Environment, args: Namespace) -> None:
-    from .desktop import going
+    from .acts.navigate import go
 
-    going.new(env, _status(env, args.profile), args.profile, args.folder)
+    go.new(env, _status(env, args.profile), args.profile, args.folder)
 
 
 def _find(env: Environment, args: Namespace) -> None:
     """What the other profiles have found is printed even if one could not be searched."""
-    from .finder import find
     from .rules.privacy import mask
+    from .search import find
     from .views import found
 
     status = find(env, args.words)
@@ -152,25 +154,25 @@ def _find(env: Environment, args: Namespace) -> None:
 
 
 def _notify(_env: Environment, args: Namespace) -> int:
-    from .desktop.feed import Feed
+    from .acts.notify.stream import Stream
 
-    feed = Feed(args.mode, _complain)
-    feed.follow(sys.stdin.fileno())
-    if feed.waiting:
-        print(f"Notices left for the next call: {feed.waiting}")
-    return 1 if feed.failure else 0
+    stream = Stream(args.mode, _complain)
+    stream.follow(sys.stdin.fileno())
+    if stream.waiting:
+        print(f"Notices left for the next call: {stream.waiting}")
+    return 1 if stream.failure else 0
 
 
 def _receive(env: Environment, args: Namespace) -> int:
-    from .desktop.receiver import Receiver
+    from .acts.receive import Receiver
 
     return 0 if Receiver(env, args.name, _complain).follow(sys.stdin.fileno()) else 1
 
 
 def _forget(env: Environment, args: Namespace) -> None:
-    from .desktop import receiver
+    from .acts import receive
 
-    receiver.forget(env, args.name)
+    receive.forget(env, args.name)
 
 
 def _toast_if_unread(env: Environment, args: Namespace, message: str) -> None:

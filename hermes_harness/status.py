@@ -9,11 +9,13 @@ from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.tuples import NamedTuple
 from .base.vocabulary import NO_COMPANION_ID
-from .probes import companion, hidden, home, install, kanban, ledger, nodes, profiles, record, units
+from .probes import companion, home, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
-from .rules import attention, caps, causes, core, gateways, schedule, sessions, setup, turns, usage
-from .rules.items import Item
-from .rules.report import SCHEMA_VERSION, Harness, Host, Profile, Status
+from .rules import caps, core_fields, gateways, schedule, sessions, setup, turns, usage
+from .rules.alerts import attention, lifecycle
+from .rules.alerts.items import Item
+from .rules.status_object import SCHEMA_VERSION, Harness, Host, Profile, Status
+from .store import hidden
 
 
 class Facts(NamedTuple):
@@ -45,7 +47,7 @@ class Verdicts(NamedTuple):
     usage: usage.Usage
 
 
-class Question(NamedTuple):
+class Options(NamedTuple):
     profile: str | None = None
     skip_nodes: bool = False
     asked_nodes: Reading[nodes.Nodes] | None = None  # an answer that the caller already has from hermes-node
@@ -54,37 +56,37 @@ class Question(NamedTuple):
     budget_usd: float | None = None
 
 
-def collect(survey: Survey, question: Question) -> Status:
-    facts = gather(survey, question)
-    verdicts = judge(survey.env, facts, question.budget_usd)
+def collect(survey: Survey, options: Options) -> Status:
+    facts = gather(survey, options)
+    verdicts = judge(survey.env, facts, options.budget_usd)
     if facts.former_ids and verdicts.items:
-        from .former_ids import restored
+        from .compat.former_ids import restored
 
         items = restored(survey.env, verdicts.items, facts.former_ids, facts.folders, facts.turns)
         verdicts = verdicts._replace(items=items)
     status = assemble(survey.env, facts, verdicts)
-    lapsed = {item: since for item, since in facts.hidden.items() if causes.is_over(item, status.harness)}
+    lapsed = {item: since for item, since in facts.hidden.items() if lifecycle.is_over(item, status.harness)}
     hidden.note_lapsed(survey.env, profiles.root(survey.env), lapsed)
     return status._replace(harness=caps.applied(status.harness))
 
 
-def gather(survey: Survey, question: Question) -> Facts:
+def gather(survey: Survey, options: Options) -> Facts:
     env = survey.env
     root = profiles.root(env)
-    found = profiles.gather(survey, question.profile)
+    found = profiles.gather(survey, options.profile)
     hermes = install.locate(env, root)
 
     # The commands are started first and waited for last, so that they run while the files are read.
-    asked_nodes = question.asked_nodes
-    live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=question.skip_nodes)
+    asked_nodes = options.asked_nodes
+    live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=options.skip_nodes)
     unit_reading = units.gather(survey, found.folders, installed=hermes is not None)
     version = install.gather(survey, hermes)
 
     reported = companion.gather(survey, root)
-    request = ledger.Request(
+    request = state_db.Request(
         busy=[turn.session_id for turn in reported if turns.worth_keeping(turn)],
-        asked=question.keep,
-        midnights=usage.midnights(env.now) if question.sums else [],
+        asked=options.keep,
+        midnights=usage.midnights(env.now) if options.sums else [],
     )
     homes = home.gather(survey, found, request)
     widget = hidden.gather_widget_memory(survey)
@@ -135,9 +137,11 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
 
 def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
     selected = verdicts.profiles[facts.selected]
-    model_source, model = core.model(selected.model, facts.record)
-    session_source, session_id, session_title = core.session(verdicts.sessions, selected.name, facts.record)
-    nodes_source, shown_nodes = core.nodes(facts.nodes, facts.record)
+    model_source, model = core_fields.model(selected.model, facts.record)
+    session_source, session_id, session_title = core_fields.session(
+        verdicts.sessions, selected.name, facts.record
+    )
+    nodes_source, shown_nodes = core_fields.nodes(facts.nodes, facts.record)
     hosts = [host for host, _ in facts.hosts]
     remote_items = [item for _, its_items in facts.hosts for item in its_items]
     items = attention.ranked(verdicts.items + remote_items, facts.hidden)
@@ -169,7 +173,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             record_updated_at=values.iso(facts.record.updated_at),
             profile=selected.name,
             paused=selected.paused,
-            update_available=core.update_available(checks, facts.version, facts.commit),
+            update_available=core_fields.update_available(checks, facts.version, facts.commit),
             bell=facts.bell,
             profiles=list(verdicts.profiles.values()),
             sessions=verdicts.sessions,
@@ -185,20 +189,20 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
 
 
 def _hosts(survey: Survey, hidden_ids: hidden.Hidden) -> list[tuple[Host, list[Item]]]:
-    from . import inbox
-    from .rules import hosts
+    from .rules.hosts import merge
+    from .store import hosts
 
     return [
-        hosts.judge(name, delivery.report, delivery.received_at, survey.env.now, hidden_ids)
-        for name, delivery in inbox.gather(survey).items()
+        merge.judge(name, delivery.report, delivery.received_at, survey.env.now, hidden_ids)
+        for name, delivery in hosts.gather(survey).items()
         if delivery.report
     ]
 
 
 def _unseen(survey: Survey) -> list[str]:
-    from .probes import journal
+    from .store import notices
 
-    found = journal.gather(survey)
+    found = notices.gather(survey)
     return found.unseen if found else []
 
 

@@ -17,10 +17,10 @@ LAYERS = [
     ["cache"],
     ["probes"],
     ["rules"],
-    ["former_ids", "inbox"],
+    ["store"],
     ["status"],
-    ["finder"],
-    ["desktop"],
+    ["search"],
+    ["acts"],
     ["views"],
     ["cli", "safe_io_cli", "companion_cli", "harness_cli", "launch"],
 ]
@@ -65,8 +65,10 @@ def within(*names):
 
 
 def test_no_layer_imports_from_one_above_it():
-    outside_hermes = [module for module in TREES if module[0] != "companion"]
-    uses = {(module, layer) for module in outside_hermes for layer in layers_used(module) - {module[0]}}
+    outside_hermes = [module for module in TREES if module[0] not in ("companion", "compat")]
+    uses = {
+        (module, layer) for module in outside_hermes for layer in layers_used(module) - {module[0], "compat"}
+    }
     assert (("status",), "rules") in uses
     assert [(module, layer) for module, layer in uses if LEVEL[layer] >= LEVEL[module[0]]] == []
 
@@ -83,6 +85,8 @@ def test_rules_are_pure():
 
 
 def test_only_safe_io_opens_a_file_or_starts_a_process():
-    others = within("base", "cache", "probes", "rules", "inbox", "status", "finder", "desktop", "views")
+    others = within(
+        "base", "cache", "probes", "rules", "store", "compat", "status", "search", "acts", "views"
+    )
     assert calls(("safe_io",)) & OPENERS
     assert [module for module in others if calls(module) & OPENERS or "subprocess" in imports(module)] == []

@@ -6,7 +6,7 @@ import pytest
 
 from hermes_harness.base.shapes import camel
 from hermes_harness.rules import privacy
-from hermes_harness.rules.report import Status
+from hermes_harness.rules.status_object import Status
 from tests.support.machine import SCHEMA
 
 pytestmark = pytest.mark.quick

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from hermes_harness.base.environment import Environment
-from hermes_harness.probes.ledger import marks, recency
-from hermes_harness.probes.ledger.family import Family
-from hermes_harness.probes.ledger.schema import Schema
+from hermes_harness.probes.state_db import high_water, recent_sessions
+from hermes_harness.probes.state_db.lineage import Lineage
+from hermes_harness.probes.state_db.schema import Schema
 from tests.support.machine import kill
 
 DAY = 86_400
@@ -140,7 +140,7 @@ def test_the_cap_never_cuts_a_busy_session(machine, database):
     assert listed(machine)[15:] == ["leased", "waiting"]
 
 
-@pytest.mark.parametrize("messages_since", [0, marks.STEP + 1])
+@pytest.mark.parametrize("messages_since", [0, high_water.STEP + 1])
 def test_a_long_history_is_ranked_exactly_through_the_shortlist(machine, database, messages_since):
     store = database()
     store.db.execute("BEGIN")
@@ -258,8 +258,8 @@ def test_ranking_does_less_work_than_a_pass_over_the_sessions(machine, database)
     schema = Schema(store.db)
 
     def latest():
-        return recency.latest(
-            env, store.db, str(store.path), schema, Family(store.db, schema), marks.read(store.db)
+        return recent_sessions.latest(
+            env, store.db, str(store.path), schema, Lineage(store.db, schema), high_water.read(store.db)
         )
 
     first = latest()

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from hermes_harness.probes.ledger import books, census, marks, recency
+from hermes_harness.probes.state_db import high_water, recent_sessions, session_count, usage_totals
 from tests.support.database import Database
 
 DAY = 86_400
@@ -106,11 +106,11 @@ def clock(monkeypatch):
     moment = {"now": START}
     monkeypatch.setattr("time.time", lambda: moment["now"])
     for module, name, value in (
-        (books, "OPEN", 2),
-        (books, "BLOCK", 3),
-        (marks, "STEP", 4),
-        (recency, "MAX_LISTED", 4),
-        (recency, "SPARE", 1),
+        (usage_totals, "OPEN", 2),
+        (usage_totals, "BLOCK", 3),
+        (high_water, "STEP", 4),
+        (recent_sessions, "MAX_LISTED", 4),
+        (recent_sessions, "SPARE", 1),
     ):
         monkeypatch.setattr(module, name, value)
     return moment
@@ -175,8 +175,8 @@ def test_the_sums_are_made_anew_in_a_new_month(machine, database, clock, tmp_pat
 
 
 def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, database, clock, monkeypatch):
-    monkeypatch.setattr(books, "BLOCKS_A_REFRESH", 5)
-    monkeypatch.setattr(census, "CHILDREN_A_REFRESH", 2)
+    monkeypatch.setattr(usage_totals, "BLOCKS_A_REFRESH", 5)
+    monkeypatch.setattr(session_count, "CHILDREN_A_REFRESH", 2)
     clock["now"] = START
     hermes = Hermes(database(), clock)
     hermes.begin(0)
@@ -194,7 +194,7 @@ def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, databas
 
 def test_sums_that_pass_the_deadline_cost_nothing_else(machine, database, monkeypatch):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    monkeypatch.setattr(books, "total", lambda _env, db, *_: db.execute(endless))
+    monkeypatch.setattr(usage_totals, "total", lambda _env, db, *_: db.execute(endless))
     database().session("one", input_tokens=5)
     harness = machine.harness()
     assert (harness["sessions"][0]["id"], harness["problems"]) == ("one", [])

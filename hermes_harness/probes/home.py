@@ -7,7 +7,7 @@ from ..base.environment import Environment
 from ..base.survey import Source, Survey
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Presence
-from . import config, cron, gateway, ledger, plugin, profiles, registry, update
+from . import config, cron, gateway, plugin, profiles, registry, state_db, update
 
 # Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
 # One that takes longer than this is left to run beside the rest.
@@ -20,19 +20,19 @@ class Home(NamedTuple):
     gateway: gateway.Traces
     schedule: cron.Schedule
     openings: dict[str, registry.Opening]
-    checks: list[update.Check]
+    checks: list[update.UpdateCheck]
     context_lengths: dict[str, int]
     config_is_read: bool = False
     companion_outdated: bool = False
     paused: bool = False
     companion: Presence = "absent"
-    ledger: "ledger.Ledger | None" = None
-    ledger_unread: bool = False
+    state_db: "state_db.StateDb | None" = None
+    state_db_unread: bool = False
 
     def session_count(self) -> int | None:
-        if self.ledger:
-            return self.ledger.session_count
-        return None if self.ledger_unread else 0
+        if self.state_db:
+            return self.state_db.session_count
+        return None if self.state_db_unread else 0
 
 
 SOURCE = Source[Home](
@@ -40,13 +40,13 @@ SOURCE = Source[Home](
 )
 
 
-def gather(survey: Survey, found: profiles.Profiles, request: ledger.Request) -> dict[str, Home]:
+def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) -> dict[str, Home]:
     def read(_env: Environment, folder: str, name: str, own: Survey) -> Home:
         reading = config.gather(own, folder)
         settings = reading.value or config.Config()
         presence = plugin.presence(folder, settings.companion_enabled)
         root = found.folders[DEFAULT]
-        stored = ledger.gather(own, folder, request)
+        stored = state_db.gather(own, folder, request)
         return Home(
             name=name,
             config=settings,
@@ -59,8 +59,8 @@ def gather(survey: Survey, found: profiles.Profiles, request: ledger.Request) ->
             config_is_read=reading.problem is None,
             companion=presence,
             companion_outdated=presence != "absent" and plugin.gather_outdated(own, root, name, folder),
-            ledger=stored.value,
-            ledger_unread=stored.problem is not None,
+            state_db=stored.value,
+            state_db_unread=stored.problem is not None,
         )
 
     readings = {}
@@ -82,5 +82,5 @@ def _unread(name: str) -> Home:
         openings={},
         checks=[],
         context_lengths={},
-        ledger_unread=True,
+        state_db_unread=True,
     )

@@ -1,6 +1,6 @@
 """Cuts the lists to their caps, after every verdict has been reached. The least pressing go first."""
 
-from .report import Harness, Omitted
+from .status_object import Harness, Omitted
 
 MAX_ITEMS = 50
 MAX_PROBLEMS = 30

@@ -7,7 +7,7 @@ one. Counts and switches are public.
 from typing import Any, cast
 
 from ..base import shapes
-from .report import Status
+from .status_object import Status
 
 PUBLIC = {
     "Status": "version gateway_state active_model current_session_id",

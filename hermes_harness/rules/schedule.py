@@ -10,8 +10,8 @@ from ..base.vocabulary import Health
 from ..probes.cron import Schedule
 from ..probes.cron.jobs import OVERDUE_SECONDS, Job
 from ..probes.cron.ticker import MISSED_TICKS_SECONDS
+from .alerts.items import Item, Subject
 from .gateways import LOADING_SECONDS, Gateway
-from .items import Item, Subject
 
 _WHY_LATE = {
     "no-gateway": "No gateway is running to start",

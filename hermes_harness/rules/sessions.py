@@ -10,8 +10,8 @@ from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
 from ..probes.home import Home
-from ..probes.ledger.activity import Admissions
-from ..probes.ledger.listing import Conversation
+from ..probes.state_db.activity import Admissions
+from ..probes.state_db.listing import Conversation
 from . import turns, waits
 
 T = TypeVar("T")
@@ -63,9 +63,9 @@ def join(
     rows = []
     unlisted = set()
     for home in homes.values():
-        if home.ledger:
-            rows += [_Row(home, stored) for stored in home.ledger.conversations]
-            unlisted |= home.ledger.unlisted
+        if home.state_db:
+            rows += [_Row(home, stored) for stored in home.state_db.conversations]
+            unlisted |= home.state_db.unlisted
     # A wait gives its session a row whatever else is known of it, and the row then takes the other reports.
     for turn in sorted(reported, key=lambda turn: turn.state not in WAITING):
         row = _row_of(turn, rows)
@@ -86,9 +86,9 @@ def _row_of(turn: Turn, rows: list[_Row]) -> _Row | None:
 
 
 def _session(env: Environment, row: _Row, unseen: Container[str]) -> Session:
-    stored, ledger = row.stored, row.home.ledger
-    turn = turns.most_pressing(row.turns, stored, ledger)
-    admissions = _of_chain(stored, ledger.admissions) if ledger else None
+    stored, state_db = row.stored, row.home.state_db
+    turn = turns.most_pressing(row.turns, stored, state_db)
+    admissions = _of_chain(stored, state_db.admissions) if state_db else None
     activity, holder = _activity(row, turn, admissions)
     last = turns.last_turn(env, turn, stored, admissions)
     if last and turn and last.state in WAITING:
@@ -144,7 +144,7 @@ def _yolo(row: _Row) -> bool | None:
 def _activity(row: _Row, turn: Turn | None, admissions: Admissions | None) -> tuple[Activity, Holder | None]:
     stored, home = row.stored, row.home
     live = turn if turn and not turn.closed_at else None
-    worker = _of_chain(stored, home.ledger.working) if home.ledger else None
+    worker = _of_chain(stored, home.state_db.working) if home.state_db else None
     client = _client(stored, home)
     if stored.via_gateway:  # the turn's process is the gateway, and a detached session has no other
         holder: Holder | None = Holder(client.pid if client else None, stored.source)

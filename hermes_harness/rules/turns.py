@@ -5,9 +5,9 @@ from ..base.environment import Environment
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, TERMINALS, WAITING, TurnState
 from ..probes.companion import Turn
-from ..probes.ledger import Ledger
-from ..probes.ledger.activity import Admissions
-from ..probes.ledger.listing import Conversation
+from ..probes.state_db import StateDb
+from ..probes.state_db.activity import Admissions
+from ..probes.state_db.listing import Conversation
 
 # How long the end of a turn stays news, while its session is open and after it has closed.
 OPEN_NEWS_SECONDS = 24 * 3600
@@ -34,9 +34,9 @@ def worth_keeping(turn: Turn) -> bool:
     return turn.state not in ("finished", "interrupted") or bool(turn.waited)
 
 
-def most_pressing(turns: list[Turn], stored: Conversation, ledger: Ledger | None) -> Turn | None:
+def most_pressing(turns: list[Turn], stored: Conversation, state_db: StateDb | None) -> Turn | None:
     """A session may have a wait, a turn and subagents at once, and may have been in several processes."""
-    settled = [_settled(turn, stored, ledger) for turn in turns]
+    settled = [_settled(turn, stored, state_db) for turn in turns]
     current = [turn for turn in settled if turn.state in BUSY or not turn.delegated]
     return max(current, key=_urgency, default=None)
 
@@ -77,13 +77,13 @@ def _urgency(turn: Turn) -> tuple[bool, bool, float]:
     return turn.state in WAITING, turn.state == "working", -turn.since if turn.state in BUSY else turn.since
 
 
-def _settled(turn: Turn, stored: Conversation, ledger: Ledger | None) -> Turn:
+def _settled(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
     if (
         turn.state == "working"
         and turn.lease
-        and (turn.closed_at or _lease_is_gone(turn.lease, stored, ledger))
+        and (turn.closed_at or _lease_is_gone(turn.lease, stored, state_db))
     ):
-        turn = _ended_without_a_hook(turn, stored, ledger)
+        turn = _ended_without_a_hook(turn, stored, state_db)
     if turn.state == "failed" and turn.closed_at and turn.closed_at - turn.since > UNSEEN_SECONDS:
         turn = turn._replace(state="interrupted")  # the user saw it, and left
     # A gateway ends a session, and a terminal leaves one for another, without telling its plugins.
@@ -92,20 +92,20 @@ def _settled(turn: Turn, stored: Conversation, ledger: Ledger | None) -> Turn:
     return turn
 
 
-def _lease_is_gone(turn_id: str, stored: Conversation, ledger: Ledger | None) -> bool:
+def _lease_is_gone(turn_id: str, stored: Conversation, state_db: StateDb | None) -> bool:
     """A session that Hermes does not store takes no lease.
 
     One that has expired in a suspend is still there.
     """
-    if ledger is None or ledger.leases is None or stored.tokens is None:
+    if state_db is None or state_db.leases is None or stored.tokens is None:
         return False
-    return not any(f"turn={turn_id}" in lease for lease in ledger.leases)
+    return not any(f"turn={turn_id}" in lease for lease in state_db.leases)
 
 
-def _ended_without_a_hook(turn: Turn, stored: Conversation, ledger: Ledger | None) -> Turn:
-    notice = ledger.notices.get(stored.ids[0]) if ledger else None
-    if notice and notice.at >= turn.started_at:
-        return turn._replace(state="failed" if notice.failed else "interrupted", since=notice.at)
+def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
+    closing_row = state_db.closing_rows.get(stored.ids[0]) if state_db else None
+    if closing_row and closing_row.at >= turn.started_at:
+        return turn._replace(state="failed" if closing_row.failed else "interrupted", since=closing_row.at)
     # An interrupt leaves a message, so the last one dates the end.
     ended_at = max(turn.erred_at or turn.started_at, stored.last_message_at or 0)
     return turn._replace(state="failed" if ended_at <= turn.fails_until else "interrupted", since=ended_at)

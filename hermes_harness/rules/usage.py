@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from ..base.tuples import NamedTuple
 from ..probes.home import Home
-from ..probes.ledger.spending import NANOS, Spend, summed
+from ..probes.state_db.spending import NANOS, Spend, summed
 
 WEEK = 7
 BUDGET_MARKS = (80, 100)  # percent
@@ -66,8 +66,10 @@ def total(now: float, homes: list[Home], budget_usd: float | None = None) -> Usa
     start = _first_day(now)
     today = (date.fromtimestamp(now) - start).days
     spent = {home.name: _spends(home, today) for home in homes}
-    incomplete = any(home.ledger_unread or (home.ledger and not home.ledger.is_summed) for home in homes)
-    is_known = not incomplete or any(home.ledger and home.ledger.spending is not None for home in homes)
+    incomplete = any(
+        home.state_db_unread or (home.state_db and not home.state_db.is_summed) for home in homes
+    )
+    is_known = not incomplete or any(home.state_db and home.state_db.spending is not None for home in homes)
 
     by_day: list[list[Spend]] = [[] for _ in range(today + 1)]
     for spends in spent.values():
@@ -105,9 +107,9 @@ def _first_day(now: float) -> date:
 
 def _spends(home: Home, today: int) -> list[Spend] | None:
     """None if they are not known. What a wrong clock has dated later counts today."""
-    if home.ledger is None:
-        return None if home.ledger_unread else []
-    spends = home.ledger.spending
+    if home.state_db is None:
+        return None if home.state_db_unread else []
+    spends = home.state_db.spending
     return spends and [spend._replace(day=today) if spend.day > today else spend for spend in spends]
 
 

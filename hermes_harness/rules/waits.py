@@ -15,7 +15,7 @@ def allowed(kind: str, surface: str | None, home: Home) -> float | None:
 
     None if there is no limit, or if it is a default that this release of Hermes may not have.
     """
-    release = home.ledger.release if home.ledger else None
+    release = home.state_db.release if home.state_db else None
     if kind == "password":
         return 45 if surface == "cli" else None
     if kind == "approval":

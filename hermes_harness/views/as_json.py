@@ -3,7 +3,7 @@
 import json
 
 from ..base import shapes
-from ..rules.report import Status
+from ..rules.status_object import Status
 
 
 def render(status: Status) -> str:

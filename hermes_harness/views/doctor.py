@@ -9,7 +9,7 @@ from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Problem, Reading, Survey
 from ..probes.plugin import PRESENCE_WORDS
-from ..rules.report import Harness, Profile, Status
+from ..rules.status_object import Harness, Profile, Status
 from . import words
 
 _INDENT = " " * 19

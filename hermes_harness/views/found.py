@@ -3,7 +3,7 @@
 import json
 
 from ..base import shapes
-from ..rules.report import Harness
+from ..rules.status_object import Harness
 from . import words
 
 

@@ -1,6 +1,6 @@
 """One short line for tmux or a prompt. It has none of the user's words, which either might evaluate."""
 
-from ..rules.report import Status
+from ..rules.status_object import Status
 from . import words
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..base.vocabulary import State
 from ..base.words import joined
-from ..rules.report import Harness, Host, Status
+from ..rules.status_object import Harness, Host, Status
 from . import words
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "31", "33", "36"

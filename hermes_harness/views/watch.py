@@ -13,15 +13,15 @@ from .. import cache
 from ..base.environment import Environment
 from ..base.survey import Reading, Survey
 from ..probes import companion, nodes, profiles
-from ..rules.report import Status
-from ..status import Question, collect
+from ..rules.status_object import Status
+from ..status import Options, collect
 
 LOOKS_A_SECOND = 2  # however often a bell rings
 
 _IN_CLOSE_WRITE = 0x8
 
 
-def watch(question: Question, render: Callable[[Status], str], *, interval: int, repeat: bool) -> None:
+def watch(options: Options, render: Callable[[Status], str], *, interval: int, repeat: bool) -> None:
     """Returns when the reader of standard output has gone."""
     alarm = _Alarm()
     fleet = _Fleet(alarm.ring)
@@ -41,9 +41,9 @@ def watch(question: Question, render: Callable[[Status], str], *, interval: int,
         is_poll = time.monotonic() >= next_poll
         if is_poll:
             next_poll = time.monotonic() + interval
-            if not question.skip_nodes:
+            if not options.skip_nodes:
                 fleet.refresh(env)
-        status = collect(Survey(env), question._replace(skip_nodes=True, asked_nodes=fleet.reading))
+        status = collect(Survey(env), options._replace(skip_nodes=True, asked_nodes=fleet.reading))
         timeless = render(_timeless(status))
         if timeless != shown or (repeat and is_poll):
             shown = timeless

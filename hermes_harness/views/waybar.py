@@ -5,7 +5,7 @@ from collections import Counter
 from html import escape
 
 from ..base.vocabulary import GLYPH
-from ..rules.report import Host, Status
+from ..rules.status_object import Host, Status
 from . import words
 
 MAX_ROWS = 8

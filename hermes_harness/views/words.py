@@ -8,10 +8,10 @@ from datetime import datetime
 from ..base.vocabulary import Activity, Fault, HostState
 from ..base.words import budget, cost, joined
 from ..probes.cron.jobs import Job
+from ..rules.alerts.items import Item
 from ..rules.gateways import Gateway
-from ..rules.items import Item
-from ..rules.report import Harness, Host
 from ..rules.sessions import Session
+from ..rules.status_object import Harness, Host
 from ..rules.usage import Day, Month
 
 RECENT_SESSIONS = 5

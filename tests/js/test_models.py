@@ -137,7 +137,7 @@ def test_the_notifier_is_run_for_news_alone(js, machine, status):
 def test_the_widget_takes_the_budgets_that_the_command_takes(js, value):
     settings = js("Status.settings", {"monthlyBudgetUsd": value})
     try:
-        amount = cli.parse([f"--budget={value}"]).question.budget_usd
+        amount = cli.parse([f"--budget={value}"]).poll.budget_usd
     except UsageError:
         assert (settings["budget"], "such as 50" in settings["budgetError"]) == ("", True)
     else:

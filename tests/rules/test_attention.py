@@ -2,7 +2,8 @@ import pytest
 
 from hermes_harness.base.survey import Problem
 from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
-from hermes_harness.rules import attention, causes, schedule
+from hermes_harness.rules import schedule
+from hermes_harness.rules.alerts import attention, lifecycle
 from tests.support.records import NOW, env, harness, item, job, profile, session, verdict
 
 pytestmark = pytest.mark.quick
@@ -65,4 +66,4 @@ def unread(source, profile):
     ],
 )
 def test_whether_a_cause_is_over(item_id, status, over):
-    assert causes.is_over(item_id, harness(**status)) == over
+    assert lifecycle.is_over(item_id, harness(**status)) == over

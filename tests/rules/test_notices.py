@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.rules import notices
+from hermes_harness.rules.alerts import notices
 from tests.support.records import NOW, harness, item, last_turn, profile, session
 
 pytestmark = pytest.mark.quick

@@ -1,9 +1,9 @@
 import pytest
 
 from hermes_harness.base.vocabulary import Holder
-from hermes_harness.probes.ledger.activity import Notice
-from hermes_harness.probes.ledger.listing import Conversation
 from hermes_harness.probes.registry import Opening
+from hermes_harness.probes.state_db.activity import ClosingRow
+from hermes_harness.probes.state_db.listing import Conversation
 from hermes_harness.rules import sessions
 from tests.support.records import NOW, env, home, stored, turn
 
@@ -13,9 +13,9 @@ HELD = {"first": Holder(8, "tui")}
 OPEN = {"first": Opening(Holder(8, "tui"), since=NOW - 60)}
 
 
-def joined(turns, ended_at=None, last_message_at=None, openings=None, **ledger):
+def joined(turns, ended_at=None, last_message_at=None, openings=None, **state_db):
     conversation = Conversation(["s", "first"], tokens=0, ended_at=ended_at, last_message_at=last_message_at)
-    found = home(ledger=stored(conversations=[conversation], **ledger), openings=openings or {})
+    found = home(state_db=stored(conversations=[conversation], **state_db), openings=openings or {})
     return sessions.join(env(), {"default": found}, turns)
 
 
@@ -56,11 +56,11 @@ GONE = {"leases": []}
         (ERRED | {"fails_until": NOW - 2}, GONE | {"last_message_at": NOW}, "interrupted"),
         (
             ERRED | {"fails_until": NOW + 9},
-            GONE | {"notices": {"s": Notice(NOW, failed=False)}},
+            GONE | {"closing_rows": {"s": ClosingRow(NOW, failed=False)}},
             "interrupted",
         ),
-        ({}, GONE | {"notices": {"s": Notice(NOW, failed=True)}}, "failed"),
-        ({}, GONE | {"notices": {"s": Notice(NOW - 60, failed=True)}}, "interrupted"),
+        ({}, GONE | {"closing_rows": {"s": ClosingRow(NOW, failed=True)}}, "failed"),
+        ({}, GONE | {"closing_rows": {"s": ClosingRow(NOW - 60, failed=True)}}, "interrupted"),
         (ERRED | {"fails_until": NOW + 9, "closed_at": NOW - 3}, {"leases": None}, "failed"),
         (ERRED | {"fails_until": NOW + 9, "closed_at": NOW + 5}, GONE, "interrupted"),
         ({"delegated": True}, GONE, None),

@@ -1,17 +1,17 @@
 import pytest
 
-from hermes_harness.probes.ledger.spending import NANOS, Spend
+from hermes_harness.probes.state_db.spending import NANOS, Spend
 from hermes_harness.rules import usage
 from tests.support.records import NOW, home, stored
 
 pytestmark = pytest.mark.quick
 
-UNREAD = home(name="unread", ledger_unread=True)
+UNREAD = home(name="unread", state_db_unread=True)
 
 
 def spent(*costs, name="default"):
     spends = [Spend(day=99, model="demo", tokens=10, nanos=cost and int(cost * NANOS)) for cost in costs]
-    return home(name=name, ledger=stored(spending=spends, is_summed=True))
+    return home(name=name, state_db=stored(spending=spends, is_summed=True))
 
 
 @pytest.mark.parametrize(

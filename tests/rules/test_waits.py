@@ -25,7 +25,8 @@ pytestmark = pytest.mark.quick
 )
 def test_the_time_allowed(kind, surface, release, config, seconds):
     assert (
-        waits.allowed(kind, surface, home(config=Config(**config), ledger=stored(release=release))) == seconds
+        waits.allowed(kind, surface, home(config=Config(**config), state_db=stored(release=release)))
+        == seconds
     )
 
 
@@ -47,4 +48,4 @@ def waited(seconds, timed_out=False, age=100):
     ],
 )
 def test_a_wait_that_ran_out(turns, last_message_at, missed):
-    assert bool(waits.missed(turns, home(ledger=stored(release=19)), NOW, last_message_at)) == missed
+    assert bool(waits.missed(turns, home(state_db=stored(release=19)), NOW, last_message_at)) == missed

@@ -2,12 +2,12 @@
 
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.vocabulary import Holder
-from hermes_harness.probes import companion, config, cron, gateway, ledger
+from hermes_harness.probes import companion, config, cron, gateway, state_db
 from hermes_harness.probes.home import Home
+from hermes_harness.rules.alerts.items import Item
 from hermes_harness.rules.gateways import Gateway
-from hermes_harness.rules.items import Item
-from hermes_harness.rules.report import Harness, Profile
 from hermes_harness.rules.sessions import Session
+from hermes_harness.rules.status_object import Harness, Profile
 from hermes_harness.rules.turns import LastTurn
 from hermes_harness.rules.usage import Usage
 
@@ -46,7 +46,13 @@ turn = maker(
     writer=7,
 )
 stored = maker(
-    ledger.Ledger, conversations=[], unlisted=set(), working={}, admissions={}, notices={}, spending=[]
+    state_db.StateDb,
+    conversations=[],
+    unlisted=set(),
+    working={},
+    admissions={},
+    closing_rows={},
+    spending=[],
 )
 home = maker(
     Home,

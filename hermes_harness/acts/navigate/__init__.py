@@ -1,0 +1,1 @@
+"""Takes the user to a session, to a log or to Hermes."""

@@ -1,0 +1,127 @@
+"""The Hermes programs that run in terminals. Before its first prompt, one leaves little other trace."""
+
+import os
+from contextlib import suppress
+
+from ... import safe_io
+from ...base import values
+from ...base.environment import Environment
+from ...base.errors import SourceError
+from ...base.tuples import NamedTuple
+from ...base.vocabulary import DEFAULT
+from ...probes import process
+
+_RESUME = ("--resume", "-r")
+_CONTINUE = ("--continue", "-c")
+_PROFILE = ("--profile", "-p")
+_ONE_SHOT = ("-q", "--query", "-z", "--oneshot", "--version", "-V", "--help", "-h")
+
+
+class Client(NamedTuple):
+    pid: int
+    started_at: float
+    tty: str | None
+    profile: str | None  # None if it has left the choice to Hermes, and has not shown its home yet
+    resumes: str | None  # an id or a title; "" for the latest session
+
+
+def running(env: Environment, root: str) -> list[Client]:
+    """The latest first."""
+    clients = []
+    for found in process.everyone():
+        words = _hermes_arguments(found.arguments())
+        if words is None or not _is_chat(words):
+            continue
+        homes = _open_homes(found)
+        profile = _profile_in(homes, root) if homes else _value_of(words, _PROFILE)
+        if profile or not homes:  # else it belongs to another root
+            resumes = _value_of(words, _RESUME) or _value_of(words, _CONTINUE)
+            clients.append(
+                Client(
+                    pid=found.pid,
+                    started_at=found.started_at(env),
+                    tty=found.tty,
+                    profile=profile,
+                    resumes=resumes,
+                )
+            )
+    return sorted(clients, key=lambda client: client.started_at, reverse=True)
+
+
+def noted_session(client: Client, home: str) -> str | None:
+    """From 0.22, Hermes notes each terminal's session. The note outlives the process."""
+    if client.tty is None:
+        return None
+    with suppress(SourceError):
+        note = (
+            safe_io.read_json(
+                f"{home}/terminal-sessions/tty{client.tty.replace('/', '-')}", 64 * safe_io.KIB, dict
+            )
+            or {}
+        )
+        if (values.epoch(note.get("ts")) or 0) >= client.started_at - process.CLOCK_SLACK:
+            return values.text(note.get("session_id")) or None
+    return None
+
+
+def _hermes_arguments(words: list[str]) -> list[str] | None:
+    """What follows the program, which may be a script, a module, or the code of a launcher."""
+    program = os.path.basename(words[0])
+    if program == "hermes":
+        return words[1:]
+    if not program.startswith("python") and program not in ("sh", "bash"):
+        return None
+    for index, word in enumerate(words[1:4], start=1):
+        is_code = words[index - 1] in ("-c", "-m") and program.startswith("python")
+        if (
+            ("hermes_cli" in word)
+            if is_code
+            else (os.path.basename(word) == "hermes" and words[index - 1] != "-c")
+        ):
+            return words[index + 1 :]
+    return None
+
+
+def _is_chat(words: list[str]) -> bool:
+    """Its first word that belongs to no option would be another command."""
+    previous = ["", *words]
+    commands = [
+        word
+        for word, before in zip(words, previous, strict=False)
+        if not word.startswith("-") and not _takes_value(before)
+    ]
+    return commands[:1] in ([], ["chat"]) and not set(words) & set(_ONE_SHOT)
+
+
+def _takes_value(word: str) -> bool:
+    return (
+        word.startswith("-")
+        and "=" not in word
+        and word not in ("--tui", "--cli", "--yolo", "-w", "--worktree")
+    )
+
+
+def _value_of(words: list[str], flags: tuple[str, ...]) -> str | None:
+    for index, word in enumerate(words):
+        flag, _, attached = word.partition("=")
+        if flag in flags:
+            following = next(iter(words[index + 1 :]), "")
+            return attached or ("" if following.startswith("-") else following)
+    return None
+
+
+def _open_homes(found: process.Process) -> set[str]:
+    """Hermes keeps its log open, whatever has become of its arguments."""
+    return {
+        path.removesuffix("/logs/agent.log")
+        for path in found.open_files()
+        if path.endswith("/logs/agent.log")
+    }
+
+
+def _profile_in(homes: set[str], root: str) -> str | None:
+    with suppress(SourceError):
+        for name in safe_io.list_folder(f"{root}/profiles"):
+            if os.path.realpath(f"{root}/profiles/{name}") in homes:
+                return name
+    return DEFAULT if os.path.realpath(root) in homes else None

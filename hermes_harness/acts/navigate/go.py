@@ -1,0 +1,142 @@
+"""Takes the user to a session, to the evidence for an item, or to Hermes. It never starts a second copy."""
+
+import os
+
+from ...base import values
+from ...base.environment import Environment
+from ...base.errors import ActError
+from ...base.survey import Survey
+from ...base.vocabulary import TERMINALS, WAITING
+from ...probes import config, process, profiles
+from ...rules.alerts.items import Item
+from ...rules.sessions import Session
+from ...rules.status_object import Harness, Status
+from . import clients, logs, terminals
+from .locations import Location
+
+_WITH_A_WINDOW = (None, *TERMINALS, "desktop")
+
+
+def wanted_item(harness: Harness, item_id: str | None, profile: str | None, host: str | None) -> Item | None:
+    """That one; else the wait that expires first; else the first item. A profile alone is this machine's."""
+    if item_id is not None:
+        for item in harness.attention:
+            if item.id == item_id:
+                return item
+        raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
+    items = [item for item in harness.shown_items() if profile in (None, item.profile)]
+    if profile or host:
+        items = [item for item in items if item.host == host]
+    waits = [item for item in items if item.kind in WAITING]
+    return min(
+        waits,
+        key=lambda item: values.epoch(item.deadline) or float("inf"),
+        default=items[0] if items else None,
+    )
+
+
+def to_item(env: Environment, status: Status, item: Item) -> Session | None:
+    """Returns the session, if it led to one."""
+    if item.session_id:
+        return to_session(env, status, item.session_id, item.profile)
+    if command := logs.command(env, item):
+        terminals.open_on(env, command)
+    else:
+        to_hermes(env, status, item.profile)
+    return None
+
+
+def to_session(env: Environment, status: Status, session_id: str, profile: str | None) -> Session:
+    matches = [
+        row for row in status.harness.sessions if row.id == session_id and profile in (None, row.profile)
+    ]
+    if not matches:
+        raise ActError(f"no session has the id {session_id!r}; `hermes sessions list` shows the ids")
+    session = matches[0]
+    if session.pid:
+        to_process(env, session.pid, session.surface)
+    elif pid := _unprompted_holder(env, status.harness, session):
+        to_process(env, pid, None)
+    elif session.is_held():
+        raise ActError("this session is open in a process that cannot be seen from here; continue it there")
+    else:
+        _resume(env, status, session)
+    return session
+
+
+def to_process(env: Environment, pid: int, surface: str | None) -> None:
+    # A gateway may well run in a terminal, but that is not where its user answers.
+    if surface not in _WITH_A_WINDOW:
+        raise ActError(
+            f"This session is open in {values.text(surface).capitalize()} (pid {pid}). Continue it there."
+        )
+    location = Location(env, pid)
+    if not location.reach():
+        raise ActError(f"No window found. This session runs {location.describe()}.")
+
+
+def to_hermes(env: Environment, status: Status, profile: str | None) -> None:
+    """One that is open in that profile, else a new one."""
+    selected = status.harness.profile
+    for client in clients.running(env, profiles.root(env)):
+        if (
+            client.tty
+            and (client.profile or selected) == (profile or selected)
+            and Location(env, client.pid).reach()
+        ):
+            return
+    new(env, status, profile)
+
+
+def new(env: Environment, status: Status, profile: str | None, folder: str | None = None) -> None:
+    if folder is not None and not os.path.isdir(folder):
+        raise ActError(f"{folder} is not a folder; name one that exists")
+    _start(env, status, ["-p", profile] if profile else [], folder)
+
+
+def _resume(env: Environment, status: Status, session: Session) -> None:
+    settings = config.gather(Survey(env), profiles.folder(env, session.profile)).value or config.Config()
+    words = ["-p", session.profile]
+    if session.source == "tui":
+        words.append("--tui")
+    elif session.source == "cli" and settings.prefers_tui:
+        words.append("--cli")
+    folder = session.cwd if session.cwd and os.path.isdir(session.cwd) else None
+    _start(env, status, [*words, "--resume", session.id], folder)
+
+
+def _start(env: Environment, status: Status, words: list[str], folder: str | None) -> None:
+    if not status.installed:  # Omarchy's stub would start a long install
+        raise ActError(
+            "there is no Hermes on this machine; install it from Omarchy's menu, under Install > AI"
+        )
+    terminals.open_on(env, ["hermes", *words], app_id=terminals.HERMES, folder=folder)
+
+
+def _unprompted_holder(env: Environment, harness: Harness, session: Session) -> int | None:
+    """A Hermes that was started on the session since it last ended."""
+    holders = {ancestor.pid for row in harness.sessions if row.pid for ancestor in process.ancestry(row.pid)}
+    for client in clients.running(env, profiles.root(env)):
+        if client.pid in holders or (client.profile or harness.profile) != session.profile:
+            continue
+        if noted := clients.noted_session(client, profiles.folder(env, session.profile)):
+            holds = noted == session.id
+        else:
+            named = client.resumes in (session.id, session.title)
+            continued = (
+                client.resumes == ""
+                and _latest_before(harness, session.profile, client.started_at) == session
+            )
+            holds = (named or continued) and client.started_at > (values.epoch(session.ended_at) or 0)
+        if holds:
+            return client.pid
+    return None
+
+
+def _latest_before(harness: Harness, profile: str, moment: float) -> Session | None:
+    """The one that `hermes -c` took."""
+    for row in harness.sessions:
+        was_before = (values.epoch(row.last_active_at) or 0) <= moment + process.CLOCK_SLACK
+        if row.profile == profile and row.source in TERMINALS and was_before:
+            return row
+    return None

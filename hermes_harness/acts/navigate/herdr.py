@@ -1,0 +1,59 @@
+"""A pane of herdr, and the clients that can show it."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from ... import safe_io
+from ...base import values
+from ...base.environment import Environment
+from ...probes import process
+
+SECONDS = 2
+
+
+class Pane:
+    def __init__(self, env: Environment, variables: dict[str, str]) -> None:
+        self._env = env
+        self._id = variables.get("HERDR_PANE_ID", "")
+        socket = variables.get("HERDR_SOCKET_PATH", "")
+        self._herdr = ["env", f"HERDR_SOCKET_PATH={socket}", "herdr"] if socket else ["herdr"]
+        # A named session keeps its socket in sessions/NAME/.
+        folders = socket.split("/")[-3:-1]
+        self._session = folders[1] if folders[:1] == ["sessions"] else "default"
+        self._info = values.mapping(self._ask("pane", "get", self._id).get("pane")) if self._id else {}
+        self.exists = bool(self._info)
+        self.is_shown = self._info.get("focused") is True
+
+    def clients(self) -> list[int]:
+        """The latest first. The server's parent may have gone, and others may have come."""
+        found = [
+            each for each in process.everyone() if each.name == "herdr" and _session_of(each) == self._session
+        ]
+        return [each.pid for each in sorted(found, key=lambda each: each.start_ticks, reverse=True)]
+
+    def select(self) -> None:
+        """The first form works only once herdr has recognised an agent in the pane."""
+        if not self._ask("agent", "focus", self._id):
+            self._ask("tab", "focus", values.text(self._info.get("tab_id")))
+
+    def attach_command(self) -> list[str]:
+        return ["herdr"] if self._session == "default" else ["herdr", "session", "attach", self._session]
+
+    def _ask(self, *words: str) -> dict[str, Any]:
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(safe_io.ask(self._env, [*self._herdr, *words], SECONDS) or "")
+            return values.mapping(values.mapping(answer).get("result"))
+        return {}
+
+
+def _session_of(client: process.Process) -> str | None:
+    """None for the server, and for any other call than one that attaches."""
+    words = client.arguments()
+    named = next((index for index, word in enumerate(words) if word.rpartition("/")[2] == "herdr"), 0)
+    match words[named + 1 :]:
+        case []:
+            return client.variables("HERDR_SESSION").get("HERDR_SESSION", "default")
+        case ["--session", name] | ["session", "attach", name]:
+            return name
+    return None

@@ -1,0 +1,84 @@
+"""Finds the window that a process runs in, from its ancestry and Hyprland's list of windows."""
+
+import json
+import os
+import re
+import time
+from contextlib import suppress
+from typing import Any
+
+from ... import safe_io
+from ...base import values
+from ...base.environment import Environment
+from ...base.tuples import NamedTuple
+from ...probes import process
+
+SECONDS = 2
+TITLE_LOOKS = 20
+
+
+class Window(NamedTuple):
+    address: str
+    pid: int
+    title: str
+
+
+def around(env: Environment, pid: int) -> list[Window]:
+    """All windows of the nearest ancestor that has any. A terminal may serve several from one process."""
+    listed = _clients(env)
+    for ancestor in process.ancestry(pid):
+        if own := [window for window in listed if window.pid == ancestor.pid]:
+            return own
+    return []
+
+
+def showing(env: Environment, tty: str, candidates: list[Window]) -> Window | None:
+    """The one that shows this terminal.
+
+    It is given a title of its own for a moment, so nothing is guessed.
+    """
+    mark = f"hermes-harness-{os.urandom(4).hex()}"
+    titles = {window.address: window.title for window in candidates}
+    with suppress(OSError):
+        safe_io.write_terminal(tty, f"\x1b]2;{mark}\x07")
+        for _ in range(TITLE_LOOKS):
+            for window in _clients(env):
+                if mark in window.title and window.address in titles:
+                    safe_io.write_terminal(tty, f"\x1b]2;{titles[window.address]}\x07")
+                    return window
+            time.sleep(0.025)
+    return None
+
+
+def active(env: Environment) -> str | None:
+    """The address of the window that has the focus; "" if none has, and None if that cannot be asked."""
+    window = _query(env, "activewindow")
+    return values.text(window.get("address")) if isinstance(window, dict) else None
+
+
+def focus(env: Environment, window: Window) -> bool:
+    """Hyprland takes the first form with a Lua config, and the second with the older kind."""
+    target = f"address:{window.address}"
+    forms = ([f'hl.dsp.focus({{ window = "{target}" }})'], ["focuswindow", target])
+    return any(
+        (safe_io.ask(env, ["hyprctl", "dispatch", *form], SECONDS) or "").strip() == "ok" for form in forms
+    )
+
+
+def _clients(env: Environment) -> list[Window]:
+    listed = _query(env, "clients")
+    windows = [
+        Window(
+            address=values.text(each.get("address")),
+            pid=values.count(each.get("pid")) or 0,
+            title=values.text(each.get("title")),
+        )
+        for each in map(values.mapping, listed if isinstance(listed, list) else [])
+    ]
+    return [window for window in windows if re.fullmatch(r"0x[0-9a-f]+", window.address)]
+
+
+def _query(env: Environment, subject: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(safe_io.ask(env, ["hyprctl", subject, "-j"], SECONDS) or "")
+    return None

@@ -1,0 +1,1 @@
+"""Sends and withdraws toasts. `rules/alerts/` decides which."""

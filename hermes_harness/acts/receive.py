@@ -1,0 +1,132 @@
+"""`hermes-harness receive` and `forget`: keeps the last good status that another machine has sent."""
+
+import json
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+
+from .. import cache, safe_io
+from ..base import shapes
+from ..base.environment import Environment
+from ..base.errors import ActError, UsageError
+from ..base.survey import Survey
+from ..rules.hosts import merge, sanitize
+from ..rules.hosts.clock_offset import ClockOffset
+from ..store import hosts
+
+MAX_LINE = safe_io.MIB
+PAUSE_SECONDS = 0.1  # between two writes, however fast the lines come
+LINES_KEPT = 8  # of those that come in such a pause, of which only the last good one counts
+
+
+class Receiver:
+    def __init__(self, env: Environment, name: str, complain: Callable[[str], None]) -> None:
+        _check_name(name)
+        _check_room(env, name)
+        self._variables = env.variables
+        self._name = name
+        self._complain = complain
+        self._stored = (
+            Survey(env).read(hosts.SOURCE, hosts.read, hosts.path(env, name), name).value or hosts.Delivery()
+        )
+        self._skew = ClockOffset(self._stored.report.skew if self._stored.report else 0)
+        self._lines: deque[bytes] = deque(maxlen=LINES_KEPT)
+        self._fault: str | None = None  # of the last line
+        self._told: set[str] = set()  # since the last good one
+        self._has_heard = False
+        self._has_news = False
+        self._next_write = 0.0
+
+    def follow(self, descriptor: int) -> bool:
+        """Returns at the end of the input, with whether its last line was good."""
+        for line in safe_io.lines(descriptor, MAX_LINE + 1, self._patience):
+            if line is not None:
+                self._take(line)
+            if time.monotonic() >= self._next_write:
+                self._store()
+        self._store()
+        if not self._has_heard:
+            raise ActError(f"nothing came from {self._name}; pipe in its `hermes-status --watch --repeat`")
+        return self._fault is None
+
+    def _patience(self) -> float | None:
+        return max(0, self._next_write - time.monotonic()) if self._has_news else None
+
+    def _take(self, line: bytes) -> None:
+        self._has_heard = self._has_news = True
+        if len(line) > MAX_LINE:
+            self._refuse(f"a line longer than the limit of {MAX_LINE:,} bytes")
+        elif b'{"' not in line:
+            self._refuse("a line that is not a status object, such as a login banner")
+        else:
+            self._lines.append(line)
+            self._fault = None
+
+    def _refuse(self, fault: str) -> None:
+        self._fault = fault
+        if fault not in self._told:
+            self._told.add(fault)
+            self._complain(f"{self._name} sent {fault}")
+
+    def _store(self) -> None:
+        if not self._has_news:
+            return
+        env = Environment(self._variables)
+        before = self._stored
+        report = self._last_good(env)
+        self._stored = before._replace(fault=self._fault, fault_at=env.now // 60 * 60 if self._fault else 0)
+        if report:
+            self._stored = self._stored._replace(report=report, received_at=env.now)
+        self._has_news = False
+        self._next_write = time.monotonic() + PAUSE_SECONDS
+        if self._stored == before:
+            return
+        with safe_io.locked(f"{env.state}/hosts.lock"):
+            was_there = self._name in _check_room(env, self._name)
+            safe_io.write_json(hosts.path(env, self._name), shapes.dump(self._stored))
+        was_shown = was_there and merge.is_fresh(before.received_at, env.now)
+        # A repeat of the same facts costs the views no refresh.
+        if not was_shown or self._stored._replace(received_at=before.received_at) != before:
+            cache.ring(env)
+
+    def _last_good(self, env: Environment) -> merge.Report | None:
+        lines = list(self._lines)
+        self._lines.clear()
+        for line in reversed(lines):
+            try:
+                document = json.loads(line.decode("utf-8-sig", "replace"))
+                report = sanitize.report(document, env.now, self._skew)
+            except shapes.ShapeError as error:
+                self._refuse(f"a status object that cannot be used: {error}")
+            except (ValueError, RecursionError):
+                self._refuse("a line that is cut short, or is not JSON")
+            else:
+                if self._fault is None:
+                    self._told.clear()
+                return report
+        return None
+
+
+def forget(env: Environment, name: str) -> None:
+    _check_name(name)
+    if name not in hosts.names(env):
+        raise ActError(f"no host is named {name!r}; `hermes-status --doctor` lists them")
+    os.unlink(hosts.path(env, name))
+    cache.ring(env)
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(hosts.NAME, name):
+        raise UsageError("NAME is up to 64 letters, digits, dots, _ and -, and starts with a letter or digit")
+
+
+def _check_room(env: Environment, name: str) -> list[str]:
+    """Returns the hosts that there are."""
+    known = hosts.names(env)
+    if name not in known and len(known) >= hosts.MAX_HOSTS:
+        raise ActError(
+            f"there are {hosts.MAX_HOSTS} hosts already; make room with `hermes-harness forget NAME`"
+        )
+    return known

@@ -1,1 +1,0 @@
-"""The acts: hiding an item, notifying, and finding a session's window."""

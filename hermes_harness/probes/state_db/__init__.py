@@ -1,0 +1,94 @@
+"""Reads a profile's state.db, on any schema from Hermes 0.13 on. No query selects a message's text.
+
+Gives the sessions to list, what it knows of their turns, and the month's spending.
+"""
+
+from collections.abc import Sequence
+
+from ... import safe_io
+from ...base.environment import Environment
+from ...base.survey import Reading, Source, Survey
+from ...base.tuples import NamedTuple
+from ...base.vocabulary import Holder
+from . import activity, high_water, listing, recent_sessions, session_count, usage_totals
+from .lineage import Lineage
+from .schema import Schema
+from .spending import Spend
+
+
+class Request:
+    """Sessions that are `busy` are listed however old they are, and those `asked` for even if archived.
+
+    `midnights` bound the days to account for. With none, no sums are made.
+    """
+
+    def __init__(self, *, busy: Sequence[str], asked: Sequence[str], midnights: list[float]) -> None:
+        self.busy = busy
+        self.asked = asked
+        self.midnights = midnights
+
+
+class StateDb(NamedTuple):
+    conversations: list[listing.Conversation]
+    unlisted: set[str]  # busy, but archived or not the user's own
+    working: dict[str, Holder]
+    leases: list[str] | None  # None where Hermes takes none
+    admissions: dict[str, activity.Admissions]
+    closing_rows: dict[str, activity.ClosingRow]
+    release: int
+    session_count: int | None = None
+    spending: list[Spend] | None = None
+    is_summed: bool = False  # the spending is all there is
+
+
+SOURCE = Source[StateDb](
+    "sessions",
+    remedy="Check the database with `hermes doctor`.",
+    describe=lambda state_db: f"{len(state_db.conversations)} listed, {len(state_db.working)} working",
+)
+
+
+def gather(survey: Survey, home: str, request: Request) -> Reading[StateDb]:
+    return survey.read(SOURCE, read, f"{home}/state.db", request)
+
+
+def read(env: Environment, path: str, request: Request) -> StateDb | None:
+    with safe_io.database(path) as db:
+        if db is None:
+            return None
+        schema = Schema(db)
+        if schema.is_being_created():
+            return None
+        lineage = Lineage(db, schema)
+        working = activity.delegations(env, db, schema)
+        leases = None
+        if schema.columns_of("session_turn_leases"):
+            holders, leases = activity.leases(env, db, lineage)
+            working |= holders
+        admits = bool(schema.columns_of("session_admissions"))
+        busy = [*working, *request.busy, *(activity.unsettled_sessions(db) if admits else [])]
+        reached = high_water.read(db)
+        latest = recent_sessions.latest(env, db, path, schema, lineage, reached)
+        conversations, unlisted = listing.conversations(db, lineage, latest, busy, request.asked)
+
+        newest = [conversation.ids[0] for conversation in conversations]
+        admissions = {session: activity.admissions(db, session) for session in newest if admits}
+        has_closing_rows = request.busy and "display_metadata" in schema.columns_of("messages")
+        closing_rows = {session: activity.closing_row(db, session) for session in newest if has_closing_rows}
+        state_db = StateDb(
+            conversations=conversations,
+            release=schema.release(),
+            unlisted=unlisted,
+            working=working,
+            leases=leases,
+            admissions={session: found for session, found in admissions.items() if found},
+            closing_rows={session: found for session, found in closing_rows.items() if found},
+        )
+        if request.midnights:
+            with safe_io.time_permitting():
+                spending, is_summed = usage_totals.total(env, db, path, schema, reached, request.midnights)
+                state_db = state_db._replace(spending=spending, is_summed=is_summed)
+                state_db = state_db._replace(
+                    session_count=session_count.count(env, db, path, schema, lineage, reached)
+                )
+        return state_db

@@ -1,0 +1,125 @@
+"""What the database itself says of turns: leases, subagents in the background, admissions and failures."""
+
+import re
+import sqlite3
+from functools import partial
+
+from ...base import values
+from ...base.environment import Environment
+from ...base.tuples import NamedTuple
+from ...base.vocabulary import Holder
+from .. import process
+from .lineage import Lineage
+from .schema import Schema
+
+MAX_ROWS = 1000
+RECENT_ADMISSIONS = 200
+
+_ID = f"substr(CAST({{}} AS TEXT), 1, {values.MAX_TEXT})"
+
+
+class Admissions(NamedTuple):
+    """From 0.22.7, the gateway's record of one session's prompts."""
+
+    queued: int
+    started: bool
+    lost: int | None  # the number of a turn that a crash took
+    failed: int | None  # that of the latest turn, if it failed
+
+
+class ClosingRow(NamedTuple):
+    """The row with which 0.22 closes a turn that has no reply."""
+
+    at: float
+    failed: bool  # else it was interrupted
+
+
+def leases(env: Environment, db: sqlite3.Connection, lineage: Lineage) -> tuple[dict[str, Holder], list[str]]:
+    """The holder of each conversation that is working, and the text of every lease, which names its turn."""
+    query = f"""
+        SELECT {_ID.format("conversation_id")}, substr(CAST(holder AS TEXT), 1, 1000), expires_at > ?
+        FROM session_turn_leases WHERE holder NOTNULL ORDER BY expires_at DESC LIMIT {MAX_ROWS}"""
+    rows = db.execute(query, [env.now]).fetchall()
+    working: dict[str, Holder] = {}
+    for conversation, text, is_current in rows:
+        holder = _lease_holder(env, text) if is_current else None
+        if holder and holder.surface != "subagent":
+            working[values.text(conversation)] = holder
+        elif holder and (chain := lineage.owner_chain(lineage.by_id(conversation))):
+            working.setdefault(chain[0].id, holder._replace(surface=None))
+    return working, [text for _, text, _ in rows]
+
+
+def delegations(env: Environment, db: sqlite3.Connection, schema: Schema) -> dict[str, Holder]:
+    """The sessions whose subagents run in the background."""
+    needed = {"parent_session_id", "state", "owner_pid", "owner_started_at"}
+    if not needed <= schema.columns_of("async_delegations"):
+        return {}
+    query = f"""
+        SELECT {_ID.format("parent_session_id")}, owner_pid, owner_started_at
+        FROM async_delegations WHERE state IN ('running', 'finalizing') LIMIT {MAX_ROWS}"""
+    owners = {
+        session: process.started(env, values.count(pid), values.count(start))
+        for session, pid, start in db.execute(query)
+    }
+    return {values.text(session): Holder(owner.pid, None) for session, owner in owners.items() if owner}
+
+
+def unsettled_sessions(db: sqlite3.Connection) -> list[str]:
+    """Those with a recent admission that is not over. No index finds them among all."""
+    query = f"""
+        SELECT DISTINCT {_ID.format("target_session_id")} FROM (
+            SELECT target_session_id, status FROM session_admissions
+            ORDER BY seq DESC LIMIT {RECENT_ADMISSIONS})
+        WHERE status != 'terminal'"""
+    return [values.text(session) for (session,) in db.execute(query)]
+
+
+def admissions(db: sqlite3.Connection, session: str) -> Admissions | None:
+    """`payload_json` holds the prompt, and is never selected."""
+    mine = "FROM session_admissions WHERE target_session_id = :session AND status"
+    query = f"""SELECT
+        (SELECT count(*) {mine} = 'queued'),
+        (SELECT max(seq) {mine} = 'started'),
+        (SELECT max(seq) {mine} = 'unknown'),
+        (SELECT max(seq) {mine} = 'terminal')"""
+    queued, started, lost, ended = db.execute(query, {"session": session}).fetchone()
+    if not (queued or started or lost or ended):
+        return None
+    # A prompt that steered a running turn ends before that turn does, under a later number.
+    query = f"""
+        SELECT seq, outcome {mine} = 'terminal' AND outcome IN ('completed', 'interrupted', 'failed')
+        ORDER BY seq DESC LIMIT 1"""
+    last, outcome = db.execute(query, {"session": session}).fetchone() or (None, None)
+    failed = last if outcome == "failed" else None
+    return Admissions(
+        queued=queued, started=started is not None, lost=values.count(lost), failed=values.count(failed)
+    )
+
+
+def closing_row(db: sqlite3.Connection, session: str) -> ClosingRow | None:
+    query = """
+        SELECT timestamp, display_kind,
+            CASE WHEN json_valid(display_metadata) THEN json_type(display_metadata, '$.error') NOTNULL END
+        FROM messages WHERE session_id = ? ORDER BY timestamp DESC LIMIT 1"""
+    timestamp, kind, failed = db.execute(query, [session]).fetchone() or (None, None, None)
+    at = values.epoch(timestamp)
+    return ClosingRow(at, bool(failed)) if at and kind == "failed_turn" else None
+
+
+def _lease_holder(env: Environment, text: str) -> Holder | None:
+    """A crash leaves its lease behind, so one counts only while its holder lives, or may."""
+    parts = dict(re.findall(r"\b(pid|pidns|platform)=(\w+)", text))
+    if not parts.get("pid", "").isdecimal():
+        return None
+    namespace = parts.get("pidns")
+    found = process.locate(env, int(parts["pid"]), text, partial(_is_in, namespace))
+    unseen = namespace not in (None, process.namespace()) and not process.sees_all()
+    if not found and not unseen:
+        return None
+    return Holder(found.pid if found else None, values.text(parts.get("platform")) or None)
+
+
+def _is_in(namespace: str | None, found: process.Process) -> bool:
+    its_own = process.namespace(found.pid) if namespace else None
+    return its_own == namespace if its_own else found.may_be_hermes()

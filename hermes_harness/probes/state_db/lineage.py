@@ -1,0 +1,160 @@
+"""How sessions are related.
+
+A child continues its parent after a compression, branches from it, or is its subagent.
+"""
+
+import sqlite3
+
+from ...base.tuples import NamedTuple
+from .schema import LAST_MESSAGE, Schema
+
+MAX_LINKS = 500
+UNATTENDED = ("cron", "kanban", "tool")  # sources of runs that no one takes part in
+# Hermes's own list leaves out a single query too. It is the user's own, so it can be found.
+UNLISTED_SOURCES = (*UNATTENDED, "subagent", "oneshot")
+
+# By way of the index, so that the rows of a hundred thousand cron runs are never read.
+_SOURCES_BUT = """s.source IN (
+    WITH RECURSIVE sources(name) AS (
+        SELECT min(source) FROM sessions
+        UNION ALL SELECT (SELECT min(source) FROM sessions WHERE source > name)
+        FROM sources WHERE name NOTNULL)
+    SELECT name FROM sources WHERE name NOT IN {})"""
+LISTED_SOURCES = _SOURCES_BUT.format(UNLISTED_SOURCES)
+FOUND_SOURCES = _SOURCES_BUT.format((*UNATTENDED, "subagent"))
+
+_RESETS = ("session_reset", "session_switch", "idle", "daily", "suspended", "resume_pending_expired")
+
+
+class Row(NamedTuple):
+    id: str
+    parent: str | None
+    source: str | None
+    created_source: str | None
+    routing_key: str | None
+    title: str | None
+    title_source: str | None
+    model: str | None
+    cwd: str | None
+    end_reason: str | None
+    started_at: object
+    ended_at: object
+    last_message_at: object
+    last_active_at: object
+    message_count: object
+    tokens: int
+    context_tokens: object
+    yolo: object
+    concealed: bool
+    forked: bool
+    delegated: bool
+
+
+class Lineage:
+    def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
+        self._db = db
+        self._chains: dict[str, list[Row]] = {}
+        self._parent = schema.column("parent_session_id")
+        forked = schema.marked("_branched_from", "_reset_from")
+        delegated = f"({schema.marked('_delegate_from')} OR {schema.column('source')} IS 'subagent')"
+        self._unmarked = f"NOT {forked} AND NOT {delegated}"
+        self._columns = {
+            "id": schema.text("id"),
+            "parent": schema.text("parent_session_id"),
+            "source": schema.text("source"),
+            "created_source": schema.text("created_source"),
+            "routing_key": schema.text("session_key"),
+            "title": schema.text("title"),
+            "title_source": schema.text("title_source"),
+            "model": schema.text("model"),
+            "cwd": schema.text("cwd"),
+            "end_reason": schema.text("end_reason"),
+            "started_at": "s.started_at",
+            "ended_at": schema.column("ended_at"),
+            "last_message_at": LAST_MESSAGE,
+            "last_active_at": schema.last_active(),
+            "message_count": schema.column("message_count"),
+            "tokens": schema.tokens(),
+            "context_tokens": schema.noted("_usage_anchor.prompt_tokens"),
+            "yolo": schema.noted("yolo_mode"),
+            "concealed": " OR ".join(map(schema.column, ("archived", "auto_archived", "hidden"))),
+            "forked": forked,
+            "delegated": delegated,
+        }
+        self._select = f"SELECT {', '.join(self._columns.values())} FROM sessions s WHERE "
+
+    def by_id(self, session: str | None) -> Row | None:
+        return self._find("s.id = ?", session)
+
+    def by_rowid(self, rowid: int) -> Row | None:
+        return self._find("s.rowid = ?", rowid)
+
+    def chain_of(self, row: Row) -> list[Row]:
+        """The whole chain that the row is a link of, newest first; empty if it is a subagent's."""
+        if row.delegated:
+            return []
+        if row.id not in self._chains:
+            chain = [row]
+            while len(chain) < MAX_LINKS and (later := self._continuation(chain[0])) and later not in chain:
+                chain.insert(0, later)
+            while (parent := self.by_id(chain[-1].parent)) and len(chain) < MAX_LINKS:
+                if parent in chain or self._continuation(parent) != chain[-1]:
+                    break
+                chain.append(parent)
+            own = _is_own(chain[-1], parent)
+            self._chains |= {link.id: chain if own else [] for link in chain}
+        return self._chains[row.id]
+
+    def owner_chain(self, row: Row | None) -> list[Row]:
+        """As `chain_of`, but for a subagent that of the conversation which it works for."""
+        for _ in range(MAX_LINKS):
+            if row is None:
+                break
+            if chain := self.chain_of(row):
+                return chain
+            row = self.by_id(row.parent)
+        return []
+
+    def begins_conversation(self, rowid: int) -> bool:
+        row = self.by_rowid(rowid)
+        return row is not None and self.chain_of(row)[-1:] == [row]
+
+    @staticmethod
+    def is_found(chain: list[Row]) -> bool:
+        """Whether it is a conversation of the user's, listed or not."""
+        return bool(chain) and chain[-1].source not in UNATTENDED
+
+    @staticmethod
+    def is_listed(chain: list[Row]) -> bool:
+        newest = chain[0]
+        used = len(chain) > 1 or newest.last_message_at or newest.message_count
+        return bool(used) and not newest.concealed and chain[-1].source not in UNLISTED_SOURCES
+
+    def _find(self, condition: str, value: object) -> Row | None:
+        cells = None if value is None else self._db.execute(self._select + condition, [value]).fetchone()
+        if cells is None:
+            return None
+        row = Row(**dict(zip(self._columns, cells, strict=True)))
+        return row if row.id else None
+
+    def _continuation(self, row: Row) -> Row | None:
+        """Old versions do not mark subagents, but those all started before the compression."""
+        if row.end_reason != "compression":
+            return None
+        return self._find(
+            f"{self._parent} = ? AND {self._unmarked} ORDER BY s.started_at DESC LIMIT 1", row.id
+        )
+
+
+def _is_own(first: Row, parent: Row | None) -> bool:
+    """Whether a chain that starts so is the user's. Old versions mark no branch or reset."""
+    if first.delegated:
+        return False
+    if first.parent is None or first.forked:
+        return True
+    if parent is None:
+        return False
+    was_reset = (
+        parent.end_reason in _RESETS and bool(first.routing_key) and first.routing_key == parent.routing_key
+    )
+    return was_reset or parent.end_reason == "branched"

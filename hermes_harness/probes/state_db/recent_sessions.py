@@ -1,0 +1,105 @@
+"""Finds the most recently active conversations, at a cost that does not grow with the history.
+
+Messages have no index on time alone, so finding an old session that was used today takes a look at every
+session of the user's. That look is cached as a shortlist. Whatever has become active since has a row above
+the marks at which the shortlist was made, or a later `last_activity_at`.
+"""
+
+import json
+import sqlite3
+
+from ... import cache
+from ...base.environment import Environment
+from ...base.tuples import NamedTuple
+from .high_water import TOUCHED, HighWaterMarks
+from .lineage import LISTED_SOURCES, UNLISTED_SOURCES, Lineage, Row
+from .schema import Schema
+
+MAX_LISTED = 15
+SPARE = 10  # so that archiving one does not take a new look at all
+MAX_CONCEALED = 300  # kept on the shortlist, in case they are brought back
+CLOCK_STEP_SECONDS = 3600
+
+
+class Shortlist(NamedTuple):
+    ids: list[str]
+    floor: float  # no conversation that is missing here was active after this
+    made_at: float
+    marks: HighWaterMarks
+
+
+class _Walk(NamedTuple):
+    chains: list[list[Row]]
+    ids: list[str]
+    floor: float
+
+
+def latest(
+    env: Environment,
+    db: sqlite3.Connection,
+    path: str,
+    schema: Schema,
+    lineage: Lineage,
+    marks: HighWaterMarks,
+) -> list[list[Row]]:
+    """The chains to list, the most recently active first."""
+    entry = cache.Entry(env, Shortlist, path, max_age=24 * 3600)
+    shortlist = entry.get()
+    is_enough = False
+    if shortlist and marks.follow(shortlist.marks, db):
+        is_old = marks.are_far_from(shortlist.marks)
+        arguments = shortlist.marks._asdict() | {
+            "ids": json.dumps(shortlist.ids),
+            "made_at": shortlist.made_at,
+        }
+        ranked = _rank(db, schema, _since(schema), arguments)
+        walk = _walk(lineage, ranked, MAX_LISTED + SPARE * is_old, shortlist.floor)
+        is_enough = len(walk.chains) >= MAX_LISTED or not shortlist.floor
+        if is_enough and not is_old:
+            return walk.chains
+    if not is_enough:
+        walk = _walk(lineage, _rank(db, schema, LISTED_SOURCES, {}), MAX_LISTED + SPARE, floor=0)
+    entry.put(Shortlist(ids=walk.ids, floor=walk.floor, made_at=env.now, marks=marks))
+    return walk.chains[:MAX_LISTED]
+
+
+def _since(schema: Schema) -> str:
+    """The shortlist and what is newer. For a plain UNION, newer SQLite scans whole indexes to merge them."""
+    selections = ["SELECT value FROM json_each(:ids)", TOUCHED]
+    if schema.has_column("last_activity_at"):  # as Hermes's index spells it
+        active = "COALESCE(last_activity_at, started_at)"
+        selections.append(f"SELECT id FROM sessions WHERE {active} > :made_at - {CLOCK_STEP_SECONDS}")
+    return f"s.id IN ({' UNION ALL '.join(selections)}) AND s.source NOT IN {UNLISTED_SOURCES}"
+
+
+def _rank(
+    db: sqlite3.Connection, schema: Schema, condition: str, arguments: dict[str, object]
+) -> sqlite3.Cursor:
+    query = f"""
+        SELECT s.rowid, {schema.last_active()} AS active_at FROM sessions s WHERE {condition}
+        ORDER BY active_at DESC, s.rowid DESC"""
+    return db.execute(query, arguments)
+
+
+def _walk(lineage: Lineage, ranked: sqlite3.Cursor, wanted: int, floor: float) -> _Walk:
+    """Down the ranking until it has given enough conversations, or can no longer be trusted."""
+    chains: dict[str, list[Row]] = {}
+    ids: list[str] = []
+    concealed = 0
+    for rowid, active_at in ranked:
+        if active_at < floor:
+            break
+        if len(chains) == wanted:
+            floor = active_at
+            break
+        row = lineage.by_rowid(rowid)
+        chain = lineage.chain_of(row) if row else []
+        if not row or not chain:
+            continue
+        if lineage.is_listed(chain):
+            chains.setdefault(chain[0].id, chain)
+        else:
+            concealed += 1
+        if chain[0].id in chains or concealed <= MAX_CONCEALED:
+            ids.append(row.id)
+    return _Walk(list(chains.values()), ids, floor)

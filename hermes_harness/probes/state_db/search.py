@@ -1,0 +1,146 @@
+"""Finds conversations by title, by folder and in Hermes's full-text index.
+
+It gives ids, and never any text.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ... import cache, safe_io
+from ...base.environment import Environment
+from ...base.errors import SourceError
+from ...base.survey import Source, how_many
+from ...base.tuples import NamedTuple
+from . import high_water
+from .lineage import FOUND_SOURCES, UNATTENDED, Lineage
+from .schema import Schema
+
+MAX_FOUND = 30
+MAX_MIXED_HITS = 5000  # messages, where some of the words are in a title or a folder
+
+# Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
+_UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
+
+SOURCE = Source[list[str]](
+    "search", remedy="Check the database with `hermes doctor`.", describe=how_many, seconds=6
+)
+
+
+class Folders(NamedTuple):
+    """No index has them, and each lies behind a long system prompt."""
+
+    marks: high_water.HighWaterMarks
+    rowids: dict[str, str]  # of each folder's sessions, with commas between
+
+
+def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
+    """The ids of the conversations that have every word. Matches by title and folder come first."""
+    found: dict[str, None] = {}
+    try:
+        with safe_io.database(path) as db:
+            if db is None or (schema := Schema(db)).is_being_created():
+                return None
+            lineage = Lineage(db, schema)
+            seen = set()
+            for rowid in _matches(db, schema, _named(env, db, path, schema, words)):
+                if rowid not in seen and lineage.is_found(
+                    owner := lineage.owner_chain(lineage.by_rowid(rowid))
+                ):
+                    found[owner[0].id] = None
+                seen.add(rowid)
+                if len(found) == MAX_FOUND:
+                    break
+    except SourceError as error:
+        error.salvaged = list(found)
+        raise
+    return list(found)
+
+
+def _named(
+    env: Environment, db: sqlite3.Connection, path: str, schema: Schema, words: Sequence[str]
+) -> dict[str, set[int]]:
+    """For each word, the sessions that have it in their title or their folder."""
+    query = f"""
+        SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
+        AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
+    titles = [(rowid, title.casefold()) for rowid, title in db.execute(query)]
+    settled, moved = _folders(env, db, path, schema)
+    named = {}
+    for word in words:
+        folded = word.casefold()
+        lists = [rowids for folder, rowids in settled.items() if folded in folder.casefold()]
+        placed = {int(rowid) for rowids in lists for rowid in rowids.split(",")} - moved.keys()
+        placed |= {rowid for rowid, folder in moved.items() if folded in folder.casefold()}
+        named[word] = placed | {rowid for rowid, title in titles if folded in title}
+    return named
+
+
+def _folders(
+    env: Environment, db: sqlite3.Connection, path: str, schema: Schema
+) -> tuple[dict[str, str], dict[int, str]]:
+    """Each folder's sessions as cached; then the folder of each session that has been used since."""
+    select = f"SELECT {schema.text('cwd')}, s.rowid FROM sessions s WHERE {FOUND_SOURCES}"
+    entry = cache.Entry(env, Folders, path, max_age=3600)
+    stored = entry.get()
+    now = high_water.read(db)
+    if stored is None or not now.follow(stored.marks, db):
+        query = f"""
+            WITH placed(cwd, n) AS ({select})
+            SELECT ifnull(cwd, ''), group_concat(n) FROM placed GROUP BY 1"""
+        stored = entry.put(Folders(marks=now, rowids=dict(db.execute(query))))
+    query = f"""
+        SELECT s.rowid, ifnull({schema.text("cwd")}, '') FROM sessions s
+        WHERE s.id IN ({high_water.TOUCHED})"""
+    return stored.rowids, dict(db.execute(query, stored.marks._asdict()))
+
+
+def _matches(db: sqlite3.Connection, schema: Schema, named: dict[str, set[int]]) -> Iterator[int]:
+    """Sessions whose title and folder have all the words, or some, if one message has the rest."""
+    by_missing: dict[tuple[str, ...], set[int]] = {}
+    for rowid in set().union(*named.values()):
+        missing = tuple(word for word, rowids in named.items() if rowid not in rowids)
+        by_missing.setdefault(missing, set()).add(rowid)
+    yield from sorted(by_missing.pop((), ()), reverse=True)
+    # The index is slow to gather all words that begin alike, so it is asked only if whole words find too few.
+    for beginnings in (False, True):
+        for missing, rowids in by_missing.items():
+            hits = islice(_said(db, schema, missing, beginnings=beginnings), MAX_MIXED_HITS)
+            yield from (rowid for rowid in hits if rowid in rowids)
+        yield from _said(db, schema, list(named), beginnings=beginnings)
+
+
+def _said(db: sqlite3.Connection, schema: Schema, words: Sequence[str], *, beginnings: bool) -> Iterator[int]:
+    """The session of each message that has all the words, the latest first.
+
+    A word that the index cannot hold, such as `%` or one of two Han characters, is looked for in the text.
+    """
+    is_unspaced = any(re.search(_UNSPACED, word) for word in words)
+    index = "messages_fts_trigram" if is_unspaced else "messages_fts"
+    holdable = "..." if is_unspaced else r"[^\W_]"
+    indexed = [word for word in words if re.search(holdable, word)] if schema.columns_of(index) else []
+    literals = [word for word in words if word not in indexed]
+    growing = [word for word in indexed if beginnings and not is_unspaced and re.search(r"\w{3}$", word)]
+    if beginnings and not growing:
+        return iter(())
+
+    tables = "messages m CROSS JOIN sessions s ON s.id = m.session_id"
+    conditions = [f"+s.source NOT IN {UNATTENDED}", *["instr(lower(m.content), lower(?))"] * len(literals)]
+    arguments = literals
+    order = "m.rowid"
+    if indexed:
+        tables = f"{index}(?) f CROSS JOIN {tables}"
+        conditions.append("m.rowid = f.rowid")
+        arguments = [
+            " ".join(_quoted(word) + ("*" if word in growing else "") for word in indexed),
+            *literals,
+        ]
+        order = "f.rowid"
+    query = f"SELECT s.rowid FROM {tables} WHERE {' AND '.join(conditions)} ORDER BY {order} DESC"
+    return (rowid for (rowid,) in db.execute(query, arguments))
+
+
+def _quoted(word: str) -> str:
+    """As a phrase, in which no word or sign is an operator."""
+    return '"' + word.replace('"', '""') + '"'

@@ -1,0 +1,1 @@
+"""Alerts: their causes, their items, and their notices."""

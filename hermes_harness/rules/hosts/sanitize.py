@@ -1,0 +1,120 @@
+"""Takes in another machine's status object, of any release. Nothing in it is trusted.
+
+What comes out fits the schema, has this machine's times, and has no pid and no word of a third machine.
+"""
+
+import re
+from datetime import datetime
+from typing import Any, cast
+
+from ...base import shapes, values
+from ...base.shapes import ShapeError
+from ...base.survey import Problem
+from ...base.vocabulary import OPEN
+from .. import caps, gateways
+from ..alerts import attention
+from ..status_object import SCHEMA_VERSION, Harness
+from ..usage import WEEK
+from .clock_offset import ClockOffset
+from .merge import Report
+
+MAX_PROFILES = 50
+MAX_SESSIONS = 200
+MAX_JOBS = 200
+
+_TIMES = {"since", "deadline", "at", "fault_at", "last_active_at", "ended_at", "next_run_at"}
+
+
+def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
+    """None if it came too late. Raises ShapeError."""
+    status = values.mapping(document)
+    fields = values.mapping(status.get("harness"))
+    if fields.get("schemaVersion") != SCHEMA_VERSION:
+        raise ShapeError("its schemaVersion is not known here")
+    harness = shapes.load(Harness, fields | {"hosts": [], "bell": None})
+    skew = clocks.of_line(_moment(harness.generated_at), now)
+    if skew is None:
+        return None
+
+    own_items = [item for item in harness.attention if item.host is None and not item.hidden]
+    # Release 1.0 gives no cause.
+    items = attention.ranked((item._replace(cause=item.cause or item.kind) for item in own_items), hidden=())
+    capped = caps.applied(harness._replace(attention=items, profiles=harness.profiles[:MAX_PROFILES]))
+    sessions = sorted(harness.sessions, key=lambda row: row.activity not in OPEN)[:MAX_SESSIONS]
+    jobs = sorted(capped.cron, key=lambda job: job.health in ("ok", "paused"))[:MAX_JOBS]
+    is_evident = any(gateways.is_evident(profile.gateway) for profile in capped.profiles)
+    taken = Report(
+        skew=0,
+        version=values.text(status.get("version")),
+        present=status.get("installed") is True or is_evident,
+        private=harness.private,
+        profiles=capped.profiles,
+        sessions=sorted(
+            sessions, key=lambda row: _moment(row.last_active_at or harness.generated_at), reverse=True
+        ),
+        cron=jobs,
+        usage=capped.usage,
+        attention=capped.attention,
+        problems=[*_cut_short(harness), *capped.problems][: caps.MAX_PROBLEMS],
+        omitted=harness.omitted.plus(capped.omitted._replace(cron=len(harness.cron) - len(jobs))),
+        setup=None if harness.setup and harness.setup.hidden else harness.setup,
+    )
+    cleaned = cast(Report, _cleaned(taken, "", skew))
+    _check(cleaned)
+    return cleaned._replace(skew=skew)
+
+
+def _cut_short(harness: Harness) -> list[Problem]:
+    if len(harness.profiles) <= MAX_PROFILES and len(harness.sessions) <= MAX_SESSIONS:
+        return []
+    message = f"Only {MAX_PROFILES} profiles and {MAX_SESSIONS} sessions of a host are shown"
+    return [Problem(source="hosts", message=message, hint="Its alerts are not affected.", profile=None)]
+
+
+def _check(taken: Report) -> None:
+    month = taken.usage.month
+    if not taken.profiles or len(taken.usage.days) != WEEK or (month and not 1 <= len(month.days) <= 31):
+        raise ShapeError("a list has the wrong length")
+    if month and month.budget_usd is not None and month.budget_usd < 0.01:
+        raise ShapeError("a number is out of range")
+    if not all(problem.message and problem.hint for problem in taken.problems):
+        raise ShapeError("a problem has no words")
+    required = [row.turn.since for row in taken.sessions if row.turn]
+    required += [row.missed.at for row in taken.sessions if row.missed]
+    if None in required:
+        raise ShapeError("a time is missing")
+
+
+def _cleaned(value: Any, name: str, skew: float) -> Any:
+    """`name` is that of the field that holds the value."""
+    if name == "pid":
+        return None
+    if value is None or isinstance(value, bool):
+        return value
+    if shapes.is_record(value):
+        return type(value)(*(_cleaned(getattr(value, field), field, skew) for field in value._fields))
+    if isinstance(value, list):
+        return [_cleaned(item, name, skew) for item in value]
+    if name in _TIMES:
+        return values.iso(values.epoch(_moment(value) + skew))
+    if name == "date":
+        _check_date(value)
+    if isinstance(value, str):
+        return values.text(value)
+    if not 0 <= value <= values.MAX_COUNT:
+        raise ShapeError("a number is out of range")
+    return value
+
+
+def _check_date(text: str) -> None:
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", text, re.ASCII):
+        raise ShapeError("a date is malformed")
+    _moment(text)
+
+
+def _moment(time: str | None) -> float:
+    """However wrong the clock: a machine with no battery may start in 1970."""
+    try:
+        return datetime.fromisoformat(time or "").timestamp()
+    except (ValueError, OverflowError):
+        raise ShapeError("a time is malformed") from None

@@ -1,0 +1,135 @@
+"""The status object. Each field is in status.schema.json under its camelCase name."""
+
+from typing import Any
+
+from ..base import values
+from ..base.survey import Problem
+from ..base.tuples import NamedTuple
+from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
+from ..probes.companion import Bell
+from ..probes.cron.jobs import Job
+from .alerts.items import Item
+from .gateways import Gateway
+from .sessions import Session
+from .setup import Setup
+from .usage import Usage
+
+SCHEMA_VERSION = 1
+
+
+class Profile(NamedTuple):
+    name: str
+    model: str | None
+    provider: str | None
+    gateway: Gateway
+    paused: bool
+    companion: Presence
+    companion_outdated: bool = False
+    session_count: int | None = None
+
+
+class Omitted(NamedTuple):
+    """How many each cap has left out. Hidden items are not counted."""
+
+    attention: int = 0
+    problems: int = 0
+    cron: int = 0
+    platforms: int = 0
+    models: int = 0  # of the month
+
+    def plus(self, other: "Omitted") -> "Omitted":
+        return Omitted(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+
+class Host(NamedTuple):
+    """Another machine, as it last reported."""
+
+    name: str
+    fresh: bool
+    received_at: str | None
+    state: HostState
+    version: str
+    private: bool
+    profiles: list[Profile]
+    sessions: list[Session]
+    cron: list[Job]
+    usage: Usage
+    problems: list[Problem]
+    omitted: Omitted
+    setup: Setup | None
+
+    def profile_note(self, profile: str) -> str:
+        return profile if len(self.profiles) > 1 else ""
+
+
+class Harness(NamedTuple):
+    """A field that is added here needs a default, so that an earlier release's output can still be read."""
+
+    schema_version: int
+    generated_at: str | None
+    problems: list[Problem]
+    state: State
+    nodes_source: Origin
+    model_source: Origin
+    session_source: Origin
+    record_updated_at: str | None
+    profile: str
+    paused: bool
+    update_available: bool | None
+    bell: Bell | None
+    profiles: list[Profile]
+    sessions: list[Session]
+    usage: Usage
+    cron: list[Job]
+    attention: list[Item]
+    private: bool = False
+    own_bell: str | None = None
+    omitted: Omitted = Omitted()
+    setup: Setup | None = None
+    here: bool = True  # this machine has a Hermes, or signs of one
+    hosts: list[Host] = []  # noqa: RUF012 - a record is never changed
+
+    def time(self) -> float:
+        return values.epoch(self.generated_at) or 0
+
+    def is_after(self, moment: float, now: float) -> bool:
+        """A moment in the future dates from before the clock was set back."""
+        return self.time() > moment or moment > now
+
+    def shown_items(self) -> list[Item]:
+        return [item for item in self.attention if not item.hidden]
+
+    def hideable_ids(self) -> list[str]:
+        return [each.id for each in self.hideables()]
+
+    def hideables(self) -> list[Item | Setup]:
+        notes = [self.setup, *(host.setup for host in self.hosts)]
+        return [*self.attention, *filter(None, notes)]
+
+    def item_count(self) -> int:
+        return len(self.shown_items()) + self.omitted.attention
+
+    def profile_note(self, profile: str) -> str:
+        """A profile is worth naming only where there are several."""
+        return profile if len(self.profiles) > 1 else ""
+
+    def host(self, name: str | None) -> Host | None:
+        return next((host for host in self.hosts if host.name == name), None)
+
+    def item_profile_note(self, item: Item) -> str:
+        return (self.host(item.host) or self).profile_note(item.profile)
+
+
+class Status(NamedTuple):
+    foreign: dict[str, Any]  # the record, whose fields lie beneath these
+    installed: bool
+    version: str
+    gateway_state: UnitState
+    active_model: str
+    current_session_id: str
+    current_session_title: str
+    hermes_node_available: bool
+    nodes: dict[str, dict[str, Any]]
+    nodes_online: int
+    nodes_total: int
+    harness: Harness

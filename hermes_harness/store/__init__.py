@@ -1,0 +1,1 @@
+"""What Hermes Harness itself has written: one module for each versioned file."""
