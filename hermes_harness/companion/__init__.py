@@ -34,7 +34,7 @@ HOOKS = (
 def register(ctx: Any) -> None:
     # This file is <home>/plugins/hermes-harness/__init__.py. A gateway may have no environment to go by.
     plugin = os.path.dirname(os.path.abspath(__file__))
-    publisher = _publisher(*_whereabouts(plugin))
+    publisher = _publisher(*_folder_and_profile(plugin))
     # Hermes warns of a hook that it does not know. A plugin host cannot tell, but is new enough.
     known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", HOOKS)
     for hook in HOOKS:
@@ -42,8 +42,8 @@ def register(ctx: Any) -> None:
             ctx.register_hook(hook, _observer(hook, publisher))
 
 
-def _whereabouts(plugin: str) -> tuple[str, str]:
-    """The state folder and the profile's name."""
+def _folder_and_profile(plugin: str) -> tuple[str, str]:
+    """Return the state folder and the profile's name."""
     home = os.path.dirname(os.path.dirname(plugin))
     parent, name = os.path.split(home)
     shared = os.path.join(os.path.dirname(parent), NAME)
@@ -58,9 +58,12 @@ def _whereabouts(plugin: str) -> tuple[str, str]:
 
 
 def _publisher(folder: str, profile: str) -> Publisher:
-    """A reload of the plugins imports these modules anew, so what must outlast it is kept outside them."""
-    keeper = sys.modules.setdefault("_hermes_harness_2", ModuleType("_hermes_harness_2"))
-    publishers: dict[tuple[str, str], Publisher] = vars(keeper).setdefault("publishers", {})
+    """Return this process's one publisher for the profile.
+
+    A reload of the plugins imports these modules anew, so it is kept in a module of its own.
+    """
+    lasting = sys.modules.setdefault("_hermes_harness_2", ModuleType("_hermes_harness_2"))
+    publishers: dict[tuple[str, str], Publisher] = vars(lasting).setdefault("publishers", {})
     if (folder, profile) not in publishers:
         publishers[folder, profile] = Publisher(folder, profile)
     return publishers[folder, profile]

@@ -1,16 +1,18 @@
-"""Follows Hermes's hooks to the state of each session. In memory only; a method per hook.
+"""Follows Hermes's hooks to the state of each session. It keeps all in memory, and has a method per hook.
 
-It errs toward telling: a wait is recorded whatever is known of its turn, and only evidence ends a turn.
+A wait is recorded whatever is known of its turn, and only evidence ends a turn: a lost approval costs more
+than a needless one.
 """
 
 import threading
 import time
 from typing import Any
 
-from .turn import Event, Turn, Wait, label
+from .turn import Event, Turn, label
+from .waits import Request, Wait, Waits
 
 MAX_TURNS = 200
-MAX_WAITS = 1000
+MAX_SUBAGENTS = 1000
 MAX_TOOLS = 32
 MAX_ID = 300
 NEWS_SECONDS = 24 * 3600
@@ -23,9 +25,9 @@ _LEAST_PRESSING_FIRST = ("interrupted", "finished", "working", "failed")
 
 class Lifecycle:
     def __init__(self) -> None:
-        self.dropped_at: float | None = None  # when a limit last cost something that was news
+        self._dropped_at: float | None = None  # when the limit last cost a turn that was news
         self._turns: dict[str, Turn] = {}  # each session's latest, and its subagents'; oldest first
-        self._waits: dict[tuple[str, str], Wait] = {}  # by session and kind
+        self._waits = Waits()
         self._owners: dict[str, str] = {}  # a subagent's session to the user's
         self._thread = threading.local()  # the turn that this thread last worked on
 
@@ -53,56 +55,57 @@ class Lifecycle:
         owner = self._owners.get(parent, parent)
         if self._own_turn(owner):
             self._owners[_text(event, "child_session_id")] = owner
-        if len(self._owners) > MAX_WAITS:
+        if len(self._owners) > MAX_SUBAGENTS:
             del self._owners[next(iter(self._owners))]
 
     def post_api_request(self, event: Event) -> None:
         if turn := self._find(event):
-            turn.recover(event)
+            turn.note_reply(event)
 
     def api_request_error(self, event: Event) -> None:
         if turn := self._find(event):
-            turn.err(event)
+            turn.note_error(event)
 
     def pre_tool_call(self, event: Event) -> None:
         if key := _turn_key(event):
             self._thread.key = key
-        if (
-            (turn := self._find(event))
-            and (name := label(event.get("tool_name")))
-            and len(turn.tools) < MAX_TOOLS
-        ):
-            turn.tools[_text(event, "tool_call_id")] = name
-        if event.get("tool_name") == "clarify":
-            self._begin_wait("question", event, _text(event, "tool_call_id"))
+        turn = self._find(event)
+        tool = label(event.get("tool_name"))
+        if turn and tool and len(turn.tools) < MAX_TOOLS:
+            turn.tools[_call(event)] = tool
+        if tool == "clarify":
+            self._waits.begin(self._request("question", event)._replace(call=_call(event)))
 
     def post_tool_call(self, event: Event) -> None:
         if turn := self._find(event):
-            turn.tools.pop(_text(event, "tool_call_id"), None)
-        if event.get("tool_name") == "clarify":
-            self._end_wait("question", event, _text(event, "tool_call_id"))
-        # An approval that could not be sent to the user gets no response.
-        self._end_wait("approval", event, _text(event, "tool_call_id"))
+            turn.tools.pop(_call(event), None)
+        # Any other tool ends its approval, which gets no response if it could not be sent to the user.
+        self._end_call("question" if event.get("tool_name") == "clarify" else "approval", event)
 
     def pre_approval_request(self, event: Event) -> None:
-        # On the "smart" surface a model gives the verdict, and nobody waits.
-        if event.get("surface") != "smart":
-            self._begin_wait("approval", event, _text(event, "tool_call_id"))
+        if _asks_a_person(event):
+            self._waits.begin(self._request("approval", event)._replace(call=_call(event)))
 
     def post_approval_response(self, event: Event) -> None:
-        if event.get("surface") != "smart":
-            self._end_wait("approval", event, _text(event, "tool_call_id"))
+        if _asks_a_person(event):
+            self._end_call("approval", event)
 
     def on_human_input_request(self, event: Event) -> None:
         if kind := _HUMAN_INPUT.get(_text(event, "kind")):
-            self._begin_wait(kind, event, _text(event, "request_id"))
+            self._waits.begin(self._request(kind, event)._replace(input_id=_text(event, "request_id")))
 
     def on_human_input_resolved(self, event: Event) -> None:
-        if kind := _HUMAN_INPUT.get(_text(event, "kind")):
-            self._end_wait(kind, event, _text(event, "request_id"))
+        """End a wait that only this hook has reported.
+
+        One that a tool's hook has reported too ends with that hook. The two share no id, so approvals that
+        come at the same moment may have been paired crosswise.
+        """
+        input_id = _text(event, "request_id")
+        wait = self._waits.end_oldest(lambda request: request.input_id == input_id and request.call is None)
+        self._note_outcome(wait, _text(event, "outcome"))
 
     def on_session_end(self, event: Event) -> None:
-        """Despite its name, the end of one turn."""
+        """End one turn, which is what this hook means despite its name."""
         turn = self._find(event)
         if turn and event.get("interrupted"):
             turn.end("interrupted")
@@ -112,11 +115,11 @@ class Lifecycle:
 
     def on_session_finalize(self, event: Event) -> None:
         session = _text(event, "session_id")
-        self._waits = {key: wait for key, wait in self._waits.items() if wait.session != session}
+        self._waits.end_all(lambda request: request.session == session)
         self._close([turn for turn in self._turns.values() if turn.session == session])
 
     def at_exit(self) -> None:
-        self._waits.clear()
+        self._waits.open.clear()
         self._close(list(self._turns.values()))
 
     def is_watching(self) -> bool:
@@ -125,26 +128,32 @@ class Lifecycle:
     def last_error_at(self) -> float:
         return max((turn.erred_at or 0 for turn in self._turns.values()), default=0)
 
+    def dropped_at(self) -> float | None:
+        """Return when a limit last cost a wait, or a turn that was news."""
+        return max(filter(None, [self._dropped_at, self._waits.dropped_at]), default=None)
+
     def settle(self) -> None:
+        """End the turns that Hermes has left without firing a hook."""
         for turn in [turn for turn in self._turns.values() if turn.is_watched()]:
             turn.settle()
             if turn.state != "working":
                 self._turn_is_over(turn.key)
 
     def snapshot(self) -> list[dict[str, Any]]:
-        return [turn.entry() for turn in self._turns.values()] + [
-            wait.entry() for wait in self._waits.values()
-        ]
+        turns = [turn.entry() for turn in self._turns.values()]
+        return turns + [wait.entry() for wait in self._waits.open]
 
     def _find(self, event: Event) -> Turn | None:
-        """Before 0.16 no hook names its turn, and tools and approvals may not name their session either."""
+        """Return the turn that a hook is about.
+
+        Before 0.16 no hook names its turn, and tools and approvals may not name their session either.
+        """
         if turn_id := _text(event, "turn_id"):
             return self._turns.get(turn_id)
         if session := _text(event, "session_id"):
             return self._own_turn(session)
-        return self._own_turn(_text(event, "session_key")) or self._turns.get(
-            getattr(self._thread, "key", "")
-        )
+        this_threads = self._turns.get(getattr(self._thread, "key", ""))
+        return self._own_turn(_text(event, "session_key")) or this_threads
 
     def _own_turn(self, session: str) -> Turn | None:
         return next(
@@ -156,52 +165,48 @@ class Lifecycle:
         return turn.platform if turn else ""
 
     def _session_of(self, event: Event) -> str:
-        """A turn id starts with its session's. A session key is the id, except in a gateway."""
+        """Return the id of the user's session that a hook is about."""
         if turn := self._find(event):
             return turn.session
+        # A turn's id starts with its session's. A session key is the session's id, except in a gateway.
         key = _text(event, "session_key")
         named = _text(event, "session_id") or _text(event, "turn_id").partition(":")[0]
         session = named or (key if key and ":" not in key else "unknown")
         return self._owners.get(session, session)
 
-    def _begin_wait(self, kind: str, event: Event, report: str) -> None:
+    def _request(self, kind: str, event: Event) -> Request:
         session = self._session_of(event)
         turn = self._find(event)
-        platform = self._platform_of(session) or _text(event, "platform")
-        wait = self._waits.setdefault((session, kind), Wait(kind, session, platform, turn))
-        wait.reason = wait.reason or _rule(event)
-        wait.reports[report] = turn.key if turn else _turn_key(event)
-        if len(self._waits) > MAX_WAITS:
-            del self._waits[next(iter(self._waits))]
-            self.dropped_at = time.time()
+        return Request(
+            kind=kind,
+            session=session,
+            turn=turn.key if turn else _turn_key(event),
+            session_key=_text(event, "session_key"),
+            platform=self._platform_of(session) or _text(event, "platform"),
+            turn_started_at=turn.started_at if turn else None,
+            reason=_rule(event),
+        )
 
-    def _end_wait(self, kind: str, event: Event, report: str) -> None:
-        wait = self._waits.get((self._session_of(event), kind))
-        if wait and wait.reports.pop(report, None) is not None:
-            wait.outcome = wait.outcome or _text(event, "choice") or _text(event, "outcome")
-            if not wait.reports and (turn := self._own_turn(wait.session)):
-                turn.note(wait)
-            self._drop_ended_waits()
+    def _end_call(self, kind: str, event: Event) -> None:
+        """End the wait of the hook's tool call. Some models number their calls anew in each turn."""
+        ended = (kind, self._request(kind, event).turn, _call(event))
+        wait = self._waits.end_oldest(lambda request: (request.kind, request.turn, request.call) == ended)
+        self._note_outcome(wait, _text(event, "choice"))
 
-    def _drop_ended_waits(self) -> None:
-        self._waits = {key: wait for key, wait in self._waits.items() if wait.reports}
+    def _note_outcome(self, wait: Wait | None, outcome: str) -> None:
+        if wait and (turn := self._own_turn(wait.request.session)):
+            turn.note_ended_wait(wait, outcome)
 
     def _turn_is_over(self, key: str) -> None:
-        for wait in self._waits.values():
-            wait.reports = {report: turn for report, turn in wait.reports.items() if turn != key}
-        self._drop_ended_waits()
+        self._waits.end_all(lambda request: request.turn == key)
         if key in self._turns and self._turns[key].delegated:
             del self._turns[key]
 
     def _forget_last_turn(self, session: str) -> None:
-        """A new prompt ends all that the session did before, but for its subagents in the background."""
+        """End all that the session did before its new prompt, but for its subagents in the background."""
         if last := self._own_turn(session):
             del self._turns[last.key]
-        subagents = {turn.key for turn in self._turns.values() if turn.delegated}
-        for wait in self._waits.values():
-            if wait.session == session:
-                wait.reports = {report: turn for report, turn in wait.reports.items() if turn in subagents}
-        self._drop_ended_waits()
+        self._waits.end_all(lambda request: request.session == session and request.turn not in self._turns)
 
     def _close(self, turns: list[Turn]) -> None:
         self.settle()
@@ -211,19 +216,31 @@ class Lifecycle:
     def _trim_turns(self) -> None:
         if len(self._turns) <= MAX_TURNS:
             return
+        least_pressing = min(self._turns.values(), key=_pressure)
+        del self._turns[least_pressing.key]
+        if _is_news(least_pressing):
+            self._dropped_at = time.time()
 
-        def is_news(turn: Turn) -> bool:
-            return (
-                bool(turn.state in ("working", "failed") or turn.waited)
-                and time.time() - turn.since < NEWS_SECONDS
-            )
 
-        least = min(
-            self._turns.values(), key=lambda turn: (is_news(turn), _LEAST_PRESSING_FIRST.index(turn.state))
-        )
-        del self._turns[least.key]
-        if is_news(least):
-            self.dropped_at = time.time()
+def _pressure(turn: Turn) -> tuple[bool, int]:
+    return _is_news(turn), _LEAST_PRESSING_FIRST.index(turn.state)
+
+
+def _is_news(turn: Turn) -> bool:
+    may_need_user = turn.state in ("working", "failed") or bool(turn.waited)
+    return may_need_user and time.time() - turn.since < NEWS_SECONDS
+
+
+def _asks_a_person(event: Event) -> bool:
+    """Return whether an approval has a prompt of its own.
+
+    On the "smart" surface a model gives the verdict. A coalesced one shares an identical command's prompt.
+    """
+    return event.get("surface") != "smart" and not event.get("coalesced")
+
+
+def _call(event: Event) -> str:
+    return _text(event, "tool_call_id")
 
 
 def _text(event: Event, name: str) -> str:
@@ -232,7 +249,10 @@ def _text(event: Event, name: str) -> str:
 
 
 def _rule(event: Event) -> str | None:
-    """Hermes's own rules have fixed labels. A plugin's key may hold anything, so only its kind is kept."""
+    """Return the label of the rule that asks for an approval.
+
+    Hermes's own rules have fixed labels. A plugin's key may hold anything, so only its kind is kept.
+    """
     key = _text(event, "pattern_key")
     kind, _, rest = key.partition(":")
     return label(kind if rest and kind != "tirith" and " " not in kind else key)

@@ -45,7 +45,7 @@ class Publisher:
             getattr(self._lifecycle, hook)(event)
 
     def _after_fork(self) -> None:
-        """The parent's turns, thread, locks and file are not the child's."""
+        """Start afresh in a child process: the turns, thread, locks and file are the parent's."""
         self._file.disown()
         self._begin()
 
@@ -65,10 +65,10 @@ class Publisher:
         with self._writing:
             with self._lock:
                 self._lifecycle.settle()
-                state = {"turns": self._lifecycle.snapshot(), "droppedAt": self._lifecycle.dropped_at}
+                state = {"turns": self._lifecycle.snapshot(), "droppedAt": self._lifecycle.dropped_at()}
             if state != self._written:
                 self._file.write(state)
-                if _gist(state) != _gist(self._written):
+                if _waking_part(state) != _waking_part(self._written):
                     self._file.ring()
                 self._written = state
 
@@ -95,6 +95,6 @@ class Publisher:
                 self._file.retire()
 
 
-def _gist(state: dict[str, Any]) -> list[object]:
-    """What is worth a ring. Each costs a refresh, which a tool call or a retry is not worth."""
+def _waking_part(state: dict[str, Any]) -> list[object]:
+    """Return the part of the state whose change wakes the widget. A tool call is not worth a refresh."""
     return [(turn["session"], turn["state"], turn["since"], turn.get("closedAt")) for turn in state["turns"]]

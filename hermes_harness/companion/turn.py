@@ -1,4 +1,4 @@
-"""One turn of a conversation, and one wait for a person."""
+"""One turn of a conversation: its state, its last error, and the waits in it that were not granted."""
 
 import gc
 import os
@@ -7,11 +7,14 @@ import time
 from types import FrameType
 from typing import Any
 
+from .waits import Wait
+
 Event = dict[str, Any]
 
 # When its retries are spent Hermes gives up at once, or else waits much longer than this to start over.
 GIVING_UP_SECONDS = 2
 MAX_LABEL = 80
+SHORTEST_TIMEOUT_SECONDS = 0.5  # a wait that ended sooner was refused by a rule
 _TIMEOUTS = ("timeout", "timed_out")
 _FOR_GOOD = 24 * 3600
 _WITHOUT_BACKOFF = ("context_overflow", "payload_too_large")
@@ -36,8 +39,8 @@ class Turn:
         self.waited: dict[str, dict[str, Any]] = {}  # of each kind, the longest that may have run out
         self._frame = _conversation_frame()
 
-    def err(self, event: Event) -> None:
-        """A retry or a fallback model may yet save the turn, so the verdict waits for its end."""
+    def note_error(self, event: Event) -> None:
+        """Record a failed request. It ends nothing, since a retry or a fallback model may save the turn."""
         self.erred_at = time.time()
         self.reason = label(event.get("reason"))
         tries = (event.get("retry_count") or 0) + 1
@@ -48,7 +51,7 @@ class Turn:
         else:
             self.fails_until = 0
 
-    def recover(self, event: Event) -> None:
+    def note_reply(self, event: Event) -> None:
         tokens = (event.get("usage") or {}).get("prompt_tokens")
         limit = event.get("context_length")
         if isinstance(tokens, int):
@@ -63,31 +66,30 @@ class Turn:
         self.tools.clear()
         self._frame = None
 
-    def note(self, wait: "Wait") -> None:
-        """Only the reader knows the time allowed, and with it whether a wait of this length ran out."""
+    def note_ended_wait(self, wait: Wait, outcome: str) -> None:
+        """Keep, of each kind, the wait that most likely ran out.
 
-        def length(waited: dict[str, Any]) -> tuple[bool, float]:
-            return waited["timedOut"], 0 if waited["timedOut"] else waited["until"] - waited["since"]
-
-        waited = {
-            "since": wait.since,
-            "until": time.time(),
-            "timedOut": wait.outcome in _TIMEOUTS,
-            "reason": wait.reason,
-        }
-        is_longest = wait.kind not in self.waited or length(waited) >= length(self.waited[wait.kind])
-        if (
-            wait.outcome in (*_TIMEOUTS, "deny", "")
-            and is_longest
-            and (waited["timedOut"] or length(waited)[1] >= 0.5)
-        ):
-            self.waited[wait.kind] = waited
+        Only the reader knows the time allowed, and so whether a wait of that length did run out.
+        """
+        timed_out = outcome in _TIMEOUTS
+        seconds = wait.seconds()
+        may_have_run_out = outcome in ("deny", "") and seconds >= SHORTEST_TIMEOUT_SECONDS
+        kept = self.waited.get(wait.request.kind)
+        is_likelier = kept is None or (not kept["timedOut"] and seconds >= kept["seconds"])
+        if timed_out or (may_have_run_out and is_likelier):
+            self.waited[wait.request.kind] = {
+                "since": wait.since,
+                "until": time.time(),
+                "seconds": seconds,
+                "timedOut": timed_out,
+                "reason": wait.request.reason,
+            }
 
     def is_watched(self) -> bool:
         return self._frame is not None
 
     def settle(self) -> None:
-        """Hermes leaves a turn by many paths that fire no hook: a refused request, an interrupted retry."""
+        """End the turn if Hermes has left it with no hook, as on a refused request or an interrupt."""
         if self._frame is not None and _has_returned(self._frame):
             self.end("failed" if time.time() <= self.fails_until else "interrupted")
 
@@ -114,45 +116,21 @@ class Turn:
         return entry
 
 
-class Wait:
-    """Several hooks may report one wait, so it lasts until each has reported its end."""
-
-    def __init__(self, kind: str, session: str, platform: str, turn: Turn | None) -> None:
-        self.kind = kind
-        self.session = session
-        self.platform = platform
-        self.since = time.time()
-        self.started_at = turn.started_at if turn else self.since
-        self.reason: str | None = None  # Hermes's label for the rule that asks
-        self.outcome = ""
-        self.reports: dict[str, str] = {}  # each report's id, and its turn's key
-
-    def entry(self) -> dict[str, Any]:
-        return {
-            "session": self.session,
-            "platform": self.platform,
-            "state": "approval" if self.kind == "approval" else "question",
-            "since": self.since,
-            "startedAt": self.started_at,
-            "reason": self.reason,
-            "cause": "password" if self.kind == "password" else None,
-        }
-
-
 def label(value: object) -> str | None:
     return value[:MAX_LABEL] if isinstance(value, str) and value else None
 
 
 def _approvals_are_off(session: str, platform: str) -> bool | None:
-    """By `--yolo` or `/yolo`. The second goes by a key that only in a terminal is the session's id."""
+    """Return whether `--yolo` or `/yolo` has turned approvals off; None if that cannot be told."""
     if os.environ.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on"):
         return True
+    # `/yolo` goes by a key that is the session's id only in a terminal.
     ask = getattr(sys.modules.get("tools.approval"), "is_session_yolo_enabled", None)
     return bool(ask(session)) if ask and platform in ("cli", "tui") else None
 
 
 def _conversation_frame() -> FrameType | None:
-    """The call that lasts as long as the turn, if Hermes runs the hook from within it, as before 0.21."""
+    """Return the call that lasts as long as the turn, if this hook runs within it, as before 0.21."""
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_code.co_name != "run_conversation":
         frame = frame.f_back
@@ -160,5 +138,5 @@ def _conversation_frame() -> FrameType | None:
 
 
 def _has_returned(frame: FrameType) -> bool:
-    """CPython hands a frame to the garbage collector when its call is over. Asking changes nothing."""
+    # CPython hands a frame to the garbage collector when its call is over. Asking changes nothing.
     return gc.is_tracked(frame)
