@@ -52,10 +52,11 @@ class Entry(Generic[T]):
 
 
 def bell(env: Environment) -> str:
-    """The file that the views watch, to show an act of `hermes-harness` at once."""
+    """Return the path of the file that the views watch, to poll at once after an act of `hermes-harness`."""
     return f"{env.cache}/bell"
 
 
 def ring(env: Environment) -> None:
+    """Make the views poll at once."""
     with suppress(OSError):
         safe_io.touch(bell(env))

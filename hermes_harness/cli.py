@@ -1,4 +1,4 @@
-"""hermes-status: arguments in, one view out."""
+"""hermes-status: reads the arguments, and prints one view of the status."""
 
 import io
 import os
@@ -94,7 +94,8 @@ def _dollars(text: str) -> float:
 
 
 def _given(argv: Sequence[str]) -> dict[str, str]:
-    """Each flag with its value. The widget's poll is spared even the import of getopt."""
+    """Return each flag with its value."""
+    # The widget's poll is spared the import of getopt.
     if all(word in ("--skip-nodes", "--private") or word.startswith("--budget=") for word in argv):
         return {flag: value for flag, _, value in (word[2:].partition("=") for word in argv)}
     import getopt
@@ -141,7 +142,7 @@ def _renderer(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
 
 
 def _view(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
-    """Only the view that is asked for is imported."""
+    """Return the function that renders the view, and import only that one."""
     if "doctor" in arguments.flags:
         from .views import doctor
 

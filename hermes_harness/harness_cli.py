@@ -1,6 +1,7 @@
 """hermes-harness: the command for everything that acts."""
 
 import io
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -91,10 +92,7 @@ def _parser() -> Parser:
 
 
 def _status(env: Environment, profile: str | None = None, session: str | None = None) -> Status:
-    """The selected profile stays Hermes's own choice.
-
-    A notifier, which must be quick, is spared this import.
-    """
+    """Return the status that an act needs. `profile` is only checked, and `session` is listed however old."""
     from .probes import profiles
     from .status import Options, collect
 
@@ -141,7 +139,7 @@ def _new(env: Environment, args: Namespace) -> None:
 
 
 def _find(env: Environment, args: Namespace) -> None:
-    """What the other profiles have found is printed even if one could not be searched."""
+    """Print the matches, and then fail if a profile could not be searched."""
     from .rules.privacy import mask
     from .search import find
     from .views import found
@@ -154,13 +152,14 @@ def _find(env: Environment, args: Namespace) -> None:
 
 
 def _notify(_env: Environment, args: Namespace) -> int:
+    from .acts.notify.notifier import Notifier
     from .acts.notify.stream import Stream
 
-    stream = Stream(args.mode, _complain)
+    stream = Stream(Notifier(args.mode, os.path.abspath(sys.argv[0])), _complain)
     stream.follow(sys.stdin.fileno())
-    if stream.waiting:
-        print(f"Notices left for the next call: {stream.waiting}")
-    return 1 if stream.failure else 0
+    if stream.outcome.waiting:
+        print(f"Notices left for the next call: {stream.outcome.waiting}")
+    return 1 if stream.fault else 0
 
 
 def _receive(env: Environment, args: Namespace) -> int:
@@ -176,10 +175,10 @@ def _forget(env: Environment, args: Namespace) -> None:
 
 
 def _toast_if_unread(env: Environment, args: Namespace, message: str) -> None:
-    """From a key or a click, nobody reads what is printed."""
+    """Send the message as a toast if there is no terminal, as when a key or a click runs the command."""
     if getattr(args, "toast", False) and not sys.stderr.isatty():
         with suppress(ActError, SourceError):
-            toasts.send(env, toasts.Toast("Hermes", message))
+            toasts.send(env, toasts.Message("Hermes", message))
 
 
 def _complain(message: str) -> None:

@@ -40,7 +40,7 @@ _running: set[int] = set()
 
 
 def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
-    """A regular file of at most `limit` bytes. A symlink must lead to a file of the user's or root's."""
+    """Read a regular file of at most `limit` bytes. A symlink must lead to the user's or root's file."""
     with _opened(path, follow=follow) as file:
         if file is None:
             return None
@@ -51,7 +51,7 @@ def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
 
 
 def read_tail(path: str, limit: int) -> bytes | None:
-    """The last `limit` bytes of a regular file."""
+    """Read the last `limit` bytes of a regular file."""
     with _opened(path) as file:
         if file is None:
             return None
@@ -60,7 +60,7 @@ def read_tail(path: str, limit: int) -> bytes | None:
 
 
 def is_locked(path: str) -> bool:
-    """Whether a process holds this lock file of our own."""
+    """Return whether a process holds this lock file of our own."""
     with suppress(SourceError), _opened(path, follow=False) as file:
         if file is not None:
             import fcntl
@@ -81,7 +81,7 @@ def read_text(path: str, limit: int, *, follow: bool = True) -> str | None:
 
 
 def read_json(path: str, limit: int, *kinds: type, follow: bool = True, finite: bool = False) -> Any:
-    """A JSON document whose top level is one of `kinds`. Python writes NaN, which `finite` refuses."""
+    """Read a JSON document whose top level is one of `kinds`. `finite` refuses NaN and infinity."""
     source = read_text(path, limit, follow=follow)
     if source is None:
         return None
@@ -120,7 +120,7 @@ def modified_at(path: str) -> float | None:
 
 
 def fingerprint(path: str) -> str:
-    """A value that changes whenever the file does."""
+    """Return a value that changes whenever the file does."""
     try:
         info = os.stat(path)
     except OSError as error:
@@ -129,7 +129,7 @@ def fingerprint(path: str) -> str:
 
 
 def write_bytes(path: str, data: bytes) -> None:
-    """Replaces a file in one step, private to the user. Raises OSError."""
+    """Replace a file in one step, private to the user. Raises OSError."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
@@ -146,25 +146,49 @@ def write_json(path: str, document: object) -> None:
 
 
 def touch(path: str) -> None:
-    """Opens a file for writing and closes it, which a watcher sees. Raises OSError."""
-    os.close(_open_own(path))
+    """Open a file for writing and close it, which a watcher sees. Raises OSError."""
+    os.close(_open_own(path, os.O_TRUNC))
+
+
+def is_private_folder(path: str) -> bool:
+    """Return whether the path is a folder, not a symlink, that only this user can enter."""
+    with suppress(OSError):
+        info = os.lstat(path)
+        return stat.S_ISDIR(info.st_mode) and info.st_uid == os.geteuid() and not info.st_mode & 0o077
+    return False
+
+
+def make_private_folder(path: str) -> None:
+    """Make a folder in a place that others may write too. Raises OSError if one of theirs is there."""
+    with suppress(FileExistsError):
+        os.mkdir(path, 0o700)
+    if not is_private_folder(path):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
 
 
 @contextmanager
-def locked(path: str) -> Iterator[None]:
-    """Waits for a lock file of our own, and holds it. Raises OSError."""
+def locked(path: str, seconds: float = math.inf) -> Iterator[None]:
+    """Hold a lock file of our own. Raises BlockingIOError after waiting so long, or another OSError."""
     import fcntl
 
     descriptor = _open_own(path)
+    deadline = time.monotonic() + seconds
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.005)
         yield
     finally:
         os.close(descriptor)
 
 
 def lines(descriptor: int, limit: int, patience: Callable[[], float | None]) -> Iterator[bytes | None]:
-    """A stream's lines, less blank ones. None after `patience()` silent seconds.
+    """Yield a stream's lines, less blank ones, and None after `patience()` silent seconds.
 
     A line that reaches `limit` bytes is given at once, cut there, since it may never end.
     """
@@ -189,7 +213,7 @@ def lines(descriptor: int, limit: int, patience: Callable[[], float | None]) -> 
 
 @contextmanager
 def database(path: str) -> Iterator[sqlite3.Connection | None]:
-    """One short read-only snapshot of a database; None if it is absent or has no tables yet.
+    """Open one short read-only snapshot of a database; None if it is absent or has no tables yet.
 
     A read-write connection may delete a live writer's WAL when it closes, and an immutable one misses
     the rows in it. The file is never opened directly, since closing it would drop SQLite's locks.
@@ -225,7 +249,7 @@ def database(path: str) -> Iterator[sqlite3.Connection | None]:
 
 @contextmanager
 def time_permitting() -> Iterator[None]:
-    """For the last queries of a `database`. Its deadline ends them, and what was read before stands."""
+    """Let a `database`'s deadline end the queries in this block without an error."""
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -236,7 +260,7 @@ def time_permitting() -> Iterator[None]:
 def run(
     env: Environment, command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False
 ) -> tuple[int, bytes]:
-    """A command's exit status and output, with no shell and no stdin. Its process group ends with it.
+    """Run a command with no shell and no stdin. Return its exit status and output, and end its group.
 
     `timeout` leads the group, so the deadline holds even if this process is killed. posix_spawn
     saves importing subprocess, a tenth of a poll's cost.
@@ -268,7 +292,7 @@ def run(
 
 
 def ask(env: Environment, command: Sequence[str], seconds: float) -> str | None:
-    """What a command prints; None if it fails in any way."""
+    """Return what a command prints; None if it fails in any way."""
     with suppress(SourceError):
         status, output = run(env, command, seconds, MIB)
         return None if status else output.decode(errors="replace")
@@ -276,9 +300,9 @@ def ask(env: Environment, command: Sequence[str], seconds: float) -> str | None:
 
 
 def launch(env: Environment, command: Sequence[str], listen: float = 0) -> str:
-    """Starts a program that outlives this one.
+    """Start a program that outlives this one.
 
-    Gives what it prints first, if it does within `listen` seconds.
+    Return what it prints first, if it does within `listen` seconds.
     """
     reader, writer = os.pipe()
     actions: list[Any] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
@@ -301,20 +325,23 @@ def launch(env: Environment, command: Sequence[str], listen: float = 0) -> str:
 
 
 def write_terminal(path: str, text: str) -> None:
-    """Raises OSError."""
+    """Write to a terminal without making it ours. Raises OSError."""
     with open(os.open(path, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb", buffering=0) as terminal:
         terminal.write(text.encode())
 
 
 def exit_on_signals() -> None:
-    """Turns the signals that ask a program to end into an orderly exit, which ends its commands too."""
+    """Turn the signals that ask a program to end into an orderly exit, which ends its commands too."""
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def hasten_exit(status: int) -> None:
-    """Saves taking the interpreter apart, a twentieth of a poll's cost. Output must have been flushed."""
+    """Make the process exit without taking the interpreter apart, which is a twentieth of a poll's cost.
+
+    Output must have been flushed.
+    """
     # The last to be registered runs first. A thread on a stalled mount may outlive us, and must not hold the
     # pipe.
     atexit.register(os._exit, status)
@@ -350,9 +377,9 @@ def _target(path: str) -> str:
     return target
 
 
-def _open_own(path: str) -> int:
+def _open_own(path: str, flags: int = 0) -> int:
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK | flags, 0o600)
 
 
 def _end(leader: int) -> None:
@@ -363,13 +390,13 @@ def _end(leader: int) -> None:
 
 @atexit.register
 def _end_all() -> None:
-    """For an exit while another thread still waits for a command."""
+    """End the commands that other threads still wait for."""
     for leader in list(_running):
         _end(leader)
 
 
 def _drain(reader: int, leader: int, deadline: float, limit: int) -> bytes:
-    """Reads until the leader has ended: a child that it left behind may hold the pipe open for ever."""
+    """Read until the leader has ended: a child that it left behind may hold the pipe open for ever."""
     output = bytearray()
     pipe = select.poll()
     pipe.register(reader, select.POLLIN)

@@ -15,7 +15,7 @@ MAX_LETTERS = 200
 
 
 def find(env: Environment, typed: Sequence[str]) -> Status:
-    """A status whose sessions are the matches, and whose problems are those of the search."""
+    """Return a status whose sessions are the matches, and whose problems are those of the search."""
     words = _words(typed)
     survey = Survey(env)
     found = profiles.gather(survey, None)

@@ -1,41 +1,42 @@
 """Gathers the facts, judges them by the rules, and assembles the status object."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from . import cache
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.tuples import NamedTuple
-from .base.vocabulary import NO_COMPANION_ID
 from .probes import companion, home, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
-from .rules import caps, core_fields, gateways, schedule, sessions, setup, turns, usage
-from .rules.alerts import attention, lifecycle
-from .rules.alerts.items import Item
+from .rules import caps, core_fields, gateways, jobs, sessions, setup, turns, usage
+from .rules.alerts import attention, gateway_items, job_items, session_items, sources, task_items
+from .rules.alerts.items import Finding, Item
+from .rules.alerts.lifecycle import Alerts, Memory
+from .rules.alerts.sources import Unjudged
 from .rules.status_object import SCHEMA_VERSION, Harness, Host, Profile, Status
-from .store import hidden
+from .store import hidden, notices, waking
 
 
 class Facts(NamedTuple):
-    selected: str
-    folders: dict[str, str]
+    root: str | None  # None if the folder is not there
+    profiles: profiles.Profiles
     homes: dict[str, home.Home]
-    turns: list[companion.Turn]
+    recorded: companion.Recorded
     bell: companion.Bell | None
-    tasks: list[kanban.BlockedTask]
+    boards: kanban.Boards
     record: record.Record
-    hidden: hidden.Hidden
-    former_ids: set[str]
-    unseen: list[str]
+    memory: Memory
+    seconds_awake: float
     installed: bool
     version: str
     commit: str | None
     units: dict[str, units.Unit]
     has_node_program: bool
     nodes: nodes.Nodes | None
-    hosts: list[tuple[Host, list[Item]]]
+    hosts: list[Host]
+    host_findings: list[Finding]
     problems: list[Problem]
 
 
@@ -44,10 +45,13 @@ class Verdicts(NamedTuple):
     sessions: list[sessions.Session]
     jobs: list[Job]
     items: list[Item]
+    unjudged: list[str]
     usage: usage.Usage
 
 
 class Options(NamedTuple):
+    """What a caller may choose about a poll."""
+
     profile: str | None = None
     skip_nodes: bool = False
     asked_nodes: Reading[nodes.Nodes] | None = None  # an answer that the caller already has from hermes-node
@@ -57,16 +61,9 @@ class Options(NamedTuple):
 
 
 def collect(survey: Survey, options: Options) -> Status:
+    """Poll once, and return the status."""
     facts = gather(survey, options)
-    verdicts = judge(survey.env, facts, options.budget_usd)
-    if facts.former_ids and verdicts.items:
-        from .compat.former_ids import restored
-
-        items = restored(survey.env, verdicts.items, facts.former_ids, facts.folders, facts.turns)
-        verdicts = verdicts._replace(items=items)
-    status = assemble(survey.env, facts, verdicts)
-    lapsed = {item: since for item, since in facts.hidden.items() if lifecycle.is_over(item, status.harness)}
-    hidden.note_lapsed(survey.env, profiles.root(survey.env), lapsed)
+    status = assemble(survey.env, facts, judge(survey.env, facts, options.budget_usd))
     return status._replace(harness=caps.applied(status.harness))
 
 
@@ -82,69 +79,98 @@ def gather(survey: Survey, options: Options) -> Facts:
     unit_reading = units.gather(survey, found.folders, installed=hermes is not None)
     version = install.gather(survey, hermes)
 
-    reported = companion.gather(survey, root)
+    recorded = companion.gather(survey, root)
     request = state_db.Request(
-        busy=[turn.session_id for turn in reported if turns.worth_keeping(turn)],
+        busy=[turn.session_id for turn in recorded.turns if turns.worth_keeping(turn)],
         asked=options.keep,
         midnights=usage.midnights(env.now) if options.sums else [],
     )
     homes = home.gather(survey, found, request)
-    widget = hidden.gather_widget_memory(survey)
-    hidden_ids = hidden.gather(survey, root, widget)
+    hidden_alerts = hidden.gather(survey).alerts()
+    hosts, host_findings = _hosts(survey, hidden_alerts) if os.path.lexists(env.hosts) else ([], [])
     needs_commit = any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
-        selected=found.selected,
-        folders=found.folders,
+        root=root if os.path.isdir(root) else None,
+        profiles=found,
         homes=homes,
-        turns=reported,
+        recorded=recorded,
         bell=companion.bell(root),
-        tasks=kanban.gather(survey, root),
+        boards=kanban.gather(survey, root),
         record=record.gather(survey),
-        hidden=hidden_ids,
-        former_ids={*widget.hidden, *widget.notified} - {NO_COMPANION_ID},
-        unseen=_unseen(survey) if any(turn.state == "finished" for turn in reported) else [],
+        memory=notices.gather(survey).memory._replace(hidden=hidden_alerts),
+        seconds_awake=waking.seconds_awake(survey),
         installed=hermes is not None,
         version=version.value or "",
         commit=install.commit(hermes) if needs_commit else None,
         units=_with_attempts(survey, unit_reading.value or {}, homes),
         has_node_program=nodes.program(env) is not None,
         nodes=live_nodes.value,
-        hosts=_hosts(survey, hidden_ids) if os.path.lexists(env.hosts) else [],
+        hosts=hosts,
+        host_findings=host_findings,
         problems=survey.problems(),  # last, when every source has been read
     )
 
 
 def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     gateway_of = gateways.judge(env, facts.homes, facts.units)
-    listed = sessions.join(env, facts.homes, facts.turns, facts.unseen)
-    items = [*attention.of_sessions(listed), *attention.of_tasks(facts.tasks, list(facts.homes))]
-    jobs = []
-    for name, found in facts.homes.items():
-        items += attention.of_gateway(name, gateway_of[name])
-        items += schedule.of_jobs(name, found.schedule)
-        server = facts.homes[gateway_of[name].served_by or name]
-        excused = found.paused or gateways.is_new(env, server.gateway)
-        items += schedule.of_scheduler(env, name, found.schedule, gateway_of[name], excused=excused)
-        jobs += schedule.listed(found.schedule, gateway_of[name])
+    evidence = sessions.join(env, facts.homes, facts.recorded.turns)
+    listed = [sessions.describe(env, each, facts.memory.unseen) for each in evidence]
+    findings: list[Finding] = []
+    for its_evidence, session in zip(evidence, listed, strict=True):
+        findings += session_items.of_session(env, its_evidence, session)
+    findings += _findings_of_root(facts)
+    for name in facts.homes:
+        findings += _findings_of_profile(env, facts, name, gateway_of[name])
+    own_items = _under_stored_ids([each for each in findings if isinstance(each, Item)], facts)
     return Verdicts(
         profiles={name: _profile(found, gateway_of[name]) for name, found in facts.homes.items()},
         sessions=listed,
-        jobs=jobs,
-        items=items,
+        jobs=[
+            job
+            for name, found in facts.homes.items()
+            for job in jobs.listed(found.schedule, gateway_of[name])
+        ],
+        items=own_items + [each for each in facts.host_findings if isinstance(each, Item)],
+        unjudged=[each.source for each in findings + facts.host_findings if isinstance(each, Unjudged)],
         usage=usage.total(env.now, list(facts.homes.values()), budget_usd),
     )
 
 
+def _findings_of_root(facts: Facts) -> Iterator[Finding]:
+    """Run the rules for what all profiles share."""
+    yield from session_items.of_companion(facts.recorded)
+    yield from task_items.of_boards(facts.boards, list(facts.homes))
+    if not facts.profiles.is_complete:
+        yield Unjudged(sources.PROFILE_LIST)
+    if not facts.installed or not facts.profiles.is_complete:
+        yield Unjudged(sources.SETUP)
+
+
+def _findings_of_profile(
+    env: Environment, facts: Facts, name: str, gateway: gateways.Gateway
+) -> Iterator[Finding]:
+    """Run the rules for what each profile has."""
+    own = facts.homes[name]
+    server = facts.homes[gateway.served_by or name]
+    yield from session_items.of_home(own)
+    yield from gateway_items.of_gateway(name, gateway, own.gateway, facts.units.get(name, units.Unit()))
+    yield from gateway_items.of_platforms(name, gateway, server.gateway)
+    yield from job_items.of_jobs(name, own.schedule)
+    excused = own.paused or gateways.is_new(env, server.gateway)
+    yield from job_items.of_scheduler(
+        env, name, own.schedule, gateway, excused=excused, seconds_awake=facts.seconds_awake
+    )
+
+
 def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
-    selected = verdicts.profiles[facts.selected]
+    selected = verdicts.profiles[facts.profiles.selected]
     model_source, model = core_fields.model(selected.model, facts.record)
     session_source, session_id, session_title = core_fields.session(
         verdicts.sessions, selected.name, facts.record
     )
     nodes_source, shown_nodes = core_fields.nodes(facts.nodes, facts.record)
-    hosts = [host for host, _ in facts.hosts]
-    remote_items = [item for _, its_items in facts.hosts for item in its_items]
-    items = attention.ranked(verdicts.items + remote_items, facts.hidden)
+    hosts = facts.hosts
+    items = attention.ranked(verdicts.items, facts.memory.hidden)
     # With Hermes in a container, there may be no `hermes` here.
     present = facts.installed or any(gateways.is_evident(each.gateway) for each in verdicts.profiles.values())
     here = attention.overall_state(present, verdicts.sessions, []) != "missing"
@@ -180,30 +206,45 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             usage=verdicts.usage,
             cron=verdicts.jobs,
             attention=items,
-            setup=setup.note(list(facts.homes.values()), facts.hidden) if facts.installed else None,
+            setup=setup.note(list(facts.homes.values()), facts.memory.hidden) if facts.installed else None,
             own_bell=cache.bell(env),
             here=here,
             hosts=hosts,
+            observed_at=env.now,
+            root=facts.root and sources.digest(os.path.realpath(facts.root)),
+            unjudged=verdicts.unjudged,
         ),
     )
 
 
-def _hosts(survey: Survey, hidden_ids: hidden.Hidden) -> list[tuple[Host, list[Item]]]:
+def _hosts(survey: Survey, hidden_alerts: Alerts) -> tuple[list[Host], list[Finding]]:
     from .rules.hosts import merge
     from .store import hosts
 
-    return [
-        merge.judge(name, delivery.report, delivery.received_at, survey.env.now, hidden_ids)
-        for name, delivery in hosts.gather(survey).items()
-        if delivery.report
-    ]
+    received = hosts.gather(survey)
+    listed = []
+    findings: list[Finding] = [Unjudged(sources.key("host", name)) for name in received.unread]
+    if not received.list_is_read:
+        findings.append(Unjudged(sources.HOST_LIST))
+    for name, delivery in received.deliveries.items():
+        if delivery.report:
+            host, its_findings = merge.judge(
+                name, delivery.report, delivery.received_at, survey.env.now, hidden_alerts
+            )
+            listed.append(host)
+            findings += its_findings
+    return listed, findings
 
 
-def _unseen(survey: Survey) -> list[str]:
-    from .store import notices
+def _under_stored_ids(items: list[Item], facts: Facts) -> list[Item]:
+    """Return the items, each under the id that an earlier release has stored for it, if there is one."""
+    stored = facts.memory.hidden | facts.memory.alerts
+    ids = {item.id for item in items}
+    if not (ids - stored.keys() and stored.keys() - ids):
+        return items
+    from .compat import former_ids
 
-    found = notices.gather(survey)
-    return found.unseen if found else []
+    return former_ids.restored(items, stored, facts.profiles.folders, facts.recorded.turns)
 
 
 def _with_attempts(

@@ -1,9 +1,6 @@
 import os
-import time
 
 import pytest
-
-from hermes_harness.rules.gateways import LOADING_SECONDS
 
 pytest.register_assert_rewrite("tests.support", "tests.desktop.driver")
 
@@ -26,14 +23,8 @@ def bytecode(tmp_path_factory):
     return tmp_path_factory.mktemp("bytecode")
 
 
-@pytest.fixture(scope="session")
-def past_boot():
-    """Commands read the real clock, and raise no alarm for a missing gateway just after boot."""
-    time.sleep(max(0, LOADING_SECONDS - time.monotonic()))
-
-
 @pytest.fixture
-def bare(tmp_path, bytecode, past_boot):
+def bare(tmp_path, bytecode):
     """A machine without Hermes."""
     machine = Machine(tmp_path / "home")
     cache = machine.home / ".cache/hermes-harness"

@@ -1,6 +1,5 @@
 import json
 import shutil
-import time
 
 import pytest
 
@@ -47,34 +46,27 @@ def test_unhide_alone_shows_all(machine):
     assert hidden(machine) == [False, False]
 
 
-def test_a_cause_that_comes_back_is_news_and_can_be_hidden_again(machine, item):
+@pytest.mark.parametrize("mode", ["off", "attention"])
+def test_a_cause_that_comes_back_is_shown_and_can_be_hidden_again_whatever_the_cache(machine, item, mode):
     for _ in range(2):
         machine.act("hide", item)
+        shutil.rmtree(machine.home / ".cache")
         assert hidden(machine) == [True]
         machine.jobs({})
-        assert hidden(machine) == []
+        machine.notify(mode=mode)
+        shutil.rmtree(machine.home / ".cache")
         machine.jobs(FAILED)
         assert hidden(machine) == [False]
 
 
-def test_notify_makes_that_outlast_the_cache(machine, item):
-    machine.act("hide", item)
-    machine.jobs({})
-    machine.clocks["now"] = time.time() + 2
-    machine.notify(mode="off")
-    shutil.rmtree(machine.home / ".cache")
-    machine.jobs(FAILED)
-    assert hidden(machine) == [False]
-
-
 def test_an_unreadable_source_or_another_root_does_not_end_a_cause(machine, item):
     machine.act("hide", item)
-    machine.clocks["now"] = time.time() + 2
     machine.write(".hermes/cron/jobs.json", "{")
     machine.notify()
     machine.jobs(FAILED)
     machine.env["HERMES_HOME"] = str(machine.home / "other")
-    assert hidden(machine) == []
+    machine.write("other/config.yaml", "")
+    assert (machine.notify(), hidden(machine)) == ([], [])
     del machine.env["HERMES_HOME"]
     assert hidden(machine) == [True]
 

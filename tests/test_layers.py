@@ -23,6 +23,7 @@ LAYERS = [
     ["acts"],
     ["views"],
     ["cli", "safe_io_cli", "companion_cli", "harness_cli", "launch"],
+    ["widget_cli"],
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names} | {"__version__": 0}
 TREES = {

@@ -12,13 +12,13 @@ WIDGET = ".local/state/hermes-harness/widget.json"
 
 
 def sample(name):
-    return json.loads((RELEASED / name).read_text())
+    return json.loads((RELEASED / "1.0" / name).read_text())
 
 
 @pytest.fixture
 def troubled(machine):
     trouble.furnish(machine, machine.process("hermes gateway run").pid)
-    machine.write(WIDGET, (RELEASED / "widget.json").read_bytes())
+    machine.write(WIDGET, (RELEASED / "1.0/widget.json").read_bytes())
     return machine
 
 
@@ -32,7 +32,7 @@ def test_what_the_widget_hid_stays_hidden_through_every_act(troubled):
     troubled.act("unhide", troubled.harness()["attention"][0]["id"])
     troubled.notify()
     assert hidden(troubled) == [False] + [True] * 5
-    assert (troubled.home / WIDGET).read_bytes() == (RELEASED / "widget.json").read_bytes()
+    assert (troubled.home / WIDGET).read_bytes() == (RELEASED / "1.0/widget.json").read_bytes()
 
 
 def test_what_the_widget_notified_is_not_sent_again(troubled):
@@ -60,6 +60,7 @@ def test_its_companions_file_is_read(machine):
 
 
 def test_another_cause_is_news_although_release_1_0_gave_it_the_same_id(troubled):
+    troubled.notify()
     assert hidden(troubled) == [True] * 6
     troubled.jobs({"last_status": "error", "last_error": "RuntimeError: Error code: 401 - no"})
     assert [item["detail"][-3:] for item in troubled.harness()["attention"] if not item["hidden"]] == ["401"]

@@ -67,15 +67,6 @@ def test_an_answer_withdraws_its_toast_and_no_other(machine):
     assert machine.lines("dismissed") == [first, second]
 
 
-def test_one_that_has_expired_is_withdrawn_even_if_no_status_says_so(machine):
-    machine.write(".hermes/config.yaml", "approvals: {timeout: 1}")
-    machine.record_turn("s", "approval", machine.process().pid, age=3)
-    status = machine.output()
-    assert headlines(machine.notify(status)) == [APPROVAL]
-    eventually(lambda: machine.notify(status) or machine.lines("dismissed"))
-    assert (machine.lines("dismissed"), len(machine.lines("toasts"))) == ([APPROVAL], 1)
-
-
 def test_privacy_takes_the_title_off_a_toast_that_is_up(machine):
     machine.record_turn("s", "approval", machine.process().pid)
     assert "Plan" in machine.notify()[0]

@@ -8,7 +8,7 @@ from . import folders
 
 
 class Environment:
-    """A value that is not given is this process's own, as of now."""
+    """The variables, folders and clocks of one run. A value that is not given is this process's own."""
 
     def __init__(
         self,
@@ -17,8 +17,12 @@ class Environment:
         now: float | None = None,
         awake: float | None = None,
         asleep: float | None = None,
+        uptime: float | None = None,
     ) -> None:
-        """`awake` and `asleep` are the seconds since boot that the machine has spent so."""
+        """`awake` is the monotonic clock, and `asleep` the seconds since boot that were spent suspended.
+
+        `uptime` is what the rules take for the time since boot. It is `awake`, unless a test says otherwise.
+        """
         self.variables = dict(os.environ if variables is None else variables)
         self.home = os.path.normpath(self.variables.get("HOME") or os.path.expanduser("~"))
         self.cache = folders.cache(self.variables.get("XDG_CACHE_HOME"), self.home)
@@ -27,17 +31,18 @@ class Environment:
         self.now = time.time() if now is None else now
         self.awake = time.monotonic() if awake is None else awake
         self.asleep = _seconds_asleep() if asleep is None else asleep
+        self.uptime = self.awake if uptime is None else uptime
         self.booted_at = self.now - self.awake - self.asleep
 
     def folder(self, variable: str, fallback: str) -> str:
-        """The folder that a variable names, else the fallback, which may lie under the home."""
+        """Return the folder that a variable names, else the fallback, which may lie under the home."""
         return os.path.abspath(self.variables.get(variable) or os.path.join(self.home, fallback))
 
     def xdg(self, variable: str, fallback: str) -> str:
         return folders.xdg(self.variables.get(variable), self.home, fallback)
 
     def programs(self, name: str) -> list[str]:
-        """Every executable of that name on PATH. Relative entries depend on the caller and are skipped."""
+        """Return every executable of that name on PATH, less those in relative folders."""
         entries = self.variables.get("PATH", os.defpath).split(os.pathsep)
         paths = dict.fromkeys(f"{folder}/{name}" for folder in entries if os.path.isabs(folder))
         return [path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)]
@@ -46,7 +51,7 @@ class Environment:
         return next(iter(self.programs(name)), None)
 
     def shorten(self, text: str) -> str:
-        """The text with the home folder written as ~."""
+        """Return the text with the home folder written as ~."""
         return text.replace(f"{self.home}/", "~/") if self.home != "/" else text
 
 

@@ -1,4 +1,4 @@
-"""Our own stored files. Each is one record, with a format version."""
+"""Checks the content of our own stored files. Each is one record, with a format version."""
 
 from typing import TypeVar
 
@@ -8,13 +8,18 @@ from .errors import SourceError
 T = TypeVar("T")
 
 
+class LaterVersionError(SourceError):
+    """A later release has written the file, and may want it again."""
+
+
 def load(record: type[T], version: int, fields: dict[str, object] | None, path: str) -> T | None:
-    """`fields` is None where there is no file."""
+    """Return the record that a file holds, or raise SourceError. `fields` is None where there is no file."""
     if fields is None:
         return None
     if fields.get("version") != version:
-        raise SourceError(f"{path} has a format version that this release does not know")
+        hint = "Update Hermes Harness, or delete the file."
+        raise LaterVersionError(f"{path} has a format version that this release does not know", hint=hint)
     try:
         return shapes.load(record, fields)
     except shapes.ShapeError:
-        raise SourceError(f"{path} has the wrong type in a field") from None
+        raise SourceError(f"{path} has the wrong type or value in a field") from None

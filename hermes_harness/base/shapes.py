@@ -1,4 +1,4 @@
-"""Between records and JSON data. A record is a NamedTuple, whose fields are camelCase in JSON."""
+"""Converts between records and JSON data. A record is a NamedTuple, whose fields are camelCase in JSON."""
 
 from contextlib import suppress
 from functools import cache
@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 T = TypeVar("T")
 
+MAX_NUMBER = 1e30  # JSON can hold numbers that no arithmetic on floats can take
 _CONTAINERS = (tuple, list, dict)
 
 
@@ -25,7 +26,10 @@ def dump(value: Any) -> Any:
 
 
 def load(record: type[T], data: object, *, exact: bool = False) -> T:
-    """Unless `exact`, keys that a record lacks are dropped, and a field with a default may be missing."""
+    """Return the record that the data describes, or raise ShapeError.
+
+    Unless `exact`, keys that a record lacks are dropped, and a field with a default may be missing.
+    """
     return cast(T, _load(record, data, exact))
 
 
@@ -40,6 +44,8 @@ def camel(name: str) -> str:
 
 
 def _load(shape: Any, data: object, exact: bool) -> object:
+    if isinstance(data, (int, float)) and not abs(data) < MAX_NUMBER:
+        raise ShapeError("a number is out of range")
     if type(data) is shape or shape is Any or (shape is float and type(data) is int):
         return data
     if isinstance(data, dict) and hasattr(shape, "_fields"):

@@ -1,6 +1,6 @@
-"""widget-helper: what release 1.0's QML calls.
+"""widget-helper: the command that release 1.0's QML calls to focus a session or send a toast.
 
-That runs over this code after an update, until the shell restarts.
+That QML runs over this code after an update, until the shell restarts.
 """
 
 import sys
@@ -58,7 +58,7 @@ def _reveal(env: Environment, session: str, pid: int, surface: str, ended_at: fl
 def _notify(env: Environment, headline: str, body: str, pid: int) -> int:
     try:
         if not (pid and Location(env, pid).is_in_view()):
-            toasts.send(env, toasts.Toast(headline, body))
+            toasts.send(env, toasts.Message(headline, body))
     except (ActError, SourceError) as error:
         print(error, file=sys.stderr)
         return 1

@@ -16,6 +16,7 @@ from ..base.tuples import NamedTuple
 from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
 from . import process
 
+FORMAT_VERSION = 2
 LIMIT = 2 * safe_io.MIB
 MAX_FILES = 1000
 NEWS_SECONDS = 600  # for the state of a process that has exited, and for a limit that one has met
@@ -28,7 +29,8 @@ class Waited(NamedTuple):
 
     kind: str
     since: float
-    seconds: float
+    until: float
+    seconds: float  # without time that the machine was suspended
     timed_out: bool
     reason: str | None
 
@@ -46,6 +48,8 @@ class Turn(NamedTuple):
     started_at: float
     holder: Holder
     writer: int  # the pid, as the process itself knows it
+    file: str = ""  # the name of the file that it is in
+    request: int | None = None  # for a wait, its number in that process
     closed_at: float | None = None
     cause: str | None = None
     reason: str | None = None
@@ -60,8 +64,14 @@ class Turn(NamedTuple):
     fails_until: float = 0
 
     def is_own(self) -> bool:
-        """Neither a wait nor a subagent's turn."""
+        """Return whether it is a turn of the user's: neither a wait nor a subagent's."""
         return self.state not in WAITING and not self.delegated
+
+
+class Recorded(NamedTuple):
+    turns: list[Turn]
+    folder_is_read: bool
+    unread_files: list[str]  # the names of those that a live process may be writing
 
 
 class Bell(NamedTuple):
@@ -69,16 +79,27 @@ class Bell(NamedTuple):
     installed_at: float
 
 
+_DROPPED_HINT = "The least pressing are left out."  # the rest of such a file is sound
 _REMEDY = "Delete the file, or run `hermes-companion install` again and restart Hermes."
 FILES = Source[list[str]]("companion", remedy=_REMEDY, describe=how_many)
 TURNS = Source[list[Turn]]("companion", remedy=_REMEDY, describe=how_many)
 
 
-def gather(survey: Survey, hermes_root: str) -> list[Turn]:
+def gather(survey: Survey, hermes_root: str) -> Recorded:
+    listing = survey.read(FILES, read_names, state_folder(hermes_root))
+    paths = listing.value or []
+    unread = paths[:-MAX_FILES]
     turns = []
-    for path in survey.read(FILES, read_names, state_folder(hermes_root)).value or []:
-        turns += survey.read(TURNS, read_turns, path).value or []
-    return turns
+    for path in paths[-MAX_FILES:]:
+        reading = survey.read(TURNS, read_turns, path)
+        turns += reading.value or []
+        if reading.problem and reading.problem.hint != _DROPPED_HINT:
+            unread.append(path)
+    return Recorded(
+        turns=turns,
+        folder_is_read=listing.value is not None or listing.problem is None,
+        unread_files=[os.path.basename(path) for path in unread if _writer_may_live(path)],
+    )
 
 
 def bell(hermes_root: str) -> Bell | None:
@@ -92,19 +113,20 @@ def state_folder(hermes_root: str) -> str:
 
 
 def read_names(env: Environment, folder: str) -> list[str] | None:
-    """The files that may hold news. A process that exits in good order takes its lock file away."""
+    """Return the paths of the files that may hold news, the most pressing last."""
     names = set(safe_io.list_folder(folder))
     files = []
     for name in names:
         if name.endswith(".json"):
             written_at = safe_io.modified_at(f"{folder}/{name}") or env.now
+            # A process that exits in good order takes its lock file away.
             exited = name.startswith("p") and _lock_of(name) not in names
             if not exited or env.now - written_at < NEWS_SECONDS:
                 files.append((not exited, written_at, f"{folder}/{name}"))
     paths = [path for _, _, path in sorted(files)]
     if len(paths) > MAX_FILES:
         message = f"{folder} holds more than the limit of {MAX_FILES:,} files"
-        raise SourceError(message, hint="The oldest are not read.", salvaged=paths[-MAX_FILES:])
+        raise SourceError(message, hint="The oldest are not read.", salvaged=paths)
     return paths if os.path.isdir(folder) else None
 
 
@@ -112,41 +134,40 @@ def read_turns(env: Environment, path: str) -> list[Turn] | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False)
     if fields is None:
         return None
-    if fields.get("version") not in (1, 2):
+    if fields.get("version") == 1:
+        from ..compat import companion_format_1
+
+        fields = companion_format_1.upgraded(fields)
+    if fields.get("version") != FORMAT_VERSION:
         hint = "Update Hermes Harness, or run `hermes-companion install` and restart Hermes."
         raise SourceError(f"{path} has a format version that this release does not know", hint=hint)
     writer = values.count(fields.get("pid"))
-    entries = fields.get("sessions" if fields["version"] == 1 else "turns")
+    entries = fields.get("turns")
     if not writer or not isinstance(entries, list):
         raise SourceError(f"{path} has the wrong type in its pid or its list")
-    entries = [values.mapping(entry) for entry in entries]
-    if fields["version"] == 1:
-        entries = [_from_format_1(entry) for entry in entries]
 
     found = process.started(env, writer, fields.get("startTime"))
     alive = found is not None or safe_io.is_locked(_lock_of(path))
     profile = values.text(fields.get("profile"))
-    turns = [_turn(entry, profile, writer, found.pid if found else None) for entry in entries]
+    pid = found.pid if found else None
+    turns = [_turn(values.mapping(entry), os.path.basename(path), profile, writer, pid) for entry in entries]
     # Of a process that was killed, nothing that it last said still holds.
     current = [turn for turn in turns if turn and (alive or turn.closed_at)]
     if None in turns:
         raise SourceError(f"{path} has a session of the wrong type", salvaged=current)
     if alive and env.now - (values.epoch(fields.get("droppedAt")) or 0) < NEWS_SECONDS:
         message = f"pid {writer} has had more turns at once than the companion follows"
-        raise SourceError(message, hint="The least pressing are left out.", salvaged=current)
+        raise SourceError(message, hint=_DROPPED_HINT, salvaged=current)
     return current
 
 
-def _from_format_1(entry: dict[str, Any]) -> dict[str, Any]:
-    closed_at = None if entry.get("open") is True else entry.get("since")
-    return entry | {
-        "session": entry.get("id"),
-        "startedAt": entry.get("turnStartedAt"),
-        "closedAt": closed_at,
-    }
+def _writer_may_live(path: str) -> bool:
+    """Return whether the process of an unreadable file may be alive. A dead one waits for nobody."""
+    pid = os.path.basename(path).removeprefix("p").partition("-")[0]
+    return not pid.isdecimal() or process.find(int(pid)) is not None or safe_io.is_locked(_lock_of(path))
 
 
-def _turn(entry: dict[str, Any], profile: str, writer: int, pid: int | None) -> Turn | None:
+def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int | None) -> Turn | None:
     session = values.text(entry.get("session"))
     since = values.epoch(entry.get("since"))
     if not session or since is None or entry.get("state") not in get_args(TurnState):
@@ -159,6 +180,8 @@ def _turn(entry: dict[str, Any], profile: str, writer: int, pid: int | None) -> 
         started_at=values.epoch(entry.get("startedAt")) or since,
         holder=Holder(pid, values.text(entry.get("platform")) or None),
         writer=writer,
+        file=file,
+        request=values.count(entry.get("request")),
         closed_at=values.epoch(entry.get("closedAt")),
         cause=values.text(entry.get("cause")) or None,
         reason=values.text(entry.get("reason")) or None,
@@ -183,13 +206,14 @@ def _waited(by_kind: dict[str, Any]) -> Iterator[Waited]:
         fields = values.mapping(stored)
         since, until = values.epoch(fields.get("since")), values.epoch(fields.get("until"))
         if since and until:
-            reason = values.text(fields.get("reason")) or None
+            seconds = fields.get("seconds")
             yield Waited(
                 kind=values.text(kind),
                 since=since,
-                seconds=until - since,
+                until=until,
+                seconds=seconds if isinstance(seconds, float) else until - since,
                 timed_out=fields.get("timedOut") is True,
-                reason=reason,
+                reason=values.text(fields.get("reason")) or None,
             )
 
 

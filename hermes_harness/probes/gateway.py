@@ -75,6 +75,7 @@ class Traces(NamedTuple):
     heartbeat: Heartbeat | None = None
     runs: tuple[Run, ...] = ()
     unreadable: bool = False  # the file that would tell whether one runs
+    is_partial: bool = False  # any of the files could not be read
     out_of_sight: bool = False  # it may run where this process cannot see it
     shut_down_cleanly: bool = False
 
@@ -94,8 +95,9 @@ def gather(survey: Survey, home: str) -> Traces:
     env = survey.env
     pid_file = survey.read(PID_FILE, read_pid_file, f"{home}/gateway.pid")
     state = survey.read(STATE_FILE, read_state_file, f"{home}/gateway_state.json")
-    heartbeat = survey.read(HEARTBEAT, read_heartbeat, f"{home}/state/gateway.heartbeat").value
-    runs = survey.read(EXIT_LOG, read_runs, f"{home}/logs/gateway-exit-diag.log").value or []
+    beat = survey.read(HEARTBEAT, read_heartbeat, f"{home}/state/gateway.heartbeat")
+    exit_log = survey.read(EXIT_LOG, read_runs, f"{home}/logs/gateway-exit-diag.log")
+    heartbeat, runs = beat.value, exit_log.value or []
     # The files that name a process which has not said that it ended.
     claims: list[PidFile | StateFile] = [pid_file.value] if pid_file.value else []
     if state.value and state.value.phase not in ENDED:
@@ -111,6 +113,7 @@ def gather(survey: Survey, home: str) -> Traces:
         heartbeat=heartbeat,
         runs=tuple(runs),
         unreadable=bool(pid_file.problem or (state.problem and not pid_file.value)),
+        is_partial=bool(pid_file.problem or state.problem or beat.problem or exit_log.problem),
         out_of_sight=bool(claims) and not live and not exited and _out_of_sight(env, claims[0], heartbeat),
         # The next start removes the mark.
         shut_down_cleanly=(safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at,

@@ -1,6 +1,6 @@
-"""Everything that is read from the profiles' homes.
+"""Reads everything that a profile's home holds.
 
-Each has a thread, so that a stalled one costs only itself.
+Each home has a thread, so that a stalled one costs only itself.
 """
 
 from ..base.environment import Environment
@@ -77,8 +77,8 @@ def _unread(name: str) -> Home:
     return Home(
         name=name,
         config=config.Config(),
-        gateway=gateway.Traces(unreadable=True),
-        schedule=cron.Schedule([]),
+        gateway=gateway.Traces(unreadable=True, is_partial=True),
+        schedule=cron.Schedule([], jobs_are_read=False),
         openings={},
         checks=[],
         context_lengths={},

@@ -22,16 +22,26 @@ class BlockedTask(NamedTuple):
     parked: bool
 
 
+class Boards(NamedTuple):
+    tasks: list[BlockedTask]
+    list_is_read: bool
+    unread: list[str]  # the names of the boards that could not be read in full
+
+
 _REMEDY = "Check the board with `hermes kanban list`."
 BOARDS = Source[dict[str, str]]("kanban", remedy=_REMEDY, describe=how_many)
 TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many, seconds=6)
 
 
-def gather(survey: Survey, root: str) -> list[BlockedTask]:
-    named = survey.read(BOARDS, read_boards, f"{root}/kanban/boards").value or {}
-    boards = [("default", f"{root}/kanban.db"), *named.items()]
-    readings = [survey.start(TASKS, read_blocked, path, board) for board, path in boards]
-    return [task for reading in readings for task in reading.value or []]
+def gather(survey: Survey, root: str) -> Boards:
+    listing = survey.read(BOARDS, read_boards, f"{root}/kanban/boards")
+    paths = [("default", f"{root}/kanban.db"), *(listing.value or {}).items()]
+    readings = [(board, survey.start(TASKS, read_blocked, path, board)) for board, path in paths]
+    return Boards(
+        tasks=[task for _, reading in readings for task in reading.value or []],
+        list_is_read=listing.problem is None,
+        unread=[values.text(board) for board, reading in readings if reading.problem],
+    )
 
 
 def read_boards(_env: Environment, folder: str) -> dict[str, str] | None:

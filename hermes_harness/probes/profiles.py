@@ -20,6 +20,7 @@ class Profiles(NamedTuple):
     folders: dict[str, str]  # each one's home by name, the default one first
     selected: str
     stalled: set[str]  # whose folder does not answer
+    is_complete: bool
 
 
 _REMEDY = "Check the profiles with `hermes profile list`."
@@ -42,7 +43,8 @@ def folder(env: Environment, name: str) -> str:
 
 def gather(survey: Survey, wanted: str | None, limit: int | None = MAX_PROFILES) -> Profiles:
     top = root(survey.env)
-    listed = survey.read(NAMES, _read_names, f"{top}/profiles", limit).value or []
+    listing = survey.read(NAMES, _read_names, f"{top}/profiles", limit)
+    listed = listing.value or []
     readings = {name: survey.of(name).start(FOLDER, _is_in_use, f"{top}/profiles/{name}") for name in listed}
     stalled = {name for name, reading in readings.items() if reading.problem}
     names = [name for name, reading in readings.items() if reading.value or name in stalled]
@@ -55,7 +57,9 @@ def gather(survey: Survey, wanted: str | None, limit: int | None = MAX_PROFILES)
         or DEFAULT
     )
     others = {name: f"{top}/profiles/{name}" for name in sorted({*names, selected} - {DEFAULT})}
-    return Profiles(folders={DEFAULT: top} | others, selected=selected, stalled=stalled)
+    return Profiles(
+        folders={DEFAULT: top} | others, selected=selected, stalled=stalled, is_complete=not listing.problem
+    )
 
 
 def is_paused(*homes: str) -> bool:

@@ -31,6 +31,10 @@ class Unit(NamedTuple):
     answer: str = "unknown"  # of `is-active`
     name: str = ""
     attempts: Attempts | None = None
+    attempts_unread: bool = False  # they were asked for in vain
+
+    def is_known(self) -> bool:
+        return self.state != "unknown" and not self.attempts_unread
 
 
 SOURCE = Source[dict[str, Unit]](
@@ -53,7 +57,8 @@ def gather(survey: Survey, homes: dict[str, str], *, installed: bool) -> Reading
 def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]:
     """The same units, with what `show` says of them."""
     program = survey.env.program("systemctl") if doubted else None
-    return (survey.read(SOURCE, read_attempts, program, doubted).value or {}) if program else {}
+    shown = survey.read(SOURCE, read_attempts, program, doubted).value if program else None
+    return shown or {profile: unit._replace(attempts_unread=True) for profile, unit in doubted.items()}
 
 
 def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Unit]:
@@ -99,7 +104,7 @@ def _attempts(env: Environment, paragraph: str) -> Attempts | None:
     gave_up = shown.get("Result") == "start-limit-hit" or shown.get("ExecMainStatus") == _REFUSED_CONFIG
     return Attempts(
         restarts=int(restarts),
-        age=env.awake - int(started) / 1e6 if started.isdecimal() else 0,
+        age=env.uptime - int(started) / 1e6 if started.isdecimal() else 0,
         stopped_by_hand=shown.get("Restart") == "always" and not gave_up,
     )
 

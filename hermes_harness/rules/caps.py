@@ -2,7 +2,8 @@
 
 from .status_object import Harness, Omitted
 
-MAX_ITEMS = 50
+MAX_ITEMS = 50  # that are shown
+MAX_MORE_ITEMS = 450  # that are only counted and notified
 MAX_PROBLEMS = 30
 MAX_JOBS = 50  # of each profile
 MAX_PLATFORMS = 32  # of each gateway
@@ -12,6 +13,9 @@ MAX_MODELS = 20  # of the week, and of the month
 def applied(harness: Harness) -> Harness:
     shown_first = sorted(harness.attention, key=lambda item: item.hidden)
     kept = {item.id for item in shown_first[:MAX_ITEMS]}
+    more = [item for item in harness.attention if item.id not in kept]
+    # An item that the status leaves out altogether must not seem to be over.
+    sources_left_out = [key for item in more[MAX_MORE_ITEMS:] for key in item.sources]
     profiles = []
     jobs = []
     omitted_platforms = 0
@@ -30,6 +34,8 @@ def applied(harness: Harness) -> Harness:
     return harness._replace(
         usage=usage._replace(models=usage.models[:MAX_MODELS], month=month),
         attention=[item for item in harness.attention if item.id in kept],
+        more_attention=more[:MAX_MORE_ITEMS],
+        unjudged=sorted({*(harness.unjudged or ()), *sources_left_out}),
         problems=harness.problems[:MAX_PROBLEMS],
         profiles=profiles,
         cron=jobs,

@@ -179,7 +179,7 @@ def _is_trying(unit: Unit) -> bool:
 def _is_loading(env: Environment, unit: Unit) -> bool:
     if unit.answer == "activating":
         return True
-    return unit.state == "active" and (unit.attempts.age if unit.attempts else env.awake) < LOADING_SECONDS
+    return unit.state == "active" and (unit.attempts.age if unit.attempts else env.uptime) < LOADING_SECONDS
 
 
 def _was_stopped_by_hand(unit: Unit) -> bool:

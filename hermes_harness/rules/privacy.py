@@ -12,7 +12,7 @@ from .status_object import Status
 PUBLIC = {
     "Status": "version gateway_state active_model current_session_id",
     "Harness": "generated_at state nodes_source model_source session_source record_updated_at profile"
-    " own_bell",
+    " own_bell observed_at root unjudged",
     "Host": "name received_at state version",
     "Problem": "source hint profile",
     "Bell": "path installed_at",
@@ -27,7 +27,7 @@ PUBLIC = {
     "ModelUsage": "model",
     "ProfileUsage": "name",
     "Job": "id profile health next_run_at failure",
-    "Item": "id kind profile title session_id cause since deadline reason job_id host",
+    "Item": "id kind profile title session_id cause since deadline reason job_id host action sources",
 }
 
 _NO_COST: dict[str, object] = {"cost_usd": None, "cost_partial": False}

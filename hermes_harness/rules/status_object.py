@@ -1,4 +1,4 @@
-"""The status object. Each field is in status.schema.json under its camelCase name."""
+"""The records of the status object. Each field is in status.schema.json under its camelCase name."""
 
 from typing import Any
 
@@ -63,7 +63,10 @@ class Host(NamedTuple):
 
 
 class Harness(NamedTuple):
-    """A field that is added here needs a default, so that an earlier release's output can still be read."""
+    """All of the status beyond the core fields.
+
+    A field that is added here needs a default, so that an earlier release's output can still be read.
+    """
 
     schema_version: int
     generated_at: str | None
@@ -88,29 +91,25 @@ class Harness(NamedTuple):
     setup: Setup | None = None
     here: bool = True  # this machine has a Hermes, or signs of one
     hosts: list[Host] = []  # noqa: RUF012 - a record is never changed
+    more_attention: list[Item] = []  # noqa: RUF012 - the items that the cap on `attention` has left out
+    observed_at: float | None = None  # as `generated_at`, but exact enough to tell which status is the later
+    root: str | None = None  # tells this Hermes root from others
+    unjudged: list[str] | None = None  # the keys of sources; None only in an earlier release's status
 
     def time(self) -> float:
-        return values.epoch(self.generated_at) or 0
+        return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0
 
-    def is_after(self, moment: float, now: float) -> bool:
-        """A moment in the future dates from before the clock was set back."""
-        return self.time() > moment or moment > now
+    def all_items(self) -> list[Item]:
+        return self.attention + self.more_attention
 
     def shown_items(self) -> list[Item]:
         return [item for item in self.attention if not item.hidden]
-
-    def hideable_ids(self) -> list[str]:
-        return [each.id for each in self.hideables()]
-
-    def hideables(self) -> list[Item | Setup]:
-        notes = [self.setup, *(host.setup for host in self.hosts)]
-        return [*self.attention, *filter(None, notes)]
 
     def item_count(self) -> int:
         return len(self.shown_items()) + self.omitted.attention
 
     def profile_note(self, profile: str) -> str:
-        """A profile is worth naming only where there are several."""
+        """Return the profile's name if it is worth showing, as it is only where there are several."""
         return profile if len(self.profiles) > 1 else ""
 
     def host(self, name: str | None) -> Host | None:

@@ -1,4 +1,4 @@
-"""Weighs the companion's word on a session against the database's, into the session's latest turn."""
+"""Works out a session's latest turn from what the companion and the database say of it."""
 
 from ..base import values
 from ..base.environment import Environment
@@ -29,13 +29,28 @@ class LastTurn(NamedTuple):
     unseen: bool = False
 
 
+def turn_id(turn: Turn) -> str:
+    """Return an id for a turn or a wait. That of a turn stays the same when the turn ends."""
+    moment = turn.since if turn.state in WAITING else turn.started_at
+    own = f"{turn.writer}-{moment * 1000:.0f}"
+    return f"{own}-{turn.request}" if turn.request else own
+
+
+def latest_own(turns: list[Turn]) -> Turn | None:
+    """Return the turn that the user's latest prompt began."""
+    return max((turn for turn in turns if turn.is_own()), key=lambda turn: turn.started_at, default=None)
+
+
 def worth_keeping(turn: Turn) -> bool:
-    """Whether its session must be listed however many others are more recent."""
+    """Return whether its session must be listed however many others are more recent."""
     return turn.state not in ("finished", "interrupted") or bool(turn.waited)
 
 
 def most_pressing(turns: list[Turn], stored: Conversation, state_db: StateDb | None) -> Turn | None:
-    """A session may have a wait, a turn and subagents at once, and may have been in several processes."""
+    """Return the one to show: the oldest wait, else the oldest that works, else the latest that ended.
+
+    A session may have waits, a turn and subagents at once, and may have been in several processes.
+    """
     settled = [_settled(turn, stored, state_db) for turn in turns]
     current = [turn for turn in settled if turn.state in BUSY or not turn.delegated]
     return max(current, key=_urgency, default=None)
@@ -50,7 +65,8 @@ def is_news(env: Environment, turn: Turn) -> bool:
 def last_turn(
     env: Environment, turn: Turn | None, stored: Conversation, admissions: Admissions | None
 ) -> LastTurn | None:
-    """Where the gateway keeps admissions they alone tell of failure, so that one failure is not two items."""
+    """Return the summary of a session's latest turn; None if there is none, or it is old."""
+    # Where the gateway keeps admissions, they alone tell of a failure, so that it is not two items.
     if admissions and not (turn and turn.state in BUSY):
         if failure := _admitted_failure(env, stored, admissions):
             return failure
@@ -58,12 +74,10 @@ def last_turn(
             return None
     if turn is None or not is_news(env, turn):
         return None
-    # A turn's id must not change when a hook confirms an end that was inferred.
-    moment = turn.since if turn.state in WAITING else turn.started_at
     return LastTurn(
         state=turn.state,
         since=values.iso(turn.since),
-        id=f"{turn.writer}-{moment * 1000:.0f}",
+        id=turn_id(turn),
         seconds=int(max(0, turn.since - turn.started_at)),
         in_terminal=(stored.source if stored.via_gateway else turn.holder.surface) in TERMINALS,
         cause=turn.cause,
@@ -73,11 +87,11 @@ def last_turn(
 
 
 def _urgency(turn: Turn) -> tuple[bool, bool, float]:
-    """Of those that last, the oldest, whose id then stays. Of those that have ended, the latest."""
     return turn.state in WAITING, turn.state == "working", -turn.since if turn.state in BUSY else turn.since
 
 
 def _settled(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
+    """Return the turn with an end that the companion could not see."""
     if (
         turn.state == "working"
         and turn.lease
@@ -92,14 +106,14 @@ def _settled(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn
     return turn
 
 
-def _lease_is_gone(turn_id: str, stored: Conversation, state_db: StateDb | None) -> bool:
-    """A session that Hermes does not store takes no lease.
+def _lease_is_gone(key: str, stored: Conversation, state_db: StateDb | None) -> bool:
+    """Return whether the database shows that the turn no longer holds its lease.
 
-    One that has expired in a suspend is still there.
+    A session that Hermes does not store takes no lease. A lease that has expired in a suspend is still there.
     """
     if state_db is None or state_db.leases is None or stored.tokens is None:
         return False
-    return not any(f"turn={turn_id}" in lease for lease in state_db.leases)
+    return not any(f"turn={key}" in lease for lease in state_db.leases)
 
 
 def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
@@ -112,7 +126,10 @@ def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb | 
 
 
 def _admitted_failure(env: Environment, stored: Conversation, admissions: Admissions) -> LastTurn | None:
-    """Admissions have no times. A lost turn holds its session up until it is discarded, so it never ages."""
+    """Return the failed or lost turn that the gateway has recorded.
+
+    Admissions have no times. A lost turn holds its session up until it is discarded, so it never ages.
+    """
     since = stored.last_active_at or env.now
     failed = admissions.failed if not admissions.started and env.now - since < OPEN_NEWS_SECONDS else None
     number = admissions.lost or failed

@@ -1,17 +1,18 @@
-"""How long Hermes waits for a person, and whether a wait ran out. No hook says either."""
+"""Works out how long Hermes waits for a person, and whether a wait ran out. No hook says either."""
 
-from ..base import values
 from ..probes.companion import Turn, Waited
 from ..probes.config import Config
 from ..probes.home import Home
+from .turns import latest_own
 
 MISSED_NEWS_SECONDS = 24 * 3600
-SLACK_SECONDS = 0.25
-EXPIRY_SECONDS = 5  # after a deadline, by which Hermes has surely given up
+# How much shorter or longer than the time allowed a wait that ran out may seem.
+EARLY_SECONDS = 0.25
+LATE_SECONDS = 3
 
 
 def allowed(kind: str, surface: str | None, home: Home) -> float | None:
-    """In seconds.
+    """Return the seconds that Hermes waits, going by the present config.
 
     None if there is no limit, or if it is a default that this release of Hermes may not have.
     """
@@ -19,19 +20,15 @@ def allowed(kind: str, surface: str | None, home: Home) -> float | None:
     if kind == "password":
         return 45 if surface == "cli" else None
     if kind == "approval":
-        seconds = _first(home.config.approval_timeout, {19: 60, 22: 300}.get(release or 0))
+        seconds = _or_default(home.config.approval_timeout, {19: 60, 22: 300}.get(release or 0))
     else:
         seconds = _for_a_question(home.config, surface, release)
     return seconds if seconds and seconds > 0 else None
 
 
-def has_expired(deadline: str | None, now: float) -> bool:
-    return now > (values.epoch(deadline) or now) + EXPIRY_SECONDS
-
-
 def missed(turns: list[Turn], home: Home, now: float, last_message_at: float | None) -> Waited | None:
-    """The latest wait that ran out since the session's last prompt."""
-    own = max((turn for turn in turns if turn.is_own()), key=lambda turn: turn.started_at, default=None)
+    """Return the latest wait that ran out since the session's last prompt."""
+    own = latest_own(turns)
     if own is None:
         return None
     # The prompt may have come in a process whose state has been swept away.
@@ -47,20 +44,25 @@ def missed(turns: list[Turn], home: Home, now: float, last_message_at: float | N
 
 
 def _ran_out(waited: Waited, seconds: float | None) -> bool:
-    """The CLI of 0.19 reports a timeout as a denial."""
-    return waited.timed_out or (seconds is not None and waited.seconds >= seconds - SLACK_SECONDS)
+    """Return whether Hermes said so, or the wait lasted just the time allowed.
+
+    The CLI of 0.19 reports a timeout as a denial. A wait that lasted longer was under another limit.
+    """
+    if waited.timed_out:
+        return True
+    return seconds is not None and -EARLY_SECONDS <= waited.seconds - seconds <= LATE_SECONDS
 
 
 def _for_a_question(config: Config, surface: str | None, release: int | None) -> float | None:
-    elsewhere = _first(config.agent_clarify_timeout, 3600)
+    elsewhere = _or_default(config.agent_clarify_timeout, 3600)
     if release == 22:
-        return _first(config.clarify_timeout, elsewhere)
+        return _or_default(config.clarify_timeout, elsewhere)
     if release != 19:
         return None
     if surface == "cli":
-        return _first(config.clarify_timeout, 120)
+        return _or_default(config.clarify_timeout, 120)
     return 300 if surface in ("tui", "desktop") else elsewhere
 
 
-def _first(configured: float | None, default: float | None) -> float | None:
+def _or_default(configured: float | None, default: float | None) -> float | None:
     return default if configured is None else configured

@@ -1,7 +1,4 @@
-"""Reads hosts/NAME.json, in which `hermes-harness receive` keeps another machine's last good status.
-
-It lies above the probes because it holds the rules' records.
-"""
+"""hosts/NAME.json: the last good status of another machine, as `hermes-harness receive` has stored it."""
 
 import re
 
@@ -27,8 +24,15 @@ class Delivery(NamedTuple):
     fault_at: float = 0  # to the minute, so that a flood is not written again and again
 
     def is_faulty(self, now: float) -> bool:
-        """A link that breaks may cut a line. Its host is then quiet, and no more than that."""
+        """Return whether the refused line is still worth a problem."""
+        # A link that breaks may cut a line. Its host is then quiet, and no more than that.
         return self.fault is not None and (self.report is None or is_fresh(self.fault_at, now))
+
+
+class Received(NamedTuple):
+    deliveries: dict[str, Delivery]  # by host
+    list_is_read: bool
+    unread: list[str]  # the hosts whose files cannot be used
 
 
 _REMEDY = "Run `hermes-harness forget` with that host's name. Its next line brings it back."
@@ -45,15 +49,25 @@ def names(env: Environment) -> list[str]:
     return [stem for stem in stems if re.fullmatch(NAME, stem)]
 
 
-def gather(survey: Survey) -> dict[str, Delivery]:
-    listed = survey.read(NAMES, _read_names, survey.env.hosts).value or []
-    deliveries = {name: survey.read(SOURCE, read, path(survey.env, name), name).value for name in listed}
-    return {name: delivery for name, delivery in deliveries.items() if delivery}
+def gather(survey: Survey) -> Received:
+    listing = survey.read(NAMES, _read_names, survey.env.hosts)
+    found = {
+        name: survey.read(SOURCE, read, path(survey.env, name), name).value for name in listing.value or []
+    }
+    return Received(
+        deliveries={name: delivery for name, delivery in found.items() if delivery},
+        list_is_read=listing.problem is None,
+        unread=[name for name, delivery in found.items() if not (delivery and delivery.report)],
+    )
 
 
 def read(env: Environment, path: str, name: str) -> Delivery | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False, finite=True)
     delivery = formats.load(Delivery, FORMAT_VERSION, fields, path)
+    if delivery and delivery.report and delivery.report.unjudged is None:
+        from ..compat import missing_sources
+
+        delivery = delivery._replace(report=missing_sources.in_report(delivery.report))
     if delivery and delivery.is_faulty(env.now):
         hint = "Check that the far end runs `hermes-status --watch --repeat`, and prints nothing else."
         raise SourceError(f"{name} sent {delivery.fault}", hint=hint, salvaged=delivery)

@@ -1,4 +1,4 @@
-"""--watch: looks again at each interval and each ring of a bell, and prints what changed."""
+"""--watch: polls at each interval and whenever a bell is written, and prints what has changed."""
 
 import ctypes
 import os
@@ -22,9 +22,9 @@ _IN_CLOSE_WRITE = 0x8
 
 
 def watch(options: Options, render: Callable[[Status], str], *, interval: int, repeat: bool) -> None:
-    """Returns when the reader of standard output has gone."""
+    """Print the status again and again, until the reader of standard output has gone."""
     alarm = _Alarm()
-    fleet = _Fleet(alarm.ring)
+    node_poller = _NodePoller(alarm.ring)
     shown = None
     next_poll = 0.0
     looks: deque[float] = deque(maxlen=LOOKS_A_SECOND)
@@ -42,8 +42,8 @@ def watch(options: Options, render: Callable[[Status], str], *, interval: int, r
         if is_poll:
             next_poll = time.monotonic() + interval
             if not options.skip_nodes:
-                fleet.refresh(env)
-        status = collect(Survey(env), options._replace(skip_nodes=True, asked_nodes=fleet.reading))
+                node_poller.refresh(env)
+        status = collect(Survey(env), options._replace(skip_nodes=True, asked_nodes=node_poller.reading))
         timeless = render(_timeless(status))
         if timeless != shown or (repeat and is_poll):
             shown = timeless
@@ -53,11 +53,12 @@ def watch(options: Options, render: Callable[[Status], str], *, interval: int, r
 
 
 def _timeless(status: Status) -> Status:
+    """Return the status without the times that change at every poll."""
     hosts = [host._replace(received_at=None) if host.fresh else host for host in status.harness.hosts]
-    return status._replace(harness=status.harness._replace(generated_at=None, hosts=hosts))
+    return status._replace(harness=status.harness._replace(generated_at=None, observed_at=None, hosts=hosts))
 
 
-class _Fleet:
+class _NodePoller:
     """Asks hermes-node beside the loop, so that its 18 seconds never delay word of an approval."""
 
     def __init__(self, on_answer: Callable[[], None]) -> None:
@@ -92,7 +93,7 @@ class _Alarm:
             self._poll.register(self._inotify, select.POLLIN)
 
     def listen(self, bell: str) -> None:
-        """Safe to repeat. Until the companion is installed this fails, and only the interval is left."""
+        """Watch a bell, if it exists. It is safe to call this again."""
         self._libc.inotify_add_watch(self._inotify, os.fsencode(bell), _IN_CLOSE_WRITE)
 
     def ring(self) -> None:

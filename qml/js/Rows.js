@@ -10,12 +10,10 @@
 
 const TONES = { waiting: "urgent", working: "accent", failed: "urgent", open: "" }
 const REMOTE_HINT = "copy its command"
-const WITH_EVIDENCE = ["gateway", "platform", "cron"]
 
 function attention(status, now) {
   return status.harness.attention.filter(item => !item.hidden).map(item => {
     const session = Places.sessionOf(status, item)
-    const hasEvidence = !item.host && WITH_EVIDENCE.includes(item.kind) && !["no-gateway", "never"].includes(item.cause)
     const left = (Date.parse(item.deadline) - now) / 1000
     return {
       key: item.id,
@@ -28,8 +26,8 @@ function attention(status, now) {
       noteTone: isNaN(left) ? "dim" : "",
       kind: item.kind,
       hides: item.id,
-      go: session ? goTo(session, item.host) : hasEvidence ? ["go", `--item=${item.id}`] : undefined,
-      hint: session ? (item.host ? REMOTE_HINT : "go there") : hasEvidence ? "show why" : "show all",
+      go: ["go", `--item=${item.id}`],
+      hint: item.action.charAt(0).toLowerCase() + item.action.slice(1),
       session: item.host ? undefined : session
     }
   })

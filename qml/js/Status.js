@@ -87,13 +87,3 @@ function bells(status) {
   const { bell, ownBell } = status.harness
   return [bell, ownBell && { path: ownBell }].filter(Boolean)
 }
-
-// The parts of a status that can call for a notice, or end one.
-function news(status) {
-  const { attention, sessions, problems, profiles, setup, usage, hosts } = status.harness
-  const turns = sessions.concat(...hosts.map(host => host.sessions)).map(session => session.turn)
-  const finished = turns.filter(turn => turn?.state === "finished")
-  const starting = profiles.map(profile => profile.gateway.starting)
-  const remote = hosts.map(host => [host.name, host.fresh, host.problems, host.profiles, host.setup, host.usage.month?.budgetReached])
-  return JSON.stringify([attention, finished, problems, starting, setup, usage.month?.budgetReached, remote])
-}

@@ -10,15 +10,15 @@ Scope {
   required property int deadlineSec
   property bool busy: false
 
+  // All that it has printed so far.
+  signal printed(string output)
   // `failure` is "" if the script ran to its end.
   signal finished(string output, int exitCode, string failure)
 
-  function start(script, args, input) {
+  function start(script, args) {
     if (busy) return
     busy = true
     process.ending = { exitCode: -1, failure: "could not be started" }
-    process.input = input ?? ""
-    process.stdinEnabled = input !== undefined
     process.exec(Scripts.command(script, args))
   }
 
@@ -37,7 +37,6 @@ Scope {
     // A failed start emits no `exited`, and leaves the last run's output in the collector.
     property var ending: null
     property bool killed: false
-    property string input: ""
 
     function kill(failure) {
       if (!running) return
@@ -46,12 +45,12 @@ Scope {
       signal(9)
     }
 
-    stdout: StdioCollector { id: collector }
-    stderr: StdioCollector { id: errors }
-    onStarted: {
-      if (stdinEnabled) write(`${input}\n`)
-      stdinEnabled = false
+    stdout: StdioCollector {
+      id: collector
+      waitForEnd: false
+      onDataChanged: root.printed(text)
     }
+    stderr: StdioCollector { id: errors }
     // qmllint disable signal-handler-parameters
     onExited: exitCode => { if (!killed) ending = { exitCode, failure: "" } }
     // qmllint enable signal-handler-parameters

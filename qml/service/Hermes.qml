@@ -31,10 +31,6 @@ Singleton {
     following: root.panels > 0 && ["working", "waiting"].includes(root.state)
     privacy: root.settings.privacy
     budget: root.settings.budget
-  }
-
-  Notifier {
-    status: root.widgets > 0 ? root.status : null
-    mode: root.settings.notify
+    notifyMode: root.settings.notify
   }
 }

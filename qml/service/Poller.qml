@@ -5,7 +5,7 @@ import Quickshell
 import Quickshell.Io
 import "../js/Status.js" as Status
 
-// Runs hermes-status on a timer, on request, and when a bell rings. Keeps the last good answer.
+// Polls on a timer, on request, and when a bell is written. Keeps the last good status.
 Scope {
   id: root
 
@@ -13,10 +13,15 @@ Scope {
   required property int intervalSec
   required property bool privacy
   required property string budget
-  required property bool following // a tool call rings no bell, so an open panel has to look for itself
+  required property string notifyMode
+  required property bool following // a tool call writes no bell, so an open panel has to poll for itself
 
   readonly property var status: mayShow(polled) ? Status.withNodes(polled, mayShow(fleet) ? fleet : null, fleetError) : null
   readonly property var flags: [privacy && "--private", budget && `--budget=${budget}`].filter(Boolean)
+
+  // Two runs take turns, so that a slow notification service does not hold up the icon.
+  readonly property list<PollRun> runs: [firstRun, secondRun]
+  readonly property bool canPoll: runs.some(run => !run.busy) && !runs.some(run => run.isReading)
 
   property var polled: null
   property var fleet: null
@@ -26,6 +31,7 @@ Scope {
   property bool fleetWanted: false
   property bool hasRung: false
   property var starts: [0, 0] // of the last two polls
+  property int retries: 0 // in a row, for toasts that failed or had to wait
 
   // An answer from before privacy was turned on is never shown, however long the next one takes.
   function mayShow(answer) {
@@ -40,16 +46,16 @@ Scope {
   // Any number of requests during a run become one more run.
   function poll() {
     pollWanted = active
-    if (!pollWanted || pollRun.busy) return
+    if (!pollWanted || !canPoll) return
     pollWanted = false
     hasRung = false
     starts = [starts[1], Date.now()]
-    pollRun.start("hermes-status", ["--skip-nodes", ...flags])
+    runs.find(run => !run.busy).poll([notifyMode, "--skip-nodes", ...flags])
   }
 
   // However often a bell rings, no second holds more than two polls. The first two do not wait.
   function answerBell() {
-    if (!hasRung || pollRun.busy) return
+    if (!hasRung || !canPoll) return
     const wait = starts[0] + 1000 - Date.now()
     if (wait <= 0 || wait > 1000) return poll()
     pause.interval = wait
@@ -61,11 +67,29 @@ Scope {
     Qt.callLater(answerBell)
   }
 
-  onPrivacyChanged: Qt.callLater(refresh)
+  function take(output, exitCode, failure) {
+    const result = Status.parse(output, exitCode, failure)
+    error = result.error
+    polled = result.status ?? polled
+    if (fleetWanted && polled?.hermesNodeAvailable) fleetRun.start("hermes-status", flags)
+    fleetWanted = false
+  }
+
+  // After a minute of tries, the usual interval takes over, so a desktop with no notifications stays idle.
+  function retryIf(wantsRetry) {
+    retries = wantsRetry ? retries + 1 : 0
+    if (wantsRetry && retries <= 30) retry.restart()
+  }
+
+  onCanPollChanged: if (canPoll) Qt.callLater(pollWanted ? poll : answerBell)
   onBudgetChanged: Qt.callLater(refresh)
+  onPrivacyChanged: {
+    runs.forEach(run => run.abandon())
+    Qt.callLater(refresh)
+  }
   onActiveChanged: {
     if (active) return
-    pollRun.stop()
+    runs.forEach(run => run.abandon())
     fleetRun.stop()
   }
 
@@ -88,17 +112,22 @@ Scope {
     onTriggered: root.answerBell()
   }
 
-  Command {
-    id: pollRun
-    deadlineSec: 20 // `hermes --version`, where it must be run, has 15
-    onBusyChanged: if (!busy) Qt.callLater(root.pollWanted ? root.poll : root.answerBell)
-    onFinished: (output, exitCode, failure) => {
-      const result = Status.parse(output, exitCode, failure)
-      root.error = result.error
-      root.polled = result.status ?? root.polled
-      if (root.fleetWanted && root.polled?.hermesNodeAvailable) fleetRun.start("hermes-status", root.flags)
-      root.fleetWanted = false
-    }
+  Timer {
+    id: retry
+    interval: 2000
+    onTriggered: root.ring()
+  }
+
+  PollRun {
+    id: firstRun
+    onAnswered: (output, exitCode, failure) => root.take(output, exitCode, failure)
+    onNotified: wantsRetry => root.retryIf(wantsRetry)
+  }
+
+  PollRun {
+    id: secondRun
+    onAnswered: (output, exitCode, failure) => root.take(output, exitCode, failure)
+    onNotified: wantsRetry => root.retryIf(wantsRetry)
   }
 
   Command {

@@ -17,6 +17,7 @@ from tests.support.machine import Machine, ago
 from tests.support.plugin import Plugin
 
 USUAL = 2000
+LIBRARIES = "import datetime, json, re, sqlite3, threading, typing"
 SEARCHES = {"word7": True, "project7 word7": True, "nowhere": False}
 # A child's peak memory starts at its parent's, so the parent that asks must be a small one.
 PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
@@ -107,7 +108,9 @@ def timed(argv, env):
 def report(scratch, python, rounds):
     subjects = {
         "usual": Subject(scratch / "usual", python, USUAL),
-        "usual, release 1.0": Subject(scratch / "before", python, USUAL, code=release(scratch / "1.0")),
+        "usual, release 1.1": Subject(
+            scratch / "before", python, USUAL, code=release("1.1", scratch / "1.1")
+        ),
         "large": Subject(scratch / "large", python, 10 * USUAL, searchable=True),
         "10,000 runs": Subject(scratch / "runs", python, USUAL, more=homes.job_each_minute(10_000)),
         "300,000 runs": Subject(scratch / "many", python, USUAL, more=homes.job_each_minute(300_000)),
@@ -127,6 +130,7 @@ def report(scratch, python, rounds):
         f"find {words}": partial(subjects["large"].search, words, found) for words, found in SEARCHES.items()
     }
     runs["hermes --version"] = lambda: timed(version, hermes.env | model.offline(9))[0]
+    runs["its libraries"] = lambda: timed([python, "-I", "-c", LIBRARIES], hermes.env)[0]
     runs["empty interpreter"] = lambda: timed([python, "-I", "-c", ""], hermes.env)[0]
     samples = [{name: run() for name, run in runs.items()} for _ in range(rounds + 2)][2:]
     peak = {name: max(subject.megabytes() for _ in range(3)) for name, subject in subjects.items()}
@@ -137,7 +141,8 @@ def report(scratch, python, rounds):
     for name in runs:
         print(f"{name}: median {statistics.median(sample[name] for sample in samples):.0f} ms")
     print(f"hermes --version / usual: {ratio('hermes --version', 'usual'):.1f} (must be at least 6)")
-    print(f"usual / release 1.0: {ratio('usual', 'usual, release 1.0'):.2f} (at most 1)")
+    print(f"usual / its libraries: {ratio('usual', 'its libraries'):.2f} (at most 1.5)")
+    print(f"usual / release 1.1: {ratio('usual', 'usual, release 1.1'):.2f} (at most 1)")
     for words in SEARCHES:
         print(f"find {words} / large: {ratio(f'find {words}', 'large'):.2f} (at most 3)")
     print(f"find with no cached facts: {subjects['large'].forget().search('nowhere', found=False):.0f} ms")

@@ -30,7 +30,7 @@ finally:
 
 @pytest.fixture
 def desktop(desktop):
-    script = desktop.home / PLUGIN / "scripts/hermes-status"
+    script = desktop.home / PLUGIN / "scripts/widget-poll"
     script.rename(f"{script}-real")
     script.write_text(WRAPPER)
     desktop.write("mode", "")
@@ -81,7 +81,7 @@ def test_a_hang_is_killed_and_the_next_run_recovers(desktop):
     desktop.press("r")
     desktop.shows("did not answer", seconds=60)
     assert "demo-model" in texts(desktop.widget())
-    assert desktop.call("pgrep", "-f", "scripts/hermes-statu[s]")[0] == 1
+    assert desktop.call("pgrep", "-f", "scripts/widget-pol[l]")[0] == 1
     desktop.write("mode", "")
     desktop.press("r")
     desktop.until(lambda widget: "did not answer" not in " ".join(texts(widget)))

@@ -9,12 +9,12 @@ from tests.support import RELEASED, clone, eventually, release, trouble
 def test_the_released_widget_keeps_working_and_hands_over_what_it_hid(desktop, tmp_path):
     plugin = desktop.home / PLUGIN
     shutil.rmtree(plugin)
-    release(plugin)
+    release("1.0", plugin)
     desktop.write(".hermes/hermes-harness/installed", "")
     desktop.start()
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     trouble.furnish(desktop, pid)
-    desktop.write(".local/state/hermes-harness/widget.json", (RELEASED / "widget.json").read_bytes())
+    desktop.write(".local/state/hermes-harness/widget.json", (RELEASED / "1.0/widget.json").read_bytes())
     desktop.restart_shell()
 
     clone(tmp_path / "today")

@@ -20,8 +20,6 @@ def desktop(here):
 
 
 def toasts(here, mode="attention"):
-    """Each status is a second after the one before, as the notifier goes by their times."""
-    time.sleep(1)
     return [toast.partition("|")[0] for toast in here.notify(mode=mode)]
 
 
@@ -42,13 +40,40 @@ def test_each_is_sent_once_by_the_hosts_name_and_an_answer_withdraws_the_wait(he
     assert (toasts(here), here.lines("dismissed")) == ([], [APPROVAL])
 
 
-def test_a_cut_link_withdraws_a_wait_and_only_that_is_news_when_it_is_back(here, waiting):
+@pytest.mark.parametrize("link", ["quiet", "damaged"])
+def test_a_host_that_cannot_be_judged_ends_nothing_and_repeats_nothing(here, waiting, link):
     here.receive(waiting.output())
     assert toasts(here) == [APPROVAL, FAILURE]
-    age_host(here, 181)
+    if link == "quiet":
+        age_host(here, 181)
+    else:
+        here.write(".local/state/hermes-harness/hosts/box.json", "")
+    assert (toasts(here), here.lines("dismissed")) == ([], [])
+    here.run("hermes-harness", "receive", "box", stdin=waiting.output())
+    assert (toasts(here), here.lines("dismissed")) == ([], [])
+    here.act("forget", "box")
     assert (toasts(here), here.lines("dismissed")) == ([], [APPROVAL])
-    here.receive(waiting.output())
-    assert toasts(here) == [APPROVAL]
+
+
+def test_a_source_that_the_host_could_not_read_ends_nothing(here, far):
+    sent = []
+    for _ in range(2):
+        far.jobs({"last_status": "error"})
+        here.receive(far.output())
+        sent += toasts(here)
+        far.write(".hermes/cron/jobs.json", "{")
+        here.receive(far.output())
+        sent += toasts(here)
+    assert sent == [FAILURE]
+
+
+def test_an_item_past_the_hosts_cap_is_notified(here, far):
+    for count in (50, 51):
+        far.jobs(*[{"last_status": "error"}] * count)
+        here.receive(far.output())
+        here.clocks["now"] = time.time() + 40 * (count - 50)
+        sent = here.notify_here()
+    assert sent == [f"{FAILURE}|Task 50"]
 
 
 def test_a_hidden_fault_stays_hidden_while_its_host_is_away(here, waiting):

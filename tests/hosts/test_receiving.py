@@ -4,11 +4,10 @@ import json
 import shutil
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from tests.support import eventually
+from tests.support import RELEASED, eventually
 from tests.support.machine import ago, kinds
 
 STORED = ".local/state/hermes-harness/hosts/box.json"
@@ -172,7 +171,7 @@ def test_a_bad_stored_file_costs_only_its_host_until_the_next_line(here, waiting
 def test_the_stored_file_is_private_and_format_1_stays_readable(here, waiting):
     here.receive(waiting.output())
     assert (here.home / STORED).stat().st_mode & 0o777 == 0o600
-    sample = json.loads(Path(__file__).with_name("format-1.json").read_text())
+    sample = json.loads((RELEASED / "1.1/host.json").read_text())
     here.write(STORED, sample)
     here.clocks["now"] = sample["receivedAt"]
     assert (kinds(here.harness()), here.harness()["problems"]) == (["approval", "cron"], [])

@@ -148,7 +148,7 @@ def test_its_text_stays_text(here, waiting):
 
 
 def test_a_status_of_release_1_0_is_taken(here):
-    here.receive((RELEASED / "status.json").read_text())
+    here.receive((RELEASED / "1.0/status.json").read_text())
     assert kinds(here.harness()) == trouble.KINDS
     assert "On box: Needs attention" in here.output("--format=text")
 
@@ -168,18 +168,15 @@ def test_a_missing_companion_there_is_said_until_it_is_hidden(here, far, place):
     else:
         here.act("hide", here.harness()["hosts"][0]["setup"]["id"])
     here.receive(far.output())
-    time.sleep(1)
     here.notify()  # which forgets what has ended
     assert "companion" not in here.output("--format=text")
 
 
-@pytest.mark.parametrize(("age", "state"), [(250, "ready"), (320, "waiting")], ids=["since", "before"])
-def test_a_wait_that_has_run_out_is_over_unless_a_later_line_has_it(here, far, store, age, state):
-    far.record_turn("s", "approval", far.process().pid, age=age, version=2)
+def test_a_wait_outlasts_its_deadline_until_the_host_says_that_it_is_over(here, far, store):
+    far.record_turn("s", "approval", far.process().pid, age=250, version=2)
     here.receive(far.output())
-    assert here.harness()["state"] == "waiting"
     here.clocks["now"] = time.time() + 70
-    assert here.harness()["state"] == state
+    assert here.harness()["state"] == "waiting"
 
 
 @pytest.mark.parametrize("view", ["--format=text", "--format=waybar", "--doctor"])

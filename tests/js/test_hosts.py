@@ -34,7 +34,8 @@ def test_its_rows_name_it_and_give_no_folder_to_start_a_session_in(js, delivered
     now = view(js, delivered.status(), "Now")
     (item,), (live,) = (section["entries"] for section in js("Pages.upper", now))
     assert (item["detail"], live["detail"]) == ("work@box · Plan", "work@box · site")
-    assert item["go"] == live["go"] == ["go", "--session=s", "--profile=work", "--host=box"]
+    assert (item["go"], item["hint"]) == (["go", f"--item={item['key']}"], "copy its command")
+    assert live["go"] == ["go", "--session=s", "--profile=work", "--host=box"]
     assert ("session" in item | live, js("Pages.buttons", now)) == (False, [])
 
 
@@ -49,20 +50,9 @@ def test_a_quiet_host_shows_its_age_and_nothing_live(js, delivered):
 
 
 def test_a_host_with_release_1_0_has_a_week_of_usage_and_no_month(js, bare):
-    bare.receive((RELEASED / "status.json").read_text())
+    bare.receive((RELEASED / "1.0/status.json").read_text())
     page = js("Usage.page", bare.harness()["hosts"][0])
     assert (page["days"], [len(chart["bars"]) for chart in page["charts"]]) == ([], [7])
-
-
-def test_a_turn_that_ends_there_is_news_for_the_notifier(js, bare, far, database):
-    database(far.root).session("s")
-    pid = far.process().pid
-    news = set()
-    for state in ("working", "finished"):
-        far.record_turn("s", state, pid)
-        bare.receive(far.output())
-        news.add(js("Status.news", bare.status()))
-    assert len(news) == 2
 
 
 def test_its_setup_note_can_be_hidden_and_opens_no_terminal_here(js, delivered):

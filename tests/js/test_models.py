@@ -108,7 +108,7 @@ def test_the_hints_follow_the_cursor(js, status):
     view = {"status": status, "place": js("Places.withKey", status, ""), "page": "Now"}
     (item,) = js("Rows.attention", status, NOON_MS)
     hints = [js("Pages.hints", view, entry).replace("\u00a0", " ") for entry in (None, item)]
-    assert hints == ["1-4 pages · / search · n new · p private", "↵ show why · x hide"]
+    assert hints == ["1-4 pages · / search · n new · p private", "↵ show the output · x hide"]
 
 
 def test_problems_with_one_message_are_separate_rows(js):
@@ -122,13 +122,6 @@ def test_problems_with_one_message_are_separate_rows(js):
 def test_the_tooltip_spoils_markup(js, status):
     tooltip = js("Format.tooltip", status, status["harness"]["attention"], "")
     assert (MARKUP in tooltip.replace("\u2060", ""), "<b" in tooltip) == (True, False)
-
-
-def test_the_notifier_is_run_for_news_alone(js, machine, status):
-    machine.write(".hermes/config.yaml", "model: other")
-    assert js("Status.news", machine.status()) == js("Status.news", status)
-    machine.jobs({})
-    assert js("Status.news", machine.status()) != js("Status.news", status)
 
 
 @pytest.mark.parametrize(

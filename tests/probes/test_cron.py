@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -82,6 +83,8 @@ def test_the_first_tick_after_a_suspend_is_waited_for_but_not_for_ever(machine):
     tick(machine, 8 * 3600)
     for seconds, expected in ((0, []), (60, []), (200, ["cron"])):
         machine.clocks.update(asleep=8 * 3600, awake=1000 + seconds)
+        machine.notify_here()  # which notes the waking
+        shutil.rmtree(machine.home / ".cache", ignore_errors=True)
         assert kinds(machine.harness()) == expected
 
 
@@ -159,7 +162,7 @@ def test_an_error_keeps_its_sense_but_not_its_secrets(machine, error, shown):
 @pytest.mark.parametrize(("since_boot", "expected"), [(20, []), (600, ["cron"])])
 def test_at_boot_a_gateway_is_given_time_to_load(machine, since_boot, expected):
     machine.jobs(LATE)
-    machine.clocks.update(awake=since_boot)
+    machine.clocks.update(uptime=since_boot)
     assert kinds(machine.harness()) == expected
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
 RELEASED = REPO / "tests/released"
-RELEASE = "bdc463c"  # 1.0
+RELEASES = {"1.0": "bdc463c", "1.1": "9af8eff"}
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 STORE = Path(os.environ.get("HARNESS_TEST_STORE") or _CACHE / "hermes-harness-tests")
 
@@ -50,9 +50,9 @@ def clone(target):
     return target
 
 
-def release(target):
-    """The files of release 1.0, from the history. A shallow clone does not have them."""
-    archive = subprocess.check_output(["git", "-C", REPO, "archive", RELEASE])
+def release(version, target):
+    """The files of a release, from the history. A shallow clone does not have them."""
+    archive = subprocess.check_output(["git", "-C", REPO, "archive", RELEASES[version]])
     target.mkdir(parents=True)
     subprocess.run(["tar", "-x", "-C", target], input=archive, check=True)
     return target

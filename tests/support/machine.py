@@ -14,9 +14,12 @@ from pathlib import Path
 import jsonschema
 
 from hermes_harness import cli, harness_cli
+from hermes_harness.acts.notify.notifier import Notifier
+from hermes_harness.base import shapes
 from hermes_harness.base.environment import Environment
+from hermes_harness.rules.status_object import Harness
 
-from . import RELEASED, REPO, eventually
+from . import RELEASED, RELEASES, REPO, eventually
 
 SCHEMA = json.loads((REPO / "hermes_harness/status.schema.json").read_text())
 RECORD = ".local/state/omarchy/agents/usage/hermes.json"
@@ -58,18 +61,20 @@ def _closed(schema):
 
 
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA | {"$defs": _closed(SCHEMA["$defs"])})
-RELEASED_VALIDATOR = jsonschema.Draft202012Validator(
-    json.loads((RELEASED / "status.schema.json").read_text())
-)
+RELEASED_VALIDATORS = [
+    jsonschema.Draft202012Validator(json.loads((RELEASED / version / "status.schema.json").read_text()))
+    for version in RELEASES
+]
 
 
 @functools.lru_cache(maxsize=1)
 def conforming(output):
-    """One line of strict JSON that fits today's schema and the released one."""
+    """One line of strict JSON that fits today's schema and each released one."""
     assert output.count("\n") == 1
     status = json.loads(output, parse_constant=lambda name: 1 / 0)
     VALIDATOR.validate(status)
-    RELEASED_VALIDATOR.validate(status)
+    for validator in RELEASED_VALIDATORS:
+        validator.validate(status)
     return output
 
 
@@ -95,10 +100,11 @@ class Machine:
         self.root = home / ".hermes"
         self.bin = home / ".local/bin"
         self.children = []
-        self.clocks = {}  # for runs in this process: `now`, `awake` or `asleep`
+        self.clocks = {"uptime": 86_400}  # for runs in this process; also `now`, `awake` or `asleep`
         self.root.mkdir(parents=True)
         self.bin.mkdir(parents=True)
         self.env = {"HOME": str(home), "PATH": str(self.bin), "HERMES_MANAGED_DIR": str(home / "managed")}
+        self.env["XDG_RUNTIME_DIR"] = str(home)
         self.program("systemctl", SYSTEMCTL)
 
     def close(self):
@@ -142,7 +148,7 @@ class Machine:
 
     def unit(self, name, active="active", enabled="enabled", age=3600, **shown):
         """`age` is that of its latest start. By default it is a unit that is not restarted."""
-        started = max(1, int((self.clocks.get("awake", time.monotonic()) - age) * 1e6))
+        started = max(1, int((self.clocks["uptime"] - age) * 1e6))
         usual = {
             "Restart": "no",
             "Result": "success",
@@ -246,6 +252,13 @@ class Machine:
         before = len(self.lines("toasts"))
         done = self.run("hermes-harness", "notify", f"--mode={mode}", stdin=lines or self.output())
         assert (done.returncode, done.stderr) == (0, "")
+        return self.lines("toasts")[before:]
+
+    def notify_here(self, line=None):
+        """The same for one status, in this process and so under `clocks`."""
+        harness = shapes.load(Harness, json.loads(line or self.output())["harness"])
+        before = len(self.lines("toasts"))
+        Notifier("attention", "hermes-harness").notify(Environment(self.env, **self.clocks), harness)
         return self.lines("toasts")[before:]
 
     def receive(self, lines, name="box"):

@@ -1,4 +1,4 @@
-"""Takes the user to a session, to the evidence for an item, or to Hermes. It never starts a second copy."""
+"""Takes the user to a session, to the log behind an item, or to Hermes. It never starts a second copy."""
 
 import os
 
@@ -8,6 +8,7 @@ from ...base.errors import ActError
 from ...base.survey import Survey
 from ...base.vocabulary import TERMINALS, WAITING
 from ...probes import config, process, profiles
+from ...rules.alerts import causes
 from ...rules.alerts.items import Item
 from ...rules.sessions import Session
 from ...rules.status_object import Harness, Status
@@ -18,9 +19,12 @@ _WITH_A_WINDOW = (None, *TERMINALS, "desktop")
 
 
 def wanted_item(harness: Harness, item_id: str | None, profile: str | None, host: str | None) -> Item | None:
-    """That one; else the wait that expires first; else the first item. A profile alone is this machine's."""
+    """Return the item with that id; else the wait that expires first; else the most pressing item.
+
+    A profile that is named without a host is this machine's.
+    """
     if item_id is not None:
-        for item in harness.attention:
+        for item in harness.all_items():
             if item.id == item_id:
                 return item
         raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
@@ -36,13 +40,14 @@ def wanted_item(harness: Harness, item_id: str | None, profile: str | None, host
 
 
 def to_item(env: Environment, status: Status, item: Item) -> Session | None:
-    """Returns the session, if it led to one."""
-    if item.session_id:
+    """Do the item's action. Return the session, if it led to one."""
+    destination = causes.find(item.kind, item.cause).destination
+    if destination == "session" and item.session_id:
         return to_session(env, status, item.session_id, item.profile)
-    if command := logs.command(env, item):
-        terminals.open_on(env, command)
-    else:
+    if destination in ("session", "hermes"):
         to_hermes(env, status, item.profile)
+    else:
+        terminals.open_on(env, logs.command(env, item, destination))
     return None
 
 
@@ -76,7 +81,7 @@ def to_process(env: Environment, pid: int, surface: str | None) -> None:
 
 
 def to_hermes(env: Environment, status: Status, profile: str | None) -> None:
-    """One that is open in that profile, else a new one."""
+    """Go to a Hermes that is open in that profile, or else start one."""
     selected = status.harness.profile
     for client in clients.running(env, profiles.root(env)):
         if (
@@ -114,7 +119,7 @@ def _start(env: Environment, status: Status, words: list[str], folder: str | Non
 
 
 def _unprompted_holder(env: Environment, harness: Harness, session: Session) -> int | None:
-    """A Hermes that was started on the session since it last ended."""
+    """Return the pid of a Hermes that was started on the session since it last ended."""
     holders = {ancestor.pid for row in harness.sessions if row.pid for ancestor in process.ancestry(row.pid)}
     for client in clients.running(env, profiles.root(env)):
         if client.pid in holders or (client.profile or harness.profile) != session.profile:
@@ -134,7 +139,7 @@ def _unprompted_holder(env: Environment, harness: Harness, session: Session) -> 
 
 
 def _latest_before(harness: Harness, profile: str, moment: float) -> Session | None:
-    """The one that `hermes -c` took."""
+    """Return the session that `hermes -c` would have continued at that moment."""
     for row in harness.sessions:
         was_before = (values.epoch(row.last_active_at) or 0) <= moment + process.CLOCK_SLACK
         if row.profile == profile and row.source in TERMINALS and was_before:

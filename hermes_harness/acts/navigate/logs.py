@@ -1,4 +1,4 @@
-"""What shows why a job or a gateway failed: the run's output, the log, or the unit's journal."""
+"""Builds the command that shows why a job or a gateway failed: its output, its log or its journal."""
 
 import os
 
@@ -7,23 +7,20 @@ from ...base.environment import Environment
 from ...base.errors import ActError
 from ...base.vocabulary import DEFAULT
 from ...probes import profiles, units
+from ...rules.alerts.causes import Destination
 from ...rules.alerts.items import Item
 
 _LOGS = ("gateway.log", "errors.log")
 
 
-def command(env: Environment, item: Item) -> list[str] | None:
-    """None for an item that has no evidence to show."""
-    if item.kind not in ("gateway", "platform", "cron") or item.cause in ("no-gateway", "never"):
-        return None
+def command(env: Environment, item: Item, destination: Destination) -> list[str]:
+    """Return the command that shows the destination, or else the gateway's log. Raises ActError."""
     home = profiles.folder(env, item.profile)
-    # A gateway that cannot even load has written no log of its own.
-    if item.cause in ("crash-loop", "unit-failed") and (unit := _unit(env, item.profile)):
+    if destination == "unit-journal" and (unit := _unit(env, item.profile)):
         return ["env", "SYSTEMD_LESS=RSMK", "journalctl", "--user", f"--unit={unit}", "--pager-end"]
     # A profile that is served by multiplexing has its log in the root.
     logs = [f"{folder}/logs/{name}" for name in _LOGS for folder in (home, profiles.root(env))]
-    # The reason for an undelivered result is in the log, not in the result.
-    outputs = _outputs(home, item.job_id) if item.job_id and item.cause == "failed" else []
+    outputs = _outputs(home, item.job_id) if destination == "job-output" and item.job_id else []
     path = next((path for path in [*outputs, *logs] if os.path.isfile(path)), None)
     if path is None:
         raise ActError(f"Hermes has kept no log of this; see `hermes -p {item.profile} doctor`")
@@ -33,7 +30,7 @@ def command(env: Environment, item: Item) -> list[str] | None:
 
 
 def _outputs(home: str, job_id: str) -> list[str]:
-    """The newest first. Their names are times."""
+    """Return the paths of a job's outputs, the newest first. Their names are times."""
     folder = f"{home}/cron/output/{job_id}"
     names = [] if "/" in job_id or job_id == ".." else safe_io.list_folder(folder)
     return [f"{folder}/{name}" for name in reversed(names) if name.endswith(".md")]

@@ -1,4 +1,4 @@
-"""Says where a session or an item of another machine is. Nothing is run there, and nothing of its here."""
+"""Says where a session or an item of another machine is. Nothing is run for it, there or here."""
 
 import re
 
@@ -17,7 +17,7 @@ _PLAIN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
 def whereabouts(
     env: Environment, harness: Harness, name: str | None, profile: str | None, target: Item | str | None
 ) -> str | None:
-    """Of an item, or of the session with that id. None if it is this machine's."""
+    """Return words on where an item, or the session with that id, is. None if it is on this machine."""
     if isinstance(target, Item):
         host = harness.host(target.host)
         return _of_item(env, host, target) if host else None
@@ -34,7 +34,7 @@ def whereabouts(
 
 
 def _holding(harness: Harness, session_id: str | None) -> Host | None:
-    """The host that has a session which this machine has not."""
+    """Return the host that has a session which this machine has not."""
     if any(row.id == session_id for row in harness.sessions):
         return None
     return next((host for host in harness.hosts if _session(host, session_id, None)), None)

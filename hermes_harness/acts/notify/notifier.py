@@ -1,173 +1,152 @@
-"""Sends the notices that one status calls for, each once, and withdraws those that are over."""
+"""Carries out what `rules/alerts/decision.py` decides for one status: withdraws, stores and sends."""
 
-import copy
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from contextlib import ExitStack, suppress
+from functools import cache as remembered
 
-from ... import cache, safe_io
-from ...base import shapes
+from ... import cache
 from ...base.environment import Environment
 from ...base.errors import ActError, SourceError
 from ...base.survey import Survey
-from ...rules.alerts import notices
-from ...rules.alerts.notices import Notice
+from ...base.tuples import NamedTuple
+from ...rules.alerts import decision
+from ...rules.alerts.decision import Decision, Send
+from ...rules.alerts.lifecycle import Alerts, Memory, Toast
+from ...rules.alerts.notices import Mode
 from ...rules.status_object import Harness
-from ...store import hidden
-from ...store import notices as journal
-from ...store.notices import Journal, Shown
+from ...store import hidden, notices, waking
 from ..navigate import terminals
 from ..navigate.locations import Location
 from . import toasts
 
-MAX_IDS = 1000
+# After so long, in waiting for another notifier or in sending, a newer status may have come.
+STALE_SECONDS = 1
+GO_LOCK_SECONDS = 5
 
 
-class _Log:
-    """The journal, while one notifier has it. Two of them must send a notice once."""
+class Outcome(NamedTuple):
+    waiting: int = 0  # how many notices are held back or wait their turn
+    is_cut_short: bool = False  # more is due, by the newest status
+    failure: str = ""  # why a toast could not be sent
+    warning: str = ""  # what is wrong with the stored alerts
 
-    def __init__(self, env: Environment) -> None:
+    def wants_retry(self) -> bool:
+        return bool(self.waiting or self.is_cut_short or self.failure)
+
+
+class Notifier:
+    def __init__(self, mode: Mode, program: str) -> None:
+        """`program` is the path of `hermes-harness`, which a click on a toast runs."""
+        self._mode = mode
+        self._program = program
+        self._unstored: Memory | None = None  # for as long as no file can be written
+        self._may_replace = True
+        self._warning = ""
+
+    def notify(self, env: Environment, harness: Harness, *, is_newest: bool = True) -> Outcome:
+        """Act on a status. One that is not the newest at hand can end alerts, but raises none."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(notices.locked(env, STALE_SECONDS))
+            except BlockingIOError:
+                return Outcome(is_cut_short=True)
+            except OSError:
+                pass  # no folder can be written, and a toast must go out all the same
+            waking.note(env)
+            decided = self._decide_and_store(env, harness, is_newest=is_newest)
+            return self._send_all(env, harness, decided)._replace(warning=self._warning)
+
+    def _decide_and_store(self, env: Environment, harness: Harness, *, is_newest: bool) -> Decision:
         survey = Survey(env)
-        self._path = journal.path(env)
-        self.state = journal.gather(survey) or _inherited(survey)
-        self._saved = copy.deepcopy(self.state)
+        stored = notices.gather(survey)
+        self._may_replace = stored.may_replace
+        self._warning = f"{stored.problem.message}. {stored.problem.hint}" if stored.problem else ""
+        before = (self._unstored or stored.memory)._replace(hidden=hidden.gather(survey).alerts())
 
-    def save(self) -> None:
-        if self.state != self._saved:
-            newest = dict(list(self.state.sent.items())[-MAX_IDS:])
-            safe_io.write_json(self._path, shapes.dump(self.state._replace(sent=newest)))
-            self._saved = copy.deepcopy(self.state)
+        in_view = remembered(lambda pid: Location(env, pid).is_in_view())
+        memory = _with_provenance(before, harness)
+        decided = decision.decide(memory, harness, self._mode, env.now, in_view, is_newest=is_newest)
+        after = decided.memory
 
+        for alert in decided.withdraw:
+            toasts.withdraw(env, alert)
+        if after.hidden != before.hidden:
+            _update_hidden(env, before.hidden, after.hidden)
+        is_in_spare = stored.problem is not None and stored.may_replace
+        if after._replace(hidden={}) != stored.memory or is_in_spare:
+            self._store(env, after)
+        if after.unseen != before.unseen:
+            cache.ring(env)
+        return decided
 
-def announce(env: Environment, harness: Harness, mode: notices.Mode) -> int:
-    """Returns how many notices have to wait. One that could not be sent stays due, too."""
-    with _opened(env) as log:
-        if harness.time() < log.state.ended_at <= env.now:
-            return 0  # another notifier has seen a later status
-        candidates = notices.candidates(harness, mode, env.now)
-        if harness.private:
-            _make_private(env, log)
+    def _send_all(self, env: Environment, harness: Harness, decided: Decision) -> Outcome:
+        outcome = Outcome(waiting=decided.waiting)
+        memory = decided.memory
+        stale_at = time.monotonic() + STALE_SECONDS
+        for send in decided.send:
+            if time.monotonic() > stale_at:
+                return outcome._replace(is_cut_short=not outcome.failure)
+            try:
+                toast = self._send(env, harness, send, memory)
+            except (ActError, SourceError) as error:
+                outcome = outcome._replace(failure=str(error))
+            else:
+                memory = decision.after_sending(memory, send, toast, harness, env.now)
+                self._store(env, memory)
+        return outcome
+
+    def _send(self, env: Environment, harness: Harness, send: Send, memory: Memory) -> Toast:
+        notice = send.notice
+        headline = notice.headline
+        if notice.stays:
+            shown = [alert.toast for alert in memory.alerts.values() if alert.toast]
+            headline = toasts.distinct(headline, {toast.headline for toast in shown if toast.stays})
+        click = None if notice.target is None else self._go_command(env, notice.target)
+        number = toasts.send(env, toasts.Message(headline, notice.body, click, notice.stays))
+        server = toasts.server(env) if number else ""
+        return Toast(
+            headline=headline, number=number, server=server, stays=notice.stays, private=harness.private
+        )
+
+    def _store(self, env: Environment, memory: Memory) -> None:
         try:
-            return _send_due(env, harness, log, candidates)
-        finally:
-            _withdraw(env, harness, log, candidates)
-            _forget(env, harness, log, candidates)
+            notices.write(env, memory, may_replace=self._may_replace)
+            self._unstored = None
+        except OSError as error:
+            self._unstored = memory
+            self._warning = f"what was sent cannot be stored ({error.strerror}), so a toast may be repeated"
+
+    def _go_command(self, env: Environment, target: tuple[str, ...]) -> list[str]:
+        isolated = ["-I"] if sys.flags.isolated else []
+        return terminals.carried(env, [sys.executable, *isolated, self._program, "go", *target])
 
 
 def mark_seen(env: Environment, turn_id: str) -> None:
-    with _opened(env) as log:
-        log.state = log.state._replace(unseen=[each for each in log.state.unseen if each != turn_id])
+    """Take the mark off a turn that finished out of view, now that the user has gone there."""
+    with suppress(OSError), notices.locked(env, GO_LOCK_SECONDS):
+        stored = notices.gather(Survey(env))
+        unseen = [turn for turn in stored.memory.unseen if turn != turn_id]
+        notices.write(env, stored.memory._replace(unseen=unseen), may_replace=stored.may_replace)
     cache.ring(env)
 
 
-@contextmanager
-def _opened(env: Environment) -> Iterator[_Log]:
-    with safe_io.locked(f"{env.state}/notices.lock"):
-        log = _Log(env)
-        try:
-            yield log
-        finally:
-            log.save()
+def _with_provenance(memory: Memory, harness: Harness) -> Memory:
+    if all(alert.provenance for alert in [*memory.alerts.values(), *memory.hidden.values()]):
+        return memory
+    from ...compat import missing_sources
+
+    return missing_sources.in_memory(memory, harness)
 
 
-def _inherited(survey: Survey) -> Journal:
-    """Without a sound file it starts from what release 1.0's widget has sent. At worst a notice repeats."""
-    sent = dict.fromkeys(hidden.gather_widget_memory(survey).notified, 0.0)
-    return Journal(version=journal.FORMAT_VERSION, sent=sent, shown={}, toasts=[], unseen=[], ended_at=0)
+def _update_hidden(env: Environment, before: Alerts, after: Alerts) -> None:
+    """Store what has become of the hidden alerts, but for those that the user has changed meanwhile.
 
-
-def _send_due(env: Environment, harness: Harness, log: _Log, candidates: list[Notice]) -> int:
-    """Waits come first in the status, so each goes out before any other notice is even looked at."""
-    held_back = 0
-    ordinary = []
-    failures = []
-    for notice in candidates:
-        if notice.ids[0] in log.state.sent:
-            continue
-        in_view = _look(env, log, notice)
-        if not notice.wanted or (in_view and not notice.stays):
-            log.state.sent[notice.ids[0]] = harness.time()
-        elif not notice.stays:
-            ordinary.append(notice)
-        elif in_view and env.now < notice.hold_until:
-            held_back += 1
-        else:
-            failures.append(_try_to_send(env, harness, log, notice))
-
-    log.state = log.state._replace(toasts=notices.recent(log.state.toasts, env.now))
-    for notice in notices.fitted(ordinary, notices.BURST - len(log.state.toasts)):
-        if not any(failures):
-            failures.append(_try_to_send(env, harness, log, notice))
-    for failure in filter(None, failures):
-        raise failure
-    return held_back + sum(notice.ids[0] not in log.state.sent for notice in ordinary)
-
-
-def _look(env: Environment, log: _Log, notice: Notice) -> bool | None:
-    """Whether its session is in view. A turn that has ended out of view is noted."""
-    if not notice.pid or not (notice.wanted or notice.turn):
-        return None
-    in_view = Location(env, notice.pid).is_in_view()
-    if notice.turn and in_view is False and notice.turn not in log.state.unseen:
-        log.state.unseen.append(notice.turn)
-        log.save()
-        cache.ring(env)
-    return in_view
-
-
-def _make_private(env: Environment, log: _Log) -> None:
-    """A toast must not stay up with its title, so it is due again without."""
-    for notice_id, shown in list(log.state.shown.items()):
-        if shown.stays and not shown.private:
-            _take_down(env, log, notice_id)
-            log.state.sent.pop(notice_id, None)
-
-
-def _try_to_send(env: Environment, harness: Harness, log: _Log, notice: Notice) -> Exception | None:
-    taken = {shown.headline for shown in log.state.shown.values() if shown.stays}
-    headline = toasts.distinct(notice.headline, taken) if notice.stays else notice.headline
-    click = None if notice.target is None else _own_command(env, "go", *notice.target)
-    toast = toasts.Toast(headline=headline, body=notice.body, click=click, stays=notice.stays)
-    try:
-        number = toasts.send(env, toast)
-    except (ActError, SourceError) as error:
-        return error
-    log.state.sent.update(dict.fromkeys(notice.ids, harness.time()))
-    if not notice.stays:
-        log.state.toasts.append(env.now)
-    if len(notice.ids) == 1:
-        server = toasts.server(env) if number else ""
-        shown = Shown(
-            headline=headline, number=number, server=server, stays=notice.stays, private=harness.private
-        )
-        log.state.shown[notice.ids[0]] = shown
-    log.save()
-    return None
-
-
-def _withdraw(env: Environment, harness: Harness, log: _Log, candidates: list[Notice]) -> None:
-    for notice_id in list(log.state.shown):
-        if notices.is_withdrawn(notice_id, log.state.sent.get(notice_id, 0), harness, candidates, env.now):
-            _take_down(env, log, notice_id)
-
-
-def _take_down(env: Environment, log: _Log, notice_id: str) -> None:
-    shown = log.state.shown.pop(notice_id)
-    if shown.stays:
-        toasts.dismiss(env, shown.headline)
-    if shown.number and shown.server and log.state.sent.get(notice_id, 0) >= env.booted_at - 1:
-        toasts.close(env, shown.server, shown.number)
-
-
-def _forget(env: Environment, harness: Harness, log: _Log, candidates: list[Notice]) -> None:
-    for notice_id in notices.ended(log.state.sent, harness, candidates, env.now):
-        del log.state.sent[notice_id]
-        log.state = log.state._replace(ended_at=harness.time())
-    current = {notice.turn for notice in candidates}
-    log.state = log.state._replace(unseen=[turn for turn in log.state.unseen if turn in current])
-
-
-def _own_command(env: Environment, *words: str) -> list[str]:
-    isolated = ["-I"] if sys.flags.isolated else []
-    return terminals.carried(env, [sys.executable, *isolated, os.path.abspath(sys.argv[0]), *words])
+    If the file cannot be read or written, they stay hidden, and the next status tries again.
+    """
+    with suppress(ActError, OSError), hidden.editing(env) as alerts:
+        for alert_id in [each for each, alert in alerts.items() if alert == before.get(each)]:
+            if alert_id in after:
+                alerts[alert_id] = after[alert_id]
+            else:
+                del alerts[alert_id]

@@ -1,4 +1,4 @@
-"""Puts a notification on the screen and takes it down, through Omarchy's sender or else notify-send."""
+"""Puts a toast on the screen and takes it down, through Omarchy's sender or else notify-send."""
 
 import shlex
 from contextlib import suppress
@@ -7,35 +7,42 @@ from html import escape
 from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
-from ...base.errors import ActError, SourceError
+from ...base.errors import ActError, SourceError, TooSlowError
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import GLYPH
+from ...rules.alerts.lifecycle import Alert
 
+SEND_SECONDS = 20  # less than the 25 after which a sender takes the service's silence for a failure
 SECONDS = 5
 JOINER = "\u2060"  # invisible
 
 _SERVICE = "org.freedesktop.Notifications"
+_OBJECT = "/org/freedesktop/Notifications"
 # Other services than Omarchy's report a click to the sender, which has to stay. It prints the id first.
 _AWAIT_CLICK = (
     'click=$1; shift; "$@" | { read -r id; echo "$id"; exec >/dev/null; read -r _ && eval "$click"; }'
 )
 
 
-class Toast(NamedTuple):
+class Message(NamedTuple):
     headline: str
     body: str
     click: list[str] | None = None
     stays: bool = False
 
 
-def send(env: Environment, toast: Toast) -> int | None:
-    """Returns its number, if the sender says."""
+def send(env: Environment, message: Message) -> int | None:
+    """Show a toast, and return its number if the sender gives one. Raises ActError.
+
+    A service that does not answer in time has the call in its queue, and shows the toast when it wakes. So
+    that counts as sent.
+    """
     # Under its default app name, Omarchy's sender overrides Do Not Disturb.
-    options = ["--app-name", "Hermes Harness", "-u", "critical" if toast.stays else "normal"]
+    options = ["--app-name", "Hermes Harness", "-u", "critical" if message.stays else "normal"]
     if sender := env.program("omarchy-notification-send"):
-        output = _through_omarchy(env, [sender, *options, "-g", GLYPH], toast)
+        output = _through_omarchy(env, [sender, *options, "-g", GLYPH], message)
     elif sender := env.program("notify-send"):
-        output = _through_notify_send(env, [sender, *options], toast)
+        output = _through_notify_send(env, [sender, *options], message)
     else:
         raise ActError("there is no notify-send on PATH; install libnotify")
     if output is None:
@@ -43,66 +50,80 @@ def send(env: Environment, toast: Toast) -> int | None:
     return int(output) if output.strip().isdecimal() else None
 
 
+def withdraw(env: Environment, alert: Alert) -> None:
+    """Take the alert's toast down, if it is still up."""
+    toast = alert.toast
+    if toast is None:
+        return
+    # Omarchy leaves a closed toast up. Its own command removes each one whose headline holds this one.
+    if toast.stays and (program := env.program("omarchy-notification-dismiss")):
+        safe_io.ask(env, [program, _headline(toast.headline)], SECONDS)
+    # After a reboot, the service may have the same name and have given the number to another toast.
+    if toast.number and toast.server and alert.since >= env.booted_at - 1:
+        _call(env, toast.server, _OBJECT, _SERVICE, "CloseNotification", "u", str(toast.number))
+
+
 def server(env: Environment) -> str:
-    """The bus name of the present service. A number means nothing to the next one."""
+    """Return the bus name of the present service. A toast's number means nothing to the next one."""
     bus = "org.freedesktop.DBus"
     answer = _call(env, bus, "/org/freedesktop/DBus", bus, "GetNameOwner", "s", _SERVICE)
     return values.text(answer.strip().removeprefix("s ").strip('"'))
 
 
-def close(env: Environment, its_server: str, number: int) -> None:
-    _call(env, its_server, "/org/freedesktop/Notifications", _SERVICE, "CloseNotification", "u", str(number))
-
-
-def dismiss(env: Environment, headline: str) -> None:
-    """Omarchy leaves a closed toast up. This removes every one whose headline holds this one."""
-    if program := env.program("omarchy-notification-dismiss"):
-        safe_io.ask(env, [program, _headline(headline)], SECONDS)
-
-
 def distinct(headline: str, taken: set[str]) -> str:
-    """The headline, to the eye, in a form that is no part of one that is taken."""
+    """Return the headline with invisible characters, so that dismissing it dismisses none that is taken."""
     start, space, rest = headline.partition(" ")
     forms = (f"{start}{JOINER * count}{space}{rest}" for count in range(len(taken) + 1))
     return next(form for form in forms if form not in taken)
 
 
-def _through_omarchy(env: Environment, start: list[str], toast: Toast) -> str | None:
-    """Its sender has changed with the releases, and the wrong form of a click loses the toast."""
+def _through_omarchy(env: Environment, start: list[str], message: Message) -> str | None:
+    """Return what the sender printed, or None if it failed."""
+    # The sender has changed with Omarchy's releases, and the wrong form of a click loses the toast.
     script = ""
     with suppress(SourceError):
         script = safe_io.read_text(start[0], safe_io.MIB) or ""
     is_later = "omarchy-exec-argv" in script
-    body = _markup(toast.body, backslashes_expand="busctl" not in script, entities_repeat=is_later)
-    plain = [*start, _headline(toast.headline), body]
-    if toast.click is None:
-        return safe_io.ask(env, plain, SECONDS)
-    click = toast.click if is_later else [shlex.join(toast.click)]
-    status, output = safe_io.run(env, [*plain, "-p", "--exec", *click], SECONDS, safe_io.KIB)
-    return safe_io.ask(env, plain, SECONDS) if status else output.decode(errors="replace")
+    body = _markup(message.body, backslashes_expand="busctl" not in script, entities_repeat=is_later)
+    plain = [*start, _headline(message.headline), body]
+    if message.click:
+        click = message.click if is_later else [shlex.join(message.click)]
+        output = _run_sender(env, [*plain, "-p", "--exec", *click])
+        if output is not None:
+            return output
+    return _run_sender(env, plain)
 
 
-def _through_notify_send(env: Environment, start: list[str], toast: Toast) -> str | None:
+def _through_notify_send(env: Environment, start: list[str], message: Message) -> str | None:
     plain = [
         *start,
-        _headline(toast.headline),
-        _markup(toast.body, backslashes_expand=True, entities_repeat=False),
+        _headline(message.headline),
+        _markup(message.body, backslashes_expand=True, entities_repeat=False),
     ]
-    if toast.click:
+    if message.click:
         waiting = [
             "/bin/sh",
             "-c",
             _AWAIT_CLICK,
             "sh",
-            shlex.join(toast.click),
+            shlex.join(message.click),
             *plain,
             "--print-id",
             "--action=default=Go there",
         ]
-        number = safe_io.launch(env, waiting, listen=SECONDS).strip()
-        if number.isdecimal() and int(number):
-            return number
-    return safe_io.ask(env, plain, SECONDS)
+        printed = safe_io.launch(env, waiting, listen=SEND_SECONDS)
+        is_unanswered = printed == ""  # a failure prints an empty line, or the number 0
+        if is_unanswered or printed.strip().lstrip("0").isdecimal():
+            return printed
+    return _run_sender(env, plain)
+
+
+def _run_sender(env: Environment, command: list[str]) -> str | None:
+    try:
+        status, output = safe_io.run(env, command, SEND_SECONDS, safe_io.MIB)
+    except TooSlowError:
+        return ""
+    return None if status else output.decode(errors="replace")
 
 
 def _headline(text: str) -> str:
@@ -110,7 +131,7 @@ def _headline(text: str) -> str:
 
 
 def _markup(body: str, *, backslashes_expand: bool, entities_repeat: bool) -> str:
-    """A body is markup, and a leading dash reads as an option."""
+    """Return the body escaped: a service reads it as markup, and a sender a leading dash as an option."""
     text = " · ".join(map(values.text, body.split(" · ")))  # so that a long title cannot cut the rest off
     if entities_repeat:  # an escaped tag would be obeyed all the same
         text = text.replace("<", f"<{JOINER}").replace("&", f"&{JOINER}")

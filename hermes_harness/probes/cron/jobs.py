@@ -85,7 +85,7 @@ def read_dropped(env: Environment, path: str, profile: str, known: list[StoredJo
             and not _was_removed(path, job_id)
         ):
             job = Job(id=job_id, profile=profile, name=f"Job {job_id}", health="failed", failure="run")
-            jobs.append(StoredJob(job._replace(error=_error(error, prompt=None)), since))
+            jobs.append(StoredJob(job._replace(error=shown_error(error, prompt=None)), since))
     return jobs
 
 
@@ -116,7 +116,7 @@ def _stored(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
     last_run = values.epoch(entry.get("last_run_at"))
     job = job._replace(health="ok", next_run_at=values.iso(next_run))
     if failure := failure_of(entry):
-        error = _error(recorded_error(entry), entry.get("prompt"))
+        error = shown_error(recorded_error(entry), entry.get("prompt"))
         is_history = state == "completed" and last_run is not None and env.now - last_run > NEWS_SECONDS
         return StoredJob(job._replace(health="failed", failure=failure, error=error), last_run, is_history)
     if state == "completed":
@@ -131,7 +131,7 @@ def _stored(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
     return StoredJob(job)
 
 
-def _error(recorded: object, prompt: object) -> str | None:
+def shown_error(recorded: object, prompt: object) -> str | None:
     """An agent's error may be the model's reply, or quote the prompt in any form.
 
     Of that, only its kind is kept.

@@ -1,1 +1,12 @@
-"""Alerts: their causes, their items, and their notices."""
+"""The life of an alert, from its cause to the end of its toast.
+
+1. A rule (`*_items.py`) judges a source. It yields an `Item` for each thing that is failing, `Unjudged` if it
+   cannot tell, and nothing for what is healthy. `causes.py` says what each cause is called and how it is
+   told.
+2. `attention.py` ranks the items. The status carries them, and the keys of the unjudged `sources.py`.
+3. `notices.py` words a `Notice` for each item, and for a finished turn or a spent budget.
+4. `decision.py` compares those notices with the stored alerts, and says what to send, withdraw and store.
+5. `lifecycle.py` says when a stored alert is over.
+
+Start with `decision.py` to learn when a toast goes up and when it comes down.
+"""

@@ -1,18 +1,20 @@
-"""An attention item. Its title is our own wording; the user's words go in the detail, which is private."""
-
-import zlib
+"""An attention item: something that holds Hermes up or is broken."""
 
 from ...base import values
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import Kind
+from . import causes
+from .sources import Unjudged, digest
+
+MAX_PROFILE_IN_ID = 64
 
 
 class Item(NamedTuple):
     id: str
     kind: Kind
     profile: str
-    title: str
-    detail: str
+    title: str  # our own wording
+    detail: str  # the user's words
     session_id: str | None = None
     hidden: bool = False
     cause: str | None = None
@@ -21,43 +23,54 @@ class Item(NamedTuple):
     reason: str | None = None
     job_id: str | None = None
     host: str | None = None
+    action: str = ""
+    sources: list[str] = []  # noqa: RUF012 - a record is never changed
+
+
+# A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.
+Finding = Item | Unjudged
 
 
 class Subject(NamedTuple):
-    """What an item is about: a session, a job, a platform. An id starts with it."""
+    """What an item is about, such as a session, a job or a platform."""
 
     kind: Kind
     profile: str
     name: str
 
     def id(self, episode: str = "") -> str:
-        """The same for as long as the episode lasts."""
-        own = f"{self.kind}:{self.profile}:{_digest(self.name)}"
-        return f"{own}:{_digest(episode)}" if episode else own
+        """Return an id that stays the same for as long as `episode` does. Users have such ids stored."""
+        own = f"{self.kind}:{self.profile[:MAX_PROFILE_IN_ID]}:{digest(self.name)}"
+        return f"{own}:{digest(episode)}" if episode else own
 
     def item(
-        self, cause: str, *, title: str, detail: str, episode: str = "", since: str | None = None
+        self,
+        cause: str,
+        *,
+        detail: str,
+        sources: list[str],
+        episode: str = "",
+        since: str | None = None,
+        in_title: str = "",
     ) -> Item:
+        """Return an item with the title and the action of its cause.
+
+        `episode` tells one occurrence of the cause from the next: another episode is another alert.
+        """
+        row = causes.find(self.kind, cause)
         return Item(
             id=self.id(f"{cause} {episode}"),
             kind=self.kind,
             profile=self.profile,
-            title=values.text(title),
+            title=values.text(row.title.format(in_title)),
             detail=values.text(detail),
             cause=cause,
             since=since,
+            action=causes.ACTIONS[row.destination],
+            sources=sources,
         )
 
 
-def on_host(name: str, item: Item) -> Item:
-    """Another machine's item, with an id that none here has. After the host, the id has the usual form."""
-    own = Subject(item.kind, item.profile[:64], item.id).id()
-    return item._replace(id=id_on(name, own), host=name)
-
-
 def id_on(host: str | None, own_id: str) -> str:
+    """Return the id here of something that has `own_id` on its own machine. None is this machine."""
     return f"host:{host}:{own_id}" if host else own_id
-
-
-def _digest(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

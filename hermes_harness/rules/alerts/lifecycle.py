@@ -1,58 +1,84 @@
-"""Whether the cause behind an id is over. One that is over is news again if it comes back."""
+"""A stored alert, and when it is over.
 
-import time
+An alert is stored when its notice is dealt with, or when the user hides its item. While it is stored, no
+second toast is sent for it, and a hidden item stays hidden. Once it is over it is forgotten, so the same
+cause is a new alert if it comes back.
+"""
 
-from ...base.vocabulary import WAITING
-from ..caps import MAX_ITEMS
-from ..status_object import Harness, Host
+from collections.abc import Container
 
-_TIME_ZONES_SECONDS = 2 * 86_400  # by which a host's month may end later than ours
-
-# The sources that an id of each kind comes from.
-_SOURCES = {
-    "gateway": ("gateway", "systemctl"),
-    "platform": ("gateway",),
-    "cron": ("cron",),
-    "kanban": ("kanban",),
-    "approval": ("companion",),
-    "question": ("companion",),
-}
-_OF_TURNS = ("companion", "sessions")
+from ...base.tuples import NamedTuple
+from ..status_object import Harness
 
 
-def is_over(item_id: str, harness: Harness) -> bool:
-    may_be_cut = len(harness.attention) == MAX_ITEMS or harness.omitted.problems
-    return not (may_be_cut or item_id in harness.hideable_ids() or is_unknown(item_id, harness))
+class Provenance(NamedTuple):
+    """Where an alert came from. Only a status that has judged these sources can end it."""
+
+    root: str | None  # as `harness.root`
+    sources: list[str]
 
 
-def is_unknown(item_id: str, harness: Harness) -> bool:
-    """Its absence says nothing while its source cannot be read, or its gateway is trying again."""
-    kind, _, rest = item_id.partition(":")
-    if kind == "companion":  # a user who does not want it is not asked again
-        return not item_id.endswith("outdated") or bool(harness.problems)
-    if kind == "budget":  # once a month, whatever becomes of the cost
-        earliest_month = time.strftime("%Y-%m", time.localtime(harness.time() - _TIME_ZONES_SECONDS))
-        return rest >= earliest_month
-    if kind == "host":
-        name, _, own_id = rest.partition(":")
-        return _is_unknown_on_host(own_id, harness.host(name), harness)
-    return _is_unread(item_id, harness)
+class Toast(NamedTuple):
+    """A toast that may still be on the screen."""
+
+    headline: str
+    number: int | None  # given by the notification service
+    server: str  # that service's name on the bus
+    stays: bool
+    private: bool
 
 
-def _is_unknown_on_host(item_id: str, host: Host | None, harness: Harness) -> bool:
-    """A fault is no news when its host comes back. A wait is, since its toast has been taken down."""
-    if host and host.fresh:
-        return _is_unread(item_id, host)
-    is_forgotten = host is None and not any(problem.source == "hosts" for problem in harness.problems)
-    return not is_forgotten and not item_id.startswith(WAITING)
+class Alert(NamedTuple):
+    since: float  # the time of the status that raised it, or of its hiding
+    provenance: Provenance | None = None  # None if it is not known
+    toast: Toast | None = None
 
 
-def _is_unread(item_id: str, machine: Harness | Host) -> bool:
-    kind, _, rest = item_id.partition(":")
-    profile = rest.partition(":")[0]
-    sources = ("profiles", *_SOURCES.get(kind, _OF_TURNS))
-    unread = any(
-        problem.source in sources and problem.profile in (None, profile) for problem in machine.problems
-    )
-    starting = any(each.name == profile and each.gateway.starting for each in machine.profiles)
-    return unread or (starting and "gateway" in sources)
+Alerts = dict[str, Alert]  # by id
+
+
+class Memory(NamedTuple):
+    """All that is stored between two decisions."""
+
+    alerts: Alerts  # of the notices that have been dealt with
+    hidden: Alerts  # of the items that the user has hidden
+    sent_at: list[float]  # when the latest ordinary toasts went out
+    unseen: list[str]  # the turns that finished out of view
+    changed_at: float  # the time of the latest status that raised or ended an alert
+
+    @classmethod
+    def empty(cls) -> "Memory":
+        return cls(alerts={}, hidden={}, sent_at=[], unseen=[], changed_at=0)
+
+
+def surviving(
+    alerts: Alerts, present: dict[str, Provenance], lasting: Container[str], harness: Harness, now: float
+) -> Alerts:
+    """Return the alerts that this status does not end.
+
+    `present` are the ids that the status raises, and `lasting` those that stay although it does not.
+    """
+    kept = {}
+    for alert_id, alert in alerts.items():
+        if alert_id in present:
+            kept[alert_id] = alert._replace(provenance=present[alert_id])
+        elif alert_id in lasting or not _absence_is_evidence(alert, harness, now):
+            kept[alert_id] = alert
+    return kept
+
+
+def is_before(harness: Harness, moment: float, now: float) -> bool:
+    """Return whether the status was taken before that moment.
+
+    A moment in the future dates from before the clock was set back, and so has passed.
+    """
+    return harness.time() < moment <= now
+
+
+def _absence_is_evidence(alert: Alert, harness: Harness, now: float) -> bool:
+    """Return whether the status would have raised the alert, had its cause still been there."""
+    if alert.provenance is None or alert.provenance.root != harness.root:
+        return False
+    if is_before(harness, alert.since, now):
+        return False
+    return set(alert.provenance.sources).isdisjoint(harness.unjudged or ())

@@ -1,4 +1,4 @@
-"""What to notify, and for how long to remember that it was."""
+"""Words the notices that a status calls for: one for each item, finished turn and mark of the budget."""
 
 import time
 from collections.abc import Iterator
@@ -6,147 +6,126 @@ from typing import Literal
 
 from ...base import values, words
 from ...base.tuples import NamedTuple
-from ...base.vocabulary import TERMINALS, WAITING
-from .. import waits
+from ...base.vocabulary import TERMINALS
 from ..sessions import Session
 from ..status_object import Harness, Host
 from ..usage import BUDGET_MARKS, Month
-from . import lifecycle
+from . import causes, sources
 from .items import Item, id_on
 
 Mode = Literal["off", "attention", "all"]
 
-BURST = 4  # toasts in any window
-WINDOW_SECONDS = 30
 LONG_TURN_SECONDS = 30
 HOLD_SECONDS = 30  # a wait that is in view but unanswered for so long has no user in front of it
-FRESH_SECONDS = 360  # longer than the widget's longest interval
+FRESH_SECONDS = 360  # for the end of a turn; longer than the widget's longest interval
 
 _BUDGET_TITLES = {80: "80% of the month's budget is spent", 100: "The month's budget is spent"}
 
 
 class Notice(NamedTuple):
-    ids: list[str]  # several for a summary
+    id: str
+    sources: list[str]
     headline: str
     body: str
-    pid: int | None = None  # of a Hermes that has a window, where the user may be looking
-    target: tuple[str, ...] | None = ()  # the arguments of `go`, for a click
-    wanted: bool = True
-    stays: bool = False  # it is for a wait, and so goes out at once
-    hold_until: float = 0  # even if its pane is in view
-    turn: str | None = None  # the id of one that has finished
+    wanted: bool = True  # by the mode, and not hidden
+    stays: bool = False  # its cause is critical
+    pid: int | None = None  # of a Hermes in a terminal, at which the user may be looking
+    hold_until: float = 0  # for one that stays: how long it is held back while that terminal is in view
+    target: tuple[str, ...] | None = ()  # the arguments of `hermes-harness go`, for a click
+    turn: str | None = None  # the id of a turn that has finished
 
 
-def candidates(harness: Harness, mode: Mode, now: float) -> list[Notice]:
-    """Those that are not wanted count as sent, so that a change of mode or an `unhide` replays nothing."""
-    sessions = {(session.profile, session.id): session for session in harness.sessions}
-    notices = []
-    for item in harness.attention:
-        session = None if item.host else sessions.get((item.profile, item.session_id or ""))
-        notice = _of_item(harness, item, session)
-        is_moot = item.hidden or waits.has_expired(item.deadline, now)
-        notices.append(notice._replace(wanted=mode != "off" and not is_moot))
+def of_status(harness: Harness, mode: Mode, now: float) -> list[Notice]:
+    """Return every notice that this status could raise, wanted or not, the most pressing first."""
+    notices = [_of_item(harness, item, mode) for item in harness.all_items()]
     machines: dict[str | None, Harness | Host] = {None: harness}
     machines |= {host.name: host for host in harness.hosts if host.fresh}
-    for name, machine in machines.items():
-        notices += _of_finished(machine, name, mode, now)
-        notices += _of_budget(machine.usage.month, name, mode)
+    for host, machine in machines.items():
+        notices += _of_finished_turns(machine, host, mode, now)
+        notices += _of_budget(machine.usage.month, host, mode)
     return notices
 
 
-def is_withdrawn(notice_id: str, seen_at: float, harness: Harness, notices: list[Notice], now: float) -> bool:
-    """An answer may come within the second, so a status of the same time counts."""
-    for notice in notices:
-        if notice_id in notice.ids:
-            return not notice.wanted
-    return harness.is_after(seen_at - 1, now) and not lifecycle.is_unknown(notice_id, harness)
+def summary(count: int, *, follows_others: bool) -> Notice:
+    """Return one notice that stands for several."""
+    headline = _headline(f"{count} {'more ' if follows_others else ''}things to look at", host=None)
+    return Notice(id="", sources=[], headline=headline, body="")
 
 
-def ended(sent: dict[str, float], harness: Harness, notices: list[Notice], now: float) -> list[str]:
-    """`sent` has the time of the status that each came from."""
-    present = {notice_id for notice in notices for notice_id in notice.ids}
-    return [
-        notice_id
-        for notice_id, seen_at in sent.items()
-        if notice_id not in present
-        and harness.is_after(seen_at, now)
-        and lifecycle.is_over(notice_id, harness)
-    ]
+def finished_id(host: str | None, turn_id: str) -> str:
+    return id_on(host, f"finished:{turn_id}")
 
 
-def recent(toasts: list[float], now: float) -> list[float]:
-    return [sent_at for sent_at in toasts if abs(now - sent_at) < WINDOW_SECONDS]
+def budget_id(host: str | None, month: str, mark: int) -> str:
+    """`month` is as 2026-12."""
+    return f"budget:{month}:{mark}:{host or ''}"
 
 
-def fitted(notices: list[Notice], room: int) -> list[Notice]:
-    """At most `room` notices. The last one stands for all that do not fit."""
-    if len(notices) <= room:
-        return notices
-    if room <= 0:
-        return []
-    rest = notices[room - 1 :]
-    summary = Notice(
-        ids=[notice_id for notice in rest for notice_id in notice.ids],
-        headline=f"Hermes: {len(rest)} {'more ' if room > 1 else ''}things to look at",
-        body="",
-    )
-    return [*notices[: room - 1], summary]
-
-
-def _of_item(harness: Harness, item: Item, session: Session | None) -> Notice:
+def _of_item(harness: Harness, item: Item, mode: Mode) -> Notice:
+    urgency = causes.find(item.kind, item.cause).urgency
+    session = _own_session(harness, item)
     since, deadline = values.epoch(item.since), values.epoch(item.deadline)
-    notice = Notice(
-        ids=[item.id],
+    is_in_terminal = session and session.surface in TERMINALS
+    hold_seconds = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
+    body = [item.detail, harness.item_profile_note(item), item.reason, _time_allowed(since, deadline)]
+    return Notice(
+        id=item.id,
+        sources=item.sources,
         headline=_headline(item.title, item.host),
-        body=words.joined(
-            item.detail, harness.item_profile_note(item), item.reason, _time_allowed(since, deadline)
-        ),
-        # A missed wait shows that its user was not looking, whatever has the focus.
-        pid=session.pid if session and session.surface in TERMINALS and item.cause != "missed" else None,
+        body=words.joined(*body),
+        wanted=mode != "off" and not item.hidden,
+        stays=urgency == "critical",
+        pid=session.pid if session and is_in_terminal and urgency != "high" else None,
+        hold_until=(since or harness.time()) + hold_seconds,
         target=_target(session) if session else (f"--item={item.id}",),
     )
-    if item.kind not in WAITING:
-        return notice
-    patience = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
-    return notice._replace(stays=True, hold_until=(since or harness.time()) + patience)
 
 
-def _of_finished(machine: Harness | Host, host: str | None, mode: Mode, now: float) -> Iterator[Notice]:
+def _own_session(harness: Harness, item: Item) -> Session | None:
+    """Return the item's session, if it is on this machine."""
+    for session in harness.sessions:
+        if (None, session.profile, session.id) == (item.host, item.profile, item.session_id):
+            return session
+    return None
+
+
+def _of_finished_turns(machine: Harness | Host, host: str | None, mode: Mode, now: float) -> Iterator[Notice]:
     for session in machine.sessions:
         turn = session.turn
         if not (turn and turn.state == "finished" and turn.in_terminal):
             continue
         is_fresh = now - (values.epoch(turn.since) or 0) < FRESH_SECONDS
+        keys = [sources.COMPANION_FOLDER, sources.COMPANION_FILES, sources.key("sessions", session.profile)]
         yield Notice(
-            ids=[id_on(host, f"finished:{turn.id}")],
+            id=finished_id(host, turn.id),
+            sources=sources.on_host(host, keys),
             headline=_headline(f"Finished after {words.duration(turn.seconds)}", host),
             body=words.joined(session.title, machine.profile_note(session.profile)),
+            wanted=mode == "all" and is_fresh and turn.seconds >= LONG_TURN_SECONDS,
             pid=session.pid if is_fresh else None,
             target=(*_target(session), f"--host={host}") if host else _target(session),
-            wanted=mode == "all" and is_fresh and turn.seconds >= LONG_TURN_SECONDS,
             turn=turn.id,
         )
 
 
-def _of_budget(month: Month | None, host: str | None, mode: Mode) -> list[Notice]:
-    """A cost that passes both marks at once is notified once."""
+def _of_budget(month: Month | None, host: str | None, mode: Mode) -> Iterator[Notice]:
+    """Yield a notice for each mark that the cost has reached. Only the highest is wanted."""
     if month is None or month.budget_reached is None:
-        return []
+        return
     amounts = ""
     if month.budget_usd:
         spent = words.cost(month.cost_usd, month.cost_partial)
         amounts = words.joined(spent, words.budget(month.cost_usd, month.cost_partial, month.budget_usd))
-    return [
-        Notice(
-            ids=[f"budget:{month.days[0].date[:7]}:{mark}:{host or ''}"],
-            headline=_headline(_BUDGET_TITLES[mark], host),
-            body=amounts,
-            target=None,
-            wanted=mode != "off" and mark == month.budget_reached,
-        )
-        for mark in BUDGET_MARKS
-        if mark <= month.budget_reached
-    ]
+    for mark in BUDGET_MARKS:
+        if mark <= month.budget_reached:
+            yield Notice(
+                id=budget_id(host, month.days[0].date[:7], mark),
+                sources=sources.on_host(host, []),
+                headline=_headline(_BUDGET_TITLES[mark], host),
+                body=amounts,
+                wanted=mode != "off" and mark == month.budget_reached,
+                target=None,
+            )
 
 
 def _headline(title: str, host: str | None) -> str:

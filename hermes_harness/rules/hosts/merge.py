@@ -1,6 +1,7 @@
-"""What another machine's last report means now.
+"""Merges another machine's last report into this machine's status.
 
-One that has gone quiet raises no alarm and shows nothing as going on, since laptops sleep and travel.
+A host that has gone quiet raises no alarm and shows nothing as going on, since laptops sleep and travel. It
+is not judged, so it ends no alert either.
 """
 
 from collections.abc import Container
@@ -10,9 +11,9 @@ from ...base.survey import Problem
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import BUSY
 from ...probes.cron.jobs import Job
-from .. import waits
-from ..alerts import attention
-from ..alerts.items import Item, id_on, on_host
+from ..alerts import attention, sources
+from ..alerts.items import Finding, Item, Subject, id_on
+from ..alerts.sources import Unjudged
 from ..gateways import Gateway
 from ..sessions import Session
 from ..setup import Setup
@@ -20,10 +21,14 @@ from ..status_object import Host, Omitted, Profile
 from ..usage import Usage
 
 FRESH_SECONDS = 180
+MAX_SOURCES = 8  # of one item; they are stored with its alert
 
 
 class Report(NamedTuple):
-    """It is stored, so a field that is added here, or to a record in here, needs a default."""
+    """A host's status, cleaned.
+
+    It is stored, so a field that is added here, or to a record in here, needs a default.
+    """
 
     skew: float  # the seconds that were added to its times
     version: str
@@ -37,18 +42,19 @@ class Report(NamedTuple):
     problems: list[Problem]
     omitted: Omitted
     setup: Setup | None
+    unjudged: list[str] | None = None  # None if an earlier release has sent or stored it
 
 
 def is_fresh(received_at: float, now: float) -> bool:
-    """A time in the future dates from before this clock was set back."""
+    # A time in the future dates from before this clock was set back.
     return abs(now - received_at) < FRESH_SECONDS
 
 
 def judge(
     name: str, report: Report, received_at: float, now: float, hidden: Container[str]
-) -> tuple[Host, list[Item]]:
-    report = _without_expired(report, received_at, now)
-    items = attention.ranked((on_host(name, item) for item in report.attention), hidden)
+) -> tuple[Host, list[Finding]]:
+    """Return the host as the status lists it, and its findings under ids and keys of this machine."""
+    items = attention.ranked((_item_here(name, item) for item in report.attention), hidden)
     host = Host(
         name=name,
         fresh=True,
@@ -64,20 +70,18 @@ def judge(
         omitted=report.omitted,
         setup=report.setup and _setup_on(name, report.setup, hidden),
     )
-    return (host, items) if is_fresh(received_at, now) else (_quiet(host), [])
+    if not is_fresh(received_at, now):
+        return _quiet(host), [Unjudged(sources.key("host", name))]
+    unjudged = [Unjudged(sources.key("host", name, key)) for key in report.unjudged or ()]
+    return host, [*items, *unjudged]
 
 
-def _without_expired(report: Report, received_at: float, now: float) -> Report:
-    """A wait whose time has run out since the report is over, though no line has said how it ended."""
-
-    def is_over(deadline: str | None) -> bool:
-        return waits.has_expired(deadline, now) and not waits.has_expired(deadline, received_at)
-
-    return report._replace(
-        attention=[item for item in report.attention if not is_over(item.deadline)],
-        sessions=[
-            _at_rest(row) if row.turn and is_over(row.turn.deadline) else row for row in report.sessions
-        ],
+def _item_here(name: str, item: Item) -> Item:
+    return item._replace(
+        id=id_on(name, Subject(item.kind, item.profile, item.id).id()),
+        host=name,
+        action="Copy its command" if item.session_id else "Say where it is",
+        sources=sources.on_host(name, item.sources[:MAX_SOURCES]),
     )
 
 

@@ -1,4 +1,4 @@
-"""Takes in another machine's status object, of any release. Nothing in it is trusted.
+"""Turns another machine's status object, of any release, into a report. Nothing in it is trusted.
 
 What comes out fits the schema, has this machine's times, and has no pid and no word of a third machine.
 """
@@ -13,7 +13,7 @@ from ...base.survey import Problem
 from ...base.vocabulary import OPEN
 from .. import caps, gateways
 from ..alerts import attention
-from ..status_object import SCHEMA_VERSION, Harness
+from ..status_object import SCHEMA_VERSION, Harness, Omitted
 from ..usage import WEEK
 from .clock_offset import ClockOffset
 from .merge import Report
@@ -26,7 +26,7 @@ _TIMES = {"since", "deadline", "at", "fault_at", "last_active_at", "ended_at", "
 
 
 def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
-    """None if it came too late. Raises ShapeError."""
+    """Return the report; None if the status came too late to be believed. Raises ShapeError."""
     status = values.mapping(document)
     fields = values.mapping(status.get("harness"))
     if fields.get("schemaVersion") != SCHEMA_VERSION:
@@ -36,8 +36,7 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
     if skew is None:
         return None
 
-    own_items = [item for item in harness.attention if item.host is None and not item.hidden]
-    # Release 1.0 gives no cause.
+    own_items = [item for item in harness.all_items() if item.host is None and not item.hidden]
     items = attention.ranked((item._replace(cause=item.cause or item.kind) for item in own_items), hidden=())
     capped = caps.applied(harness._replace(attention=items, profiles=harness.profiles[:MAX_PROFILES]))
     sessions = sorted(harness.sessions, key=lambda row: row.activity not in OPEN)[:MAX_SESSIONS]
@@ -54,14 +53,23 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
         ),
         cron=jobs,
         usage=capped.usage,
-        attention=capped.attention,
+        attention=capped.all_items(),
         problems=[*_cut_short(harness), *capped.problems][: caps.MAX_PROBLEMS],
-        omitted=harness.omitted.plus(capped.omitted._replace(cron=len(harness.cron) - len(jobs))),
+        omitted=_omitted(harness, capped, jobs_kept=len(jobs)),
+        unjudged=None if harness.unjudged is None else capped.unjudged,
         setup=None if harness.setup and harness.setup.hidden else harness.setup,
     )
     cleaned = cast(Report, _cleaned(taken, "", skew))
     _check(cleaned)
     return cleaned._replace(skew=skew)
+
+
+def _omitted(sent: Harness, capped: Harness, jobs_kept: int) -> Omitted:
+    """Return how much the report lacks, whether the host or this machine has left it out."""
+    # The caps count the items in `more_attention` as omitted, but the report has them.
+    carried = sum(not item.hidden for item in sent.more_attention + capped.more_attention)
+    total = sent.omitted.plus(capped.omitted._replace(cron=len(sent.cron) - jobs_kept))
+    return total._replace(attention=max(0, total.attention - carried))
 
 
 def _cut_short(harness: Harness) -> list[Problem]:
@@ -86,7 +94,7 @@ def _check(taken: Report) -> None:
 
 
 def _cleaned(value: Any, name: str, skew: float) -> Any:
-    """`name` is that of the field that holds the value."""
+    """Return the value made safe to show. `name` is that of the field that holds it."""
     if name == "pid":
         return None
     if value is None or isinstance(value, bool):
@@ -113,7 +121,7 @@ def _check_date(text: str) -> None:
 
 
 def _moment(time: str | None) -> float:
-    """However wrong the clock: a machine with no battery may start in 1970."""
+    """Return a time as epoch seconds, however implausible: a machine with no battery may start in 1970."""
     try:
         return datetime.fromisoformat(time or "").timestamp()
     except (ValueError, OverflowError):

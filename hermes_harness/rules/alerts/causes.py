@@ -1,0 +1,61 @@
+"""The table of causes: what each is called, how urgently it is told, and where it takes the user."""
+
+from typing import Literal
+
+from ...base.tuples import NamedTuple
+from ...base.vocabulary import Kind
+
+# critical: Hermes waits for the user. The toast goes out by itself, and stays up until the alert is over.
+# high:     an ordinary toast, sent even while the session is in view.
+# normal:   an ordinary toast, not sent if the session is in view.
+Urgency = Literal["critical", "high", "normal"]
+Destination = Literal["session", "job-output", "gateway-log", "unit-journal", "hermes"]
+
+ACTIONS: dict[Destination, str] = {
+    "session": "Go to the session",
+    "job-output": "Show the output",
+    "gateway-log": "Show the log",
+    "unit-journal": "Show the journal",
+    "hermes": "Open Hermes",
+}
+
+
+class Cause(NamedTuple):
+    kind: Kind
+    name: str
+    title: str  # its rule fills in the {}
+    urgency: Urgency
+    destination: Destination  # of `hermes-harness go --item`
+
+
+TABLE = [
+    Cause("approval", "approval", "Approval needed", "critical", "session"),
+    Cause("question", "question", "Question for you", "critical", "session"),
+    Cause("question", "password", "Password needed", "critical", "session"),
+    Cause("turn", "failed", "Turn failed", "normal", "session"),
+    Cause("turn", "lost", "Turn lost in a crash", "normal", "session"),
+    # A wait that ran out shows that the user was not looking, whatever has the focus.
+    Cause("turn", "missed", "{} missed", "high", "session"),
+    Cause("gateway", "start-failed", "Gateway failed to start", "normal", "gateway-log"),
+    Cause("gateway", "died", "Gateway died", "normal", "gateway-log"),
+    Cause("gateway", "stalled", "Gateway is frozen", "normal", "gateway-log"),
+    # A gateway that cannot even load has written no log of its own.
+    Cause("gateway", "unit-failed", "Gateway service failed", "normal", "unit-journal"),
+    Cause("gateway", "crash-loop", "Gateway keeps restarting", "normal", "unit-journal"),
+    Cause("platform", "down", "{} is down", "normal", "gateway-log"),
+    Cause("cron", "failed", "Scheduled job failed", "normal", "job-output"),
+    # Why a result was not delivered is in the log, not in the result.
+    Cause("cron", "undelivered", "Job result not delivered", "normal", "gateway-log"),
+    Cause("cron", "never", "Scheduled job will never run", "normal", "hermes"),
+    Cause("cron", "no-gateway", "{} overdue", "normal", "hermes"),
+    Cause("cron", "scheduler-silent", "{} overdue", "normal", "gateway-log"),
+    Cause("cron", "ticks-failing", "{} overdue", "normal", "gateway-log"),
+    Cause("kanban", "blocked", "Task blocked", "normal", "hermes"),
+    Cause("kanban", "parked", "Task needs a decision", "normal", "hermes"),
+]
+
+
+def find(kind: Kind, name: str | None) -> Cause:
+    """Return the row of a cause. One that only a later release knows gets the first row of its kind."""
+    of_kind = [cause for cause in TABLE if cause.kind == kind]
+    return next((cause for cause in of_kind if cause.name == name), of_kind[0])

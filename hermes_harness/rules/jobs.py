@@ -1,0 +1,22 @@
+"""Lists a profile's scheduled jobs."""
+
+from typing import get_args
+
+from ..base import values
+from ..base.vocabulary import Health
+from ..probes.cron import Schedule
+from ..probes.cron.jobs import Job
+from .gateways import Gateway
+
+
+def listed(schedule: Schedule, gateway: Gateway) -> list[Job]:
+    """Return the jobs, the unhealthy first and then the next to run."""
+    has_gateway = None if gateway.starting else gateway.running
+    if schedule.is_ticking():  # perhaps by other means than a gateway
+        has_gateway = True
+    jobs = [stored.job._replace(has_gateway=has_gateway) for stored in schedule.jobs]
+    return sorted(jobs, key=_order)
+
+
+def _order(job: Job) -> tuple[int, float]:
+    return get_args(Health).index(job.health), values.epoch(job.next_run_at) or float("inf")
