@@ -103,6 +103,11 @@ def test_an_untitled_session_gets_a_label_and_bad_bytes_are_replaced(machine, da
     assert (damaged[:6], len(damaged)) == ("caf\ufffd x", 200)
 
 
+def test_colour_codes_take_no_room_in_a_title(machine, database):
+    database().session("coloured", title="\x1b[31mab\x1b[0m" * 50)
+    assert machine.harness()["sessions"][0]["title"] == "ab" * 50
+
+
 def test_activity_comes_from_evidence_alone(machine, database):
     store, alive, dead = database(), machine.process(), machine.process()
     kill(dead)

@@ -21,19 +21,22 @@ _WORD = r"[\w:+/=-]{16,}"
 
 
 def error_text(value: object) -> str | None:
-    """The first line of an error, less whatever looks like a credential."""
-    if not isinstance(value, str) or not value.strip():
+    """Return the first line of an error, with whatever looks like a credential hidden."""
+    if not isinstance(value, str):
         return None
-    first_line = value.strip()[: 2 * values.MAX_TEXT].splitlines()[0]
-    labelled = re.sub(_CREDENTIAL, HIDDEN, first_line)
-    return (
-        values.text(re.sub(_WORD, lambda word: HIDDEN if _is_random(word[0]) else word[0], labelled)) or None
-    )
+    # Escape sequences go first: a colour code inside a key would keep the patterns from matching it.
+    plain = values.without_escapes(value).strip()
+    if not plain:
+        return None
+    line = plain[: 2 * values.MAX_TEXT].splitlines()[0]
+    line = re.sub(_CREDENTIAL, HIDDEN, line)
+    line = re.sub(_WORD, lambda word: HIDDEN if _is_random(word[0]) else word[0], line)
+    return values.text(line) or None
 
 
 def without_quotes(text: str, prompt: str) -> str:
     """The text with each stretch hidden that the prompt has too."""
-    source = " ".join(prompt.split())
+    source = " ".join(values.without_escapes(prompt).split())
     length = min(QUOTE_LENGTH, len(source))
     quoted = {
         index

@@ -5,21 +5,36 @@ from datetime import datetime
 from typing import Any
 
 MAX_TEXT = 200
+MAX_RAW_TEXT = 2000  # how much of a stored text a query selects, with room for escape sequences
 MAX_COUNT = 2**53  # JavaScript's last exact integer
 _NUMBER = (int, float)
 PLAUSIBLE_TIMES = (1e8, 1e10)  # 1973 to 2286
 
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+# The escape sequences of ECMA-48, each in its 7-bit and its 8-bit form. One that is cut short matches too.
+_ESCAPE_SEQUENCE = (
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?"  # CSI: colours and cursor movements
+    r"|(?:\x1b[\]PX^_]|[\x9d\x90\x98\x9e\x9f])"  # OSC, DCS, SOS, PM and APC: a string follows,
+    r"(?:[^\x07\x1b\x80-\x9f]*(?:\x07|\x1b\\|\x9c)"  # up to its terminator,
+    r"|[^\n\x1b\x80-\x9f]*)"  # or else to the end of the line
+    r"|\x1b[ -/]*[0-~]?"  # all others, such as the choice of a character set
+)
 
 
 def text(value: object) -> str:
-    """One capped line without control characters; "" for anything but a string."""
+    """Return a string as one printable line of at most MAX_TEXT characters, and anything else as ""."""
     if not isinstance(value, str):
         return ""
     line = value[: MAX_TEXT + 1]
     if not line.isprintable():
+        line = without_escapes(value)[: MAX_TEXT + 1]
         line = re.sub(_UNPRINTABLE, " ", line)
     return line.strip() if len(line) <= MAX_TEXT else line[: MAX_TEXT - 1].strip() + "…"
+
+
+def without_escapes(raw: str) -> str:
+    """Return the text without terminal escape sequences, such as colour codes."""
+    return raw if raw.isprintable() else re.sub(_ESCAPE_SEQUENCE, "", raw)
 
 
 def count(value: object) -> int | None:

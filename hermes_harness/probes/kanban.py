@@ -61,7 +61,7 @@ def read_blocked(_env: Environment, path: str, board: str) -> list[BlockedTask] 
         columns = {row[1] for row in db.execute("PRAGMA table_info(tasks)")}
         blocks = "block_recurrences" if "block_recurrences" in columns else "0"
         query = f"""
-            SELECT substr(id, 1, 64), substr(title, 1, {values.MAX_TEXT + 1}), substr(assignee, 1, 64), status
+            SELECT substr(id, 1, 64), substr(title, 1, {values.MAX_RAW_TEXT}), substr(assignee, 1, 64), status
             FROM tasks WHERE status = 'blocked' OR (status = 'triage' AND {blocks} >= {PARKED_AFTER})
             ORDER BY rowid DESC LIMIT {MAX_TASKS + 1}"""
         tasks = [

@@ -143,7 +143,7 @@ def test_its_text_stays_text(here, waiting):
     status["harness"]["attention"][0] |= {"title": MARKUP, "detail": "a\x1b[2J\nb" + "x" * 999}
     here.receive(json.dumps(status))
     item = here.harness()["attention"][0]
-    assert (item["title"], item["detail"]) == (MARKUP, "a [2J b" + "x" * 192 + "…")
+    assert (item["title"], item["detail"]) == (MARKUP, "a b" + "x" * 196 + "…")
     assert "<" not in json.loads(here.output("--format=waybar"))["tooltip"]
 
 

@@ -15,6 +15,10 @@ pytestmark = pytest.mark.quick
         (f"hf_{'abcdefghijklmnopq' * 2} is revoked", ["abcdef"]),
         ("no 5f4dcc3b5aa765d61d8327deb882cf99 here", ["5f4dcc"]),
         ("Authorization: Basic dTpw", ["dTpw"]),
+        ("\x1b[1mpassword\x1b[0m=hunter2 refused", ["hunter2"]),
+        ("bad \x1b[31msk-\x1b[1mabcdef\x1b[0m", ["abcdef"]),
+        ("bad s\x1b\x1b[0m[0mk-abcdef", ["sk-abcdef"]),
+        ("no 5f4dcc3b5aa7\x9b1m65d61d8327de\x9b0mb882cf99 here", ["5f4dcc", "65d61d"]),
     ],
 )
 def test_a_credential_is_hidden(error, secrets):
@@ -33,6 +37,24 @@ def test_a_credential_is_hidden(error, secrets):
 )
 def test_what_only_looks_like_one_is_shown(error):
     assert redaction.error_text(error) == error
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        ("\x1b[31mError:\x1b[0m no disk", "Error: no disk"),
+        ("\x1b[2J\x1b[H\nno disk\nsecond line", "no disk"),
+        ("\x1b[0m" * 500 + "no disk", "no disk"),
+        ("\x1b[31m \x1b[0m", None),
+    ],
+)
+def test_an_error_loses_its_escape_sequences_before_it_is_cut(error, shown):
+    assert redaction.error_text(error) == shown
+
+
+def test_a_quote_from_a_coloured_prompt_is_hidden():
+    prompt = "Mail the \x1b[1mlaunch\x1b[0m codes"
+    assert redaction.without_quotes("cannot run 'the launch codes'", prompt) == "cannot run [hidden]"
 
 
 def test_a_quote_from_the_prompt_is_hidden():

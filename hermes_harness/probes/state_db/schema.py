@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ...base.values import MAX_TEXT, PLAUSIBLE_TIMES
+from ...base.values import MAX_RAW_TEXT, PLAUSIBLE_TIMES
 
 PLAUSIBLE = "BETWEEN {:.0f} AND {:.0f}".format(*PLAUSIBLE_TIMES)
 LAST_MESSAGE = f"(SELECT max(timestamp) FROM messages WHERE session_id = s.id AND timestamp {PLAUSIBLE})"
@@ -47,7 +47,7 @@ class Schema:
         return f"s.{name}" if name in self._columns else "NULL"
 
     def text(self, name: str) -> str:
-        return f"substr(CAST({self.column(name)} AS TEXT), 1, {MAX_TEXT + 1})"
+        return f"substr(CAST({self.column(name)} AS TEXT), 1, {MAX_RAW_TEXT})"
 
     def tokens(self) -> str:
         return " + ".join(counter(self.column(name)) for name in COUNTERS)

@@ -98,7 +98,7 @@ def _columns(present: set[str]) -> str:
             f"iif({column(name)} BETWEEN 0 AND {_MAX_COST}, CAST(round({column(name)} * {NANOS}) AS INT), 0)"
         )
 
-    model = f"substr(CAST({column('model')} AS TEXT), 1, {values.MAX_TEXT + 1})"
+    model = f"substr(CAST({column('model')} AS TEXT), 1, {values.MAX_RAW_TEXT})"
     return ", ".join([model, column("cost_status"), *map(amount, _AMOUNTS)])
 
 
