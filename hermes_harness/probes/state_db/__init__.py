@@ -69,7 +69,7 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
         busy = [*working, *request.busy, *(activity.unsettled_sessions(db) if admits else [])]
         reached = high_water.read(db)
         latest = recent_sessions.latest(env, db, path, schema, lineage, reached)
-        conversations, unlisted = listing.conversations(db, lineage, latest, busy, request.asked)
+        conversations, unlisted = listing.conversations(db, schema, lineage, latest, busy, request.asked)
 
         newest = [conversation.ids[0] for conversation in conversations]
         admissions = {session: activity.admissions(db, session) for session in newest if admits}

@@ -27,6 +27,12 @@ _RESETS = ("session_reset", "session_switch", "idle", "daily", "suspended", "res
 
 
 class Row(NamedTuple):
+    """The columns of a session that decide its chain, whether that is listed, and the chain's title.
+
+    Columns that are only displayed are read in `listing.py`.
+    """
+
+    rowid: int
     id: str
     parent: str | None
     source: str | None
@@ -34,17 +40,10 @@ class Row(NamedTuple):
     routing_key: str | None
     title: str | None
     title_source: str | None
-    model: str | None
-    cwd: str | None
     end_reason: str | None
     started_at: object
-    ended_at: object
     last_message_at: object
-    last_active_at: object
     message_count: object
-    tokens: int
-    context_tokens: object
-    yolo: object
     concealed: bool
     forked: bool
     delegated: bool
@@ -59,6 +58,7 @@ class Lineage:
         delegated = f"({schema.marked('_delegate_from')} OR {schema.column('source')} IS 'subagent')"
         self._unmarked = f"NOT {forked} AND NOT {delegated}"
         self._columns = {
+            "rowid": "s.rowid",
             "id": schema.text("id"),
             "parent": schema.text("parent_session_id"),
             "source": schema.text("source"),
@@ -66,17 +66,10 @@ class Lineage:
             "routing_key": schema.text("session_key"),
             "title": schema.text("title"),
             "title_source": schema.text("title_source"),
-            "model": schema.text("model"),
-            "cwd": schema.text("cwd"),
             "end_reason": schema.text("end_reason"),
             "started_at": "s.started_at",
-            "ended_at": schema.column("ended_at"),
             "last_message_at": LAST_MESSAGE,
-            "last_active_at": schema.last_active(),
             "message_count": schema.column("message_count"),
-            "tokens": schema.tokens(),
-            "context_tokens": schema.noted("_usage_anchor.prompt_tokens"),
-            "yolo": schema.noted("yolo_mode"),
             "concealed": " OR ".join(map(schema.column, ("archived", "auto_archived", "hidden"))),
             "forked": forked,
             "delegated": delegated,

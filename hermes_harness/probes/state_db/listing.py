@@ -1,11 +1,13 @@
 """The conversations to show: the most recent ones, and those that are busy or asked for."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 from ...base import values
 from ...base.tuples import NamedTuple
 from .lineage import Lineage, Row
+from .schema import Schema
 
 # From 0.22.7, the source of every session that a client on this machine has the gateway run.
 _VIA_GATEWAY = "local"
@@ -29,8 +31,26 @@ class Conversation(NamedTuple):
     yolo: bool = False
 
 
+def _plain_fields(schema: Schema) -> dict[str, tuple[str, Callable[[object], object]]]:
+    """Return the fields of `Conversation` that come straight from its newest session.
+
+    Each has the SQL that selects it and the function that cleans it. To add a column, add a field above and a
+    line here. `schema` selects NULL where a database lacks the column.
+    """
+    return {
+        "model": (schema.text("model"), values.text),
+        "cwd": (schema.text("cwd"), values.text),
+        "last_active_at": (schema.last_active(), values.epoch),
+        "ended_at": (schema.column("ended_at"), values.epoch),
+        "tokens": (schema.tokens(), values.count),
+        "context_tokens": (schema.noted("_usage_anchor.prompt_tokens"), values.count),
+        "yolo": (schema.noted("yolo_mode"), lambda value: value == 1),
+    }
+
+
 def conversations(
     db: sqlite3.Connection,
+    schema: Schema,
     lineage: Lineage,
     latest: list[list[Row]],
     busy: Iterable[str],
@@ -47,28 +67,30 @@ def conversations(
             chains[chain[0].id] = chain
         else:
             unlisted.add(row.id)
-    return [_conversation(db, chain) for chain in chains.values()], unlisted
+    return [_conversation(db, schema, chain) for chain in chains.values()], unlisted
 
 
-def _conversation(db: sqlite3.Connection, chain: list[Row]) -> Conversation:
-    row = chain[0]
+def _conversation(db: sqlite3.Connection, schema: Schema, chain: list[Row]) -> Conversation:
+    newest, first = chain[0], chain[-1]
     titled = next((link for link in chain if values.text(link.title)), None)
-    via_gateway = row.source == _VIA_GATEWAY
+    via_gateway = newest.source == _VIA_GATEWAY
+    source = (via_gateway and newest.created_source) or newest.source
     return Conversation(
         ids=[values.text(link.id) for link in chain],
-        title=values.text(titled.title) if titled and not _is_prompt(db, titled, chain[-1]) else "",
-        source=values.text((via_gateway and row.created_source) or row.source),
-        model=values.text(row.model),
-        cwd=values.text(row.cwd),
-        started_at=values.epoch(chain[-1].started_at),
-        last_active_at=values.epoch(row.last_active_at),
-        last_message_at=values.epoch(row.last_message_at),
-        ended_at=values.epoch(row.ended_at),
-        tokens=row.tokens,
+        title=values.text(titled.title) if titled and not _is_prompt(db, titled, first) else "",
+        source=values.text(source),
+        started_at=values.epoch(first.started_at),
+        last_message_at=values.epoch(newest.last_message_at),
         via_gateway=via_gateway,
-        context_tokens=values.count(row.context_tokens),
-        yolo=row.yolo == 1,
+        **_read_plain_fields(db, schema, newest),
     )
+
+
+def _read_plain_fields(db: sqlite3.Connection, schema: Schema, session: Row) -> dict[str, Any]:
+    fields = _plain_fields(schema)
+    selected = ", ".join(sql for sql, _ in fields.values())
+    cells = db.execute(f"SELECT {selected} FROM sessions s WHERE s.rowid = ?", [session.rowid]).fetchone()
+    return {name: clean(cell) for (name, (_, clean)), cell in zip(fields.items(), cells, strict=True)}
 
 
 def _is_prompt(db: sqlite3.Connection, titled: Row, first: Row) -> bool:
