@@ -17,9 +17,9 @@ from tests.support.database import Database
 
 DAY = 86_400
 START = datetime(2027, 1, 3, 22).timestamp()
-ACTS = (
-    "begin begin job subagent resume resume side_call compress retry archive prune midnight nothing".split()
-)
+ACTS = """
+    begin begin job worker subagent resume resume side_call compress retry archive prune midnight nothing
+""".split()
 ACT_LISTS = st.lists(st.tuples(st.sampled_from(ACTS), st.integers(0, 40)), min_size=1, max_size=3)
 BY_MODEL = """
     SELECT model, sum(input_tokens) FROM (
@@ -27,7 +27,8 @@ BY_MODEL = """
         UNION ALL SELECT model, max(0, input_tokens - (
             SELECT total(input_tokens) FROM session_model_usage WHERE session_id = s.id)) FROM sessions s)
     GROUP BY model HAVING sum(input_tokens) > 0"""
-OWN = "SELECT id FROM sessions WHERE source = 'cli' AND end_reason IS NOT 'compression'"
+OWN = """
+    SELECT id FROM sessions WHERE source = 'cli' AND end_reason IS NOT 'compression' AND title != 'worker'"""
 LATEST = f"""{OWN} AND NOT archived
     ORDER BY (SELECT max(timestamp) FROM messages WHERE session_id = sessions.id) DESC LIMIT 4"""
 
@@ -55,6 +56,9 @@ class Hermes:
 
     def job(self, number):
         self.begin(number, source="cron")
+
+    def worker(self, number):
+        self.store.message(self.begin(number, title="worker"), 1, "user", f"work kanban task t_{number:08x}")
 
     def subagent(self, number):
         self.begin(number, source="subagent", parent_session_id=self.pick(number))

@@ -1,5 +1,9 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from hermes_harness.probes import process
 from tests.support import eventually
 from tests.support.machine import kinds
 
@@ -70,6 +74,25 @@ def test_a_failed_job_and_a_blocked_task_need_attention(hermes, bare):
         ["cron", "kanban"],
         [],
     )
+
+
+@pytest.mark.parametrize("release", ["0.19.0"])
+def test_a_dispatched_kanban_worker_is_not_one_of_the_users_sessions(hermes, bare):
+    hermes.chat("work kanban task lists into my notes")
+    mine = bare.status()["currentSessionId"]
+    hermes.run("kanban", "create", "Ship it", "--assignee", "default")
+    hermes.run("kanban", "dispatch")
+    with closing(sqlite3.connect(bare.root / "kanban.db")) as board:
+        (worker,) = board.execute("SELECT worker_pid FROM tasks").fetchone()
+    eventually(lambda: not process.find(worker), 120)
+    assert hermes.query("SELECT source FROM sessions WHERE input_tokens > 0") == [("cli",), ("cli",)]
+    spent = sum(dict(hermes.query(TOKENS)).values())
+    status = bare.status()
+    harness = status["harness"]
+    assert (status["currentSessionId"], list(tokens(harness))) == (mine, [mine])
+    assert harness["profiles"][0]["sessionCount"] == 1
+    assert harness["usage"]["models"][0]["tokens"] >= spent
+    assert bare.run("hermes-harness", "find", "kanban").stdout.count('"id"') == 1
 
 
 def test_hundreds_of_refreshes_do_hermes_no_harm(hermes, bare):

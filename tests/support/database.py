@@ -105,6 +105,11 @@ class Database:
             if age is not None:
                 self.message(name, age)
 
+    def worker(self, name, age=60, prompt="work kanban task t_0123abcd", **columns):
+        """A kanban worker as Hermes 0.19 stores it: only its first prompt tells it from a chat."""
+        self.session(name, age, **columns)
+        self.message(name, age + 0.5, "user", prompt)
+
     def message(self, session, age=0, role="assistant", content="a reply"):
         query = "INSERT INTO messages (session_id, role, content, timestamp) VALUES (?, ?, ?, ?)"
         self.db.execute(query, [session, role, content, time.time() - age])

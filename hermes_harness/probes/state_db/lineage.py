@@ -35,7 +35,7 @@ class Row(NamedTuple):
     rowid: int
     id: str
     parent: str | None
-    source: str | None
+    source: str | None  # "kanban" for a worker of any release
     created_source: str | None
     routing_key: str | None
     title: str | None
@@ -57,11 +57,14 @@ class Lineage:
         forked = schema.marked("_branched_from", "_reset_from")
         delegated = f"({schema.marked('_delegate_from')} OR {schema.column('source')} IS 'subagent')"
         self._unmarked = f"NOT {forked} AND NOT {delegated}"
+        is_worker = schema.is_kanban_worker()
+        self._worker_query = f"SELECT {is_worker} FROM sessions s WHERE s.rowid = ?"
+        self._workers: dict[int, bool] = {}
         self._columns = {
             "rowid": "s.rowid",
             "id": schema.text("id"),
             "parent": schema.text("parent_session_id"),
-            "source": schema.text("source"),
+            "source": f"iif({is_worker}, 'kanban', {schema.text('source')})",
             "created_source": schema.text("created_source"),
             "routing_key": schema.text("session_key"),
             "title": schema.text("title"),
@@ -81,6 +84,12 @@ class Lineage:
 
     def by_rowid(self, rowid: int) -> Row | None:
         return self._find("s.rowid = ?", rowid)
+
+    def is_kanban_worker(self, rowid: int) -> bool:
+        """Return whether the session is a worker with the source `cli`. Much cheaper than reading its row."""
+        if rowid not in self._workers:
+            self._workers[rowid] = self._db.execute(self._worker_query, [rowid]).fetchone() == (1,)
+        return self._workers[rowid]
 
     def chain_of(self, row: Row) -> list[Row]:
         """The whole chain that the row is a link of, newest first; empty if it is a subagent's."""

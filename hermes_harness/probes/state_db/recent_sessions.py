@@ -92,9 +92,11 @@ def _walk(lineage: Lineage, ranked: sqlite3.Cursor, wanted: int, floor: float) -
         if len(chains) == wanted:
             floor = active_at
             break
+        if lineage.is_kanban_worker(rowid):
+            continue
         row = lineage.by_rowid(rowid)
         chain = lineage.chain_of(row) if row else []
-        if not row or not chain:
+        if not row or not lineage.is_found(chain):
             continue
         if lineage.is_listed(chain):
             chains.setdefault(chain[0].id, chain)

@@ -10,6 +10,14 @@ LAST_MESSAGE = f"(SELECT max(timestamp) FROM messages WHERE session_id = s.id AN
 # Reasoning tokens are part of the output; cached ones are not part of the input.
 COUNTERS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
+_WORKER_PROMPT = "work kanban task t_" + "[0-9a-f]" * 8
+_WORKER_PROMPT_GLOBS = (
+    _WORKER_PROMPT,
+    # A task may name images. Hermes then adds their paths after the prompt, or their descriptions before it.
+    f"{_WORKER_PROMPT}\n\n[[]Image attached*",
+    f"[[]The user attached an image*\n\n{_WORKER_PROMPT}",
+)
+
 
 def counter(column: str) -> str:
     return f"min(max(ifnull(CAST({column} AS INTEGER), 0), 0), 1 << 40)"
@@ -51,6 +59,19 @@ class Schema:
 
     def tokens(self) -> str:
         return " + ".join(counter(self.column(name)) for name in COUNTERS)
+
+    def is_kanban_worker(self) -> str:
+        """Return SQL for whether the session is a kanban worker that Hermes stored with the source `cli`.
+
+        Hermes 0.19 and earlier do that, so only the first prompt tells a worker from a chat. A session with a
+        parent does not match: a branch has a copy of that prompt, and a continuation goes with its chain.
+        """
+        matches = " OR ".join(f"content GLOB '{glob}'" for glob in _WORKER_PROMPT_GLOBS)
+        # The limit spares a pass over all messages of a session that has no prompt.
+        opening = "SELECT role, content FROM messages WHERE session_id = s.id ORDER BY timestamp LIMIT 3"
+        has_worker_prompt = f"(SELECT {matches} FROM ({opening}) WHERE role = 'user' LIMIT 1)"
+        has_no_parent = f"{self.column('parent_session_id')} ISNULL"
+        return f"iif({self.column('source')} = 'cli' AND {has_worker_prompt} AND {has_no_parent}, 1, 0)"
 
     def noted(self, path: str) -> str:
         """A value in model_config."""

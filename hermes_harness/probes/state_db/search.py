@@ -6,7 +6,7 @@ It gives ids, and never any text.
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 
 from ... import cache, safe_io
 from ...base.environment import Environment
@@ -44,12 +44,13 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
                 return None
             lineage = Lineage(db, schema)
             seen = set()
-            for rowid in _matches(db, schema, _named(env, db, path, schema, words)):
-                if rowid not in seen and lineage.is_found(
-                    owner := lineage.owner_chain(lineage.by_rowid(rowid))
-                ):
-                    found[owner[0].id] = None
+            for rowid in _matches(db, schema, lineage, _named(env, db, path, schema, words)):
+                if rowid in seen or lineage.is_kanban_worker(rowid):
+                    continue
                 seen.add(rowid)
+                chain = lineage.owner_chain(lineage.by_rowid(rowid))
+                if lineage.is_found(chain):
+                    found[chain[0].id] = None
                 if len(found) == MAX_FOUND:
                     break
     except SourceError as error:
@@ -96,7 +97,9 @@ def _folders(
     return stored.rowids, dict(db.execute(query, stored.marks._asdict()))
 
 
-def _matches(db: sqlite3.Connection, schema: Schema, named: dict[str, set[int]]) -> Iterator[int]:
+def _matches(
+    db: sqlite3.Connection, schema: Schema, lineage: Lineage, named: dict[str, set[int]]
+) -> Iterator[int]:
     """Sessions whose title and folder have all the words, or some, if one message has the rest."""
     by_missing: dict[tuple[str, ...], set[int]] = {}
     for rowid in set().union(*named.values()):
@@ -106,8 +109,9 @@ def _matches(db: sqlite3.Connection, schema: Schema, named: dict[str, set[int]])
     # The index is slow to gather all words that begin alike, so it is asked only if whole words find too few.
     for beginnings in (False, True):
         for missing, rowids in by_missing.items():
-            hits = islice(_said(db, schema, missing, beginnings=beginnings), MAX_MIXED_HITS)
-            yield from (rowid for rowid in hits if rowid in rowids)
+            hits = _said(db, schema, missing, beginnings=beginnings)
+            hits = filterfalse(lineage.is_kanban_worker, hits)  # or they would use up the limit
+            yield from (rowid for rowid in islice(hits, MAX_MIXED_HITS) if rowid in rowids)
         yield from _said(db, schema, list(named), beginnings=beginnings)
 
 
