@@ -10,7 +10,7 @@ SYSTEM_PYTHON = "/usr/bin/python3"
 
 
 def launch(module: str, function: str = "main") -> None:
-    if not sys.flags.isolated and not _suitable() and os.access(SYSTEM_PYTHON, os.X_OK):
+    if not sys.flags.isolated and not _is_suitable_python() and os.access(SYSTEM_PYTHON, os.X_OK):
         os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, "-I", *sys.argv])
     # Omarchy reloads every plugin on any write in a plugin folder, so bytecode goes to the cache.
     cache = folders.cache(os.environ.get("XDG_CACHE_HOME"), os.path.expanduser("~"))
@@ -27,7 +27,7 @@ def launch(module: str, function: str = "main") -> None:
     sys.exit(main())
 
 
-def _suitable() -> bool:
+def _is_suitable_python() -> bool:
     from importlib.util import find_spec
 
     return sys.hexversion >= 0x030B0000 and find_spec("yaml") is not None

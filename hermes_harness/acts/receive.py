@@ -31,31 +31,31 @@ class Receiver:
         self._stored = (
             Survey(env).read(hosts.SOURCE, hosts.read, hosts.path(env, name), name).value or hosts.Delivery()
         )
-        self._skew = ClockOffset(self._stored.report.skew if self._stored.report else 0)
+        self._clock_offset = ClockOffset(self._stored.report.skew if self._stored.report else 0)
         self._lines: deque[bytes] = deque(maxlen=LINES_KEPT)
         self._fault: str | None = None  # of the last line
-        self._told: set[str] = set()  # since the last good one
-        self._has_heard = False
-        self._has_news = False
+        self._printed_faults: set[str] = set()  # since the last good one
+        self._has_input = False
+        self._needs_write = False
         self._next_write = 0.0
 
     def follow(self, descriptor: int) -> bool:
         """Returns at the end of the input, with whether its last line was good."""
-        for line in safe_io.lines(descriptor, MAX_LINE + 1, self._patience):
+        for line in safe_io.lines(descriptor, MAX_LINE + 1, self._seconds_until_write):
             if line is not None:
-                self._take(line)
+                self._queue_line(line)
             if time.monotonic() >= self._next_write:
                 self._store()
         self._store()
-        if not self._has_heard:
+        if not self._has_input:
             raise ActError(f"nothing came from {self._name}; pipe in its `hermes-status --watch --repeat`")
         return self._fault is None
 
-    def _patience(self) -> float | None:
-        return max(0, self._next_write - time.monotonic()) if self._has_news else None
+    def _seconds_until_write(self) -> float | None:
+        return max(0, self._next_write - time.monotonic()) if self._needs_write else None
 
-    def _take(self, line: bytes) -> None:
-        self._has_heard = self._has_news = True
+    def _queue_line(self, line: bytes) -> None:
+        self._has_input = self._needs_write = True
         if len(line) > MAX_LINE:
             self._refuse(f"a line longer than the limit of {MAX_LINE:,} bytes")
         elif b'{"' not in line:
@@ -66,20 +66,20 @@ class Receiver:
 
     def _refuse(self, fault: str) -> None:
         self._fault = fault
-        if fault not in self._told:
-            self._told.add(fault)
+        if fault not in self._printed_faults:
+            self._printed_faults.add(fault)
             self._complain(f"{self._name} sent {fault}")
 
     def _store(self) -> None:
-        if not self._has_news:
+        if not self._needs_write:
             return
         env = Environment(self._variables)
         before = self._stored
-        report = self._last_good(env)
+        report = self._latest_valid_report(env)
         self._stored = before._replace(fault=self._fault, fault_at=env.now // 60 * 60 if self._fault else 0)
         if report:
             self._stored = self._stored._replace(report=report, received_at=env.now)
-        self._has_news = False
+        self._needs_write = False
         self._next_write = time.monotonic() + PAUSE_SECONDS
         if self._stored == before:
             return
@@ -91,20 +91,20 @@ class Receiver:
         if not was_shown or self._stored._replace(received_at=before.received_at) != before:
             cache.ring(env)
 
-    def _last_good(self, env: Environment) -> merge.Report | None:
+    def _latest_valid_report(self, env: Environment) -> merge.Report | None:
         lines = list(self._lines)
         self._lines.clear()
         for line in reversed(lines):
             try:
                 document = json.loads(line.decode("utf-8-sig", "replace"))
-                report = sanitize.report(document, env.now, self._skew)
+                report = sanitize.report(document, env.now, self._clock_offset)
             except shapes.ShapeError as error:
                 self._refuse(f"a status object that cannot be used: {error}")
             except (ValueError, RecursionError):
                 self._refuse("a line that is cut short, or is not JSON")
             else:
                 if self._fault is None:
-                    self._told.clear()
+                    self._printed_faults.clear()
                 return report
         return None
 

@@ -30,13 +30,13 @@ class StateFile:
         }
         # A companion of format 1 deletes files that start with a pid that it cannot see.
         self._stem = f"{folder}/p{pid}-{os.urandom(4).hex()}"
-        self._held: int | None = None
+        self._lock_descriptor: int | None = None
 
     def write(self, state: dict[str, Any]) -> None:
         """Without its folder the companion has been removed. It must not make the folder again."""
-        if self._held is None or not os.path.exists(f"{self._stem}.lock"):
-            self._hold()
-            self._sweep()
+        if self._lock_descriptor is None or not os.path.exists(f"{self._stem}.lock"):
+            self._take_lock()
+            self._delete_stale_files()
         _write(f"{self._stem}.tmp", json.dumps(self._header | state))
         os.replace(f"{self._stem}.tmp", f"{self._stem}.json")
 
@@ -49,43 +49,43 @@ class StateFile:
         os.unlink(f"{self._stem}.lock")
 
     def disown(self) -> None:
-        if self._held is not None:
-            os.close(self._held)
-            self._held = None
+        if self._lock_descriptor is not None:
+            os.close(self._lock_descriptor)
+            self._lock_descriptor = None
 
-    def _hold(self) -> None:
+    def _take_lock(self) -> None:
         self.disown()
-        self._held = os.open(f"{self._stem}.lock", _FLAGS, 0o600)
+        self._lock_descriptor = os.open(f"{self._stem}.lock", _FLAGS, 0o600)
         with suppress(OSError):  # on a file system without locks, the pid has to do
-            fcntl.flock(self._held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self._lock_descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-    def _sweep(self) -> None:
+    def _delete_stale_files(self) -> None:
         """Deletes what dead processes left, once it is no longer news."""
         for name in os.listdir(self._folder):
             with suppress(OSError):
-                if _is_litter(self._folder, name):
+                if _is_stale(self._folder, name):
                     os.unlink(f"{self._folder}/{name}")
 
 
-def _is_litter(folder: str, name: str) -> bool:
+def _is_stale(folder: str, name: str) -> bool:
     age = time.time() - os.lstat(f"{folder}/{name}").st_mtime
     pid, _, rest = name.partition("-")
     if pid.isdigit():  # format 1, whose process may live in another namespace
         return age > KEEP_FORMAT_1_SECONDS and not rest.startswith(f"{_start_time(int(pid))}-")
     stem = f"{folder}/{name.partition('.')[0]}"
-    if not pid.startswith("p") or age < KEEP_DEAD_SECONDS or not _is_free(f"{stem}.lock"):
+    if not pid.startswith("p") or age < KEEP_DEAD_SECONDS or not _is_unlocked(f"{stem}.lock"):
         return False
     return not _has_missed_wait(f"{stem}.json")
 
 
 def _has_missed_wait(state: str) -> bool:
     with suppress(OSError), open(os.open(state, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-        is_news = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_MISSED_SECONDS
-        return is_news and b'"waited"' in file.read(1 << 21)
+        is_recent = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_MISSED_SECONDS
+        return is_recent and b'"waited"' in file.read(1 << 21)
     return False
 
 
-def _is_free(lock: str) -> bool:
+def _is_unlocked(lock: str) -> bool:
     try:
         with open(os.open(lock, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

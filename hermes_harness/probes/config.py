@@ -57,9 +57,9 @@ def read(env: Environment, path: str) -> Config | None:
     key = [safe_io.fingerprint(path), safe_io.fingerprint(managed)]
     # Importing PyYAML and parsing the installer's template would be a third of every poll.
     entry = cache.Entry(env, Config, path, key)
-    if remembered := entry.get():
-        return remembered
-    config = _resolve(path, managed)
+    if cached := entry.get():
+        return cached
+    config = _read_merged(path, managed)
     return entry.put(config) if config else None
 
 
@@ -85,19 +85,19 @@ def read_context_lengths(env: Environment, path: str) -> ContextLengths | None:
     )
 
 
-def _resolve(path: str, managed_path: str) -> Config | None:
+def _read_merged(path: str, managed_path: str) -> Config | None:
     own = _load(path)
     try:
         managed = _load(managed_path)
     except SourceError as error:
-        raise SourceError(str(error), hint=error.hint, salvaged=_pick(own or {}, {})) from None
-    return None if own is None and managed is None else _pick(own or {}, managed or {})
+        raise SourceError(str(error), hint=error.hint, salvaged=_extract_config(own or {}, {})) from None
+    return None if own is None and managed is None else _extract_config(own or {}, managed or {})
 
 
-def _pick(own: dict[str, Any], managed: dict[str, Any]) -> Config:
+def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
     """The administrator's file wins key by key."""
-    model, provider = _model(own)
-    managed_model, managed_provider = _model(managed)
+    model, provider = _model_and_provider(own)
+    managed_model, managed_provider = _model_and_provider(managed)
 
     def section(name: str) -> dict[str, Any]:
         return values.mapping(own.get(name)) | values.mapping(managed.get(name))
@@ -108,38 +108,39 @@ def _pick(own: dict[str, Any], managed: dict[str, Any]) -> Config:
         model=managed_model or model,
         provider=managed_provider or provider,
         multiplex=multiplex if isinstance(multiplex, bool) else None,
-        companion_enabled=_lists_us(plugins.get("enabled")) and not _lists_us(plugins.get("disabled")),
+        companion_enabled=_lists_companion(plugins.get("enabled"))
+        and not _lists_companion(plugins.get("disabled")),
         prefers_tui=section("display").get("interface") == "tui",
         approvals_off=section("approvals").get("mode") in ("off", False),  # YAML reads a bare `off` as false
-        approval_timeout=_whole(section("approvals").get("timeout")),
-        clarify_timeout=_whole(section("clarify").get("timeout")),
-        agent_clarify_timeout=_whole(section("agent").get("clarify_timeout")),
-        context_length=_whole(section("model").get("context_length")) or None,
+        approval_timeout=_whole_number(section("approvals").get("timeout")),
+        clarify_timeout=_whole_number(section("clarify").get("timeout")),
+        agent_clarify_timeout=_whole_number(section("agent").get("clarify_timeout")),
+        context_length=_whole_number(section("model").get("context_length")) or None,
     )
 
 
-def _whole(value: object) -> int | None:
+def _whole_number(value: object) -> int | None:
     """As Hermes reads a number, quoted or not. A negative one means no limit, as 0 does."""
     with suppress(ValueError, OverflowError):
         return min(max(0, int(value)), 10**8) if isinstance(value, int | float | str) else None
     return None
 
 
-def _lists_us(names: object) -> bool:
+def _lists_companion(names: object) -> bool:
     return isinstance(names, list) and PLUGIN in names
 
 
-def _model(document: dict[str, Any]) -> tuple[str | None, str | None]:
+def _model_and_provider(document: dict[str, Any]) -> tuple[str | None, str | None]:
     given = document.get("model")
     section: dict[str, Any] = given if isinstance(given, dict) else {"default": given}
     model: Any = section.get("default") or section.get("model") or section.get("name")
     provider = section.get("provider") or document.get("provider")
     if isinstance(model, dict):
         model, provider = model.get("model"), model.get("provider") or provider
-    return _scalar(model), _scalar(provider)
+    return _scalar_text(model), _scalar_text(provider)
 
 
-def _scalar(value: object) -> str | None:
+def _scalar_text(value: object) -> str | None:
     return values.text(str(value)) or None if type(value) in (str, int, float) else None
 
 

@@ -103,9 +103,9 @@ def gather(survey: Survey, home: str) -> Traces:
     if state.value and state.value.phase not in ENDED:
         claims.append(state.value)
     exited = bool(runs) and runs[-1].orderly and not pid_file.value
-    live = _by_pid(env, claims)
+    live = _find_by_pid(env, claims)
     if claims and not live and not exited:
-        live = _by_lock(env, home, claims[0])
+        live = _find_by_lock(env, home, claims[0])
     return Traces(
         live=live,
         pid_file=pid_file.value,
@@ -114,7 +114,10 @@ def gather(survey: Survey, home: str) -> Traces:
         runs=tuple(runs),
         unreadable=bool(pid_file.problem or (state.problem and not pid_file.value)),
         is_partial=bool(pid_file.problem or state.problem or beat.problem or exit_log.problem),
-        out_of_sight=bool(claims) and not live and not exited and _out_of_sight(env, claims[0], heartbeat),
+        out_of_sight=bool(claims)
+        and not live
+        and not exited
+        and _may_be_out_of_sight(env, claims[0], heartbeat),
         # The next start removes the mark.
         shut_down_cleanly=(safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at,
     )
@@ -181,14 +184,14 @@ def read_runs(_env: Environment, path: str) -> list[Run] | None:
     if tail is None:
         return None
     runs: list[Run] = []
-    unsettled: dict[int | None, Run] = {}
+    without_exit: dict[int | None, Run] = {}
     for entry in map(_log_entry, tail.splitlines()):
         pid, tag = values.count(entry.get("pid")), entry.get("tag")
         if tag == "gateway.start":
-            unsettled[pid] = Run(pid, values.epoch(entry.get("ts")) or 0)
-            runs.append(unsettled[pid])
-        elif tag != "gateway.previous_unclean_exit" and pid in unsettled:
-            unsettled.pop(pid).orderly = tag != "asyncio.run.exception"
+            without_exit[pid] = Run(pid, values.epoch(entry.get("ts")) or 0)
+            runs.append(without_exit[pid])
+        elif tag != "gateway.previous_unclean_exit" and pid in without_exit:
+            without_exit.pop(pid).orderly = tag != "asyncio.run.exception"
     return runs
 
 
@@ -207,7 +210,7 @@ def _platform(name: str, entry: dict[str, Any]) -> Platform:
     return Platform(name=values.text(name), state=state, error=error, needs_attention=needs_attention)
 
 
-def _by_pid(env: Environment, claims: list[PidFile | StateFile]) -> Live | None:
+def _find_by_pid(env: Environment, claims: list[PidFile | StateFile]) -> Live | None:
     for claim in claims:
         if claim.start_ticks is None:
             found = process.find(claim.pid)
@@ -218,7 +221,7 @@ def _by_pid(env: Environment, claims: list[PidFile | StateFile]) -> Live | None:
     return None
 
 
-def _by_lock(env: Environment, home: str, claim: PidFile | StateFile) -> Live | None:
+def _find_by_lock(env: Environment, home: str, claim: PidFile | StateFile) -> Live | None:
     """For a container that has a boot time of its own, too."""
     for holder in process.lock_holders(f"{home}/gateway.lock"):
         if _is_gateway(holder, identified=True):
@@ -238,10 +241,10 @@ def _is_gateway(found: process.Process, *, identified: bool) -> bool:
     return "hermes" in before and bool(named) and runs
 
 
-def _out_of_sight(env: Environment, claim: PidFile | StateFile, heartbeat: Heartbeat | None) -> bool:
+def _may_be_out_of_sight(env: Environment, claim: PidFile | StateFile, heartbeat: Heartbeat | None) -> bool:
     # A home may be shared from a virtual machine or another computer, whose monotonic clock is not ours.
     if heartbeat and heartbeat.awake is not None and heartbeat.pid == claim.pid:
-        skew = (env.awake - heartbeat.awake) - (env.now - heartbeat.at)
-        if abs(skew) > 60:
+        clock_difference = (env.awake - heartbeat.awake) - (env.now - heartbeat.at)
+        if abs(clock_difference) > 60:
             return True
     return bool(claim.pid and claim.start_ticks and process.may_be_out_of_sight(claim.pid, claim.start_ticks))

@@ -55,11 +55,11 @@ def locate(env: Environment, hermes_root: str) -> Install | None:
                 return Install(launcher, code)
             continue
         target = os.path.realpath(launcher)
-        script = _script(target)
+        script = _script_text(target)
         if _STUB_LINE in script:
             code = _mise_code(env, shim=False) or _code_in(f"{hermes_root}/hermes-agent/venv")
             return Install(launcher, code) if code else None
-        return Install(launcher, _first_code(_prefixes(env, target, script)))
+        return Install(launcher, _first_code(_python_prefixes(env, target, script)))
     return None
 
 
@@ -67,12 +67,14 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str:
     if code and (version := _version_in(code)):
         return version
     would_run = env.programs("hermes") if _is_mise_shim(launcher) else [launcher]
-    if any(_STUB_LINE in _script(os.path.realpath(path)) for path in would_run):
+    if any(_STUB_LINE in _script_text(os.path.realpath(path)) for path in would_run):
         raise SourceError("the Hermes behind Omarchy's install stub does not state its version")
     files = [os.path.realpath(launcher)]
     files += [f"{code}/{name}" for name in (_INIT, _STAMP, ".git/HEAD", ".git/logs/HEAD") if code]
     key = [safe_io.fingerprint(path) for path in files]
-    answer = cache.Entry(env, Answer, launcher, key, RETRY_SECONDS).get_or(lambda: _ask(env, launcher))
+    answer = cache.Entry(env, Answer, launcher, key, RETRY_SECONDS).get_or(
+        lambda: _run_version_command(env, launcher)
+    )
     if answer.failure:
         raise SourceError(answer.failure)
     return answer.version
@@ -86,8 +88,8 @@ def commit(install: Install | None) -> str | None:
         stamp = safe_io.read_json(f"{install.code}/{_STAMP}", 64 * safe_io.KIB, dict) or {}
         if stamped := values.text(stamp.get("commit")):
             return stamped
-        moves = safe_io.read_tail(f"{install.code}/.git/logs/HEAD", 4 * safe_io.KIB) or b""
-        return moves.decode(errors="replace").splitlines()[-1].split()[1]
+        head_log = safe_io.read_tail(f"{install.code}/.git/logs/HEAD", 4 * safe_io.KIB) or b""
+        return head_log.decode(errors="replace").splitlines()[-1].split()[1]
     return None
 
 
@@ -95,7 +97,7 @@ def _is_mise_shim(launcher: str) -> bool:
     return os.path.basename(os.path.realpath(launcher)) == "mise"
 
 
-def _ask(env: Environment, launcher: str) -> Answer:
+def _run_version_command(env: Environment, launcher: str) -> Answer:
     try:
         status, output = safe_io.run(env, [launcher, "--version"], SECONDS, LIMIT)
     except SourceError as error:
@@ -106,14 +108,14 @@ def _ask(env: Environment, launcher: str) -> Answer:
     return Answer(version) if version else Answer(failure="`hermes --version` printed no version")
 
 
-def _script(path: str) -> str:
+def _script_text(path: str) -> str:
     """A launcher's text; "" for a large binary or an unreadable file, which reveal nothing."""
     with suppress(SourceError):
         return (safe_io.read_bytes(path, 64 * safe_io.KIB) or b"").decode(errors="replace")
     return ""
 
 
-def _prefixes(env: Environment, target: str, script: str) -> Iterator[str]:
+def _python_prefixes(env: Environment, target: str, script: str) -> Iterator[str]:
     """The folder above the launcher's own bin/ if it imports Hermes, then those above each that it names."""
     if "hermes_cli" in script:
         yield os.path.dirname(os.path.dirname(target))
@@ -165,18 +167,18 @@ def _numbers(name: str) -> list[int]:
 def _version_in(code: str) -> str | None:
     """The first line of `hermes --version`, less any git suffix."""
     source = safe_io.read_text(f"{code}/{_INIT}", safe_io.MIB) or ""
-    version = _literal(source, "__version__")
+    version = _assigned_string(source, "__version__")
     if version in (None, "0.0.0"):
         stamp = safe_io.read_json(f"{code}/{_STAMP}", 64 * safe_io.KIB, dict) or {}
         stamped = (values.text(stamp.get(name)) for name in ("displayVersion", "baseVersion"))
         version = next((found for found in stamped if found not in ("", "0.0.0", "unknown")), None)
     if version is None:
         return None
-    date = _literal(source, "__release_date__")
+    date = _assigned_string(source, "__release_date__")
     return values.text(f"Hermes Agent v{version} ({date})" if date else f"Hermes Agent v{version}")
 
 
-def _literal(source: str, name: str) -> str | None:
+def _assigned_string(source: str, name: str) -> str | None:
     """The string that a line of Python assigns to the name. Compiling a pattern would cost a millisecond."""
     for line in source.splitlines():
         target, _, value = line.partition("=")

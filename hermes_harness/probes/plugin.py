@@ -21,7 +21,7 @@ SOURCE = Source[dict[str, bytes]](
     describe=lambda files: "outdated; run `hermes-companion install`" if files else "up to date",
 )
 
-_ORIGINAL = os.path.join(os.path.dirname(os.path.dirname(__file__)), "companion")
+_SHIPPED_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "companion")
 
 
 def folder(home: str) -> str:
@@ -39,9 +39,9 @@ def gather_outdated(survey: Survey, root: str, profile: str, home: str) -> bool:
     return bool(differing) or not os.path.isdir(companion.state_folder(root))
 
 
-def read_differing(_env: Environment, place: str, root: str, profile: str) -> dict[str, bytes]:
+def read_differing(_env: Environment, plugin_folder: str, root: str, profile: str) -> dict[str, bytes]:
     """The files that the profile lacks or has in another version, with the content they should have."""
-    wanted = dict(_originals())
+    wanted = dict(_shipped_files())
     if (
         profile != DEFAULT
         and os.path.realpath(f"{root}/profiles/{profile}") != f"{os.path.realpath(root)}/profiles/{profile}"
@@ -52,11 +52,11 @@ def read_differing(_env: Environment, place: str, root: str, profile: str) -> di
     return {
         name: data
         for name, data in wanted.items()
-        if safe_io.read_bytes(f"{place}/{name}", safe_io.MIB) != data
+        if safe_io.read_bytes(f"{plugin_folder}/{name}", safe_io.MIB) != data
     }
 
 
 @cache
-def _originals() -> dict[str, bytes]:
-    names = [name for name in safe_io.list_folder(_ORIGINAL) if name.endswith((".py", ".yaml"))]
-    return {name: safe_io.read_bytes(f"{_ORIGINAL}/{name}", safe_io.MIB) or b"" for name in names}
+def _shipped_files() -> dict[str, bytes]:
+    names = [name for name in safe_io.list_folder(_SHIPPED_FOLDER) if name.endswith((".py", ".yaml"))]
+    return {name: safe_io.read_bytes(f"{_SHIPPED_FOLDER}/{name}", safe_io.MIB) or b"" for name in names}

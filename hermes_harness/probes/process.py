@@ -31,11 +31,11 @@ class Process(NamedTuple):
         return env.booted_at + self.start_ticks / TICKS
 
     def arguments(self) -> list[str]:
-        return _read(f"{self.pid}/cmdline").rstrip("\0").split("\0")
+        return _read_proc(f"{self.pid}/cmdline").rstrip("\0").split("\0")
 
     def variables(self, *names: str) -> dict[str, str]:
         """Only these, since the rest may be keys."""
-        pairs = (entry.partition("=") for entry in _read(f"{self.pid}/environ").split("\0"))
+        pairs = (entry.partition("=") for entry in _read_proc(f"{self.pid}/environ").split("\0"))
         return {name: value for name, _, value in pairs if name in names}
 
     def open_files(self) -> list[str]:
@@ -58,7 +58,7 @@ def find(pid: object) -> Process | None:
     """The live process with that pid. A zombie is not one."""
     if not (number := values.count(pid)):
         return None
-    head, _, tail = _read(f"{number}/stat").rpartition(") ")
+    head, _, tail = _read_proc(f"{number}/stat").rpartition(") ")
     fields = tail.split()
     if not fields or fields[0] in "ZX":
         return None
@@ -71,23 +71,27 @@ def find(pid: object) -> Process | None:
     )
 
 
-def locate(env: Environment, pid: object, mark: object, is_it: Callable[[Process], bool]) -> Process | None:
+def locate(
+    env: Environment, pid: object, mark: object, is_match: Callable[[Process], bool]
+) -> Process | None:
     """The process that recorded itself as `pid`, here or in a container.
 
     `mark` tells it from others of that pid. Looking through all processes is slow, so it is done once for
     each.
     """
     found = find(pid)
-    if found and is_it(found):
+    if found and is_match(found):
         return found
-    entry, sightings = _sightings(env)
+    entry, sightings = _cached_lookups(env)
     name = f"{pid} {mark}"
     if name not in sightings:
-        matches = (each.pid for own_pid, each in _contained(env) if own_pid == pid and is_it(each))
+        matches = (
+            each.pid for own_pid, each in _processes_in_containers(env) if own_pid == pid and is_match(each)
+        )
         sightings[name] = next(matches, 0)
         entry.put(Sightings(dict(list(sightings.items())[-MAX_SIGHTINGS:])))
     found = find(sightings[name])
-    return found if found and is_it(found) else None
+    return found if found and is_match(found) else None
 
 
 def started(env: Environment, pid: object, start_ticks: object) -> Process | None:
@@ -103,7 +107,7 @@ def lock_holders(path: str) -> list[Process]:
         inode = f":{os.stat(path).st_ino}"
     except OSError:
         return []
-    locks = (line.split() for line in _read("locks").splitlines())
+    locks = (line.split() for line in _read_proc("locks").splitlines())
     holders = (find(int(lock[4])) for lock in locks if lock[1] == "FLOCK" and lock[5].endswith(inode))
     return [holder for holder in holders if holder]
 
@@ -123,10 +127,10 @@ def may_be_out_of_sight(pid: int, start_ticks: int) -> bool:
     """Whether a process that was not found cannot have been one of ours, while we are in a container."""
     if sees_all():
         return False
-    first, namesake = find(1), find(pid)
+    first, same_pid = find(1), find(pid)
     older_than_us = first is not None and start_ticks < first.start_ticks
-    pid_was_taken = namesake is not None and namesake.start_ticks < start_ticks
-    return older_than_us or pid_was_taken or pid > int(_read("sys/kernel/ns_last_pid") or pid)
+    pid_was_taken = same_pid is not None and same_pid.start_ticks < start_ticks
+    return older_than_us or pid_was_taken or pid > int(_read_proc("sys/kernel/ns_last_pid") or pid)
 
 
 def ancestry(pid: int) -> list[Process]:
@@ -143,18 +147,18 @@ def everyone() -> list[Process]:
 
 
 @lru_cache(maxsize=1)
-def _sightings(env: Environment) -> tuple[cache.Entry[Sightings], dict[str, int]]:
-    entry = cache.Entry(env, Sightings, key=[_read("sys/kernel/random/boot_id"), namespace()])
+def _cached_lookups(env: Environment) -> tuple[cache.Entry[Sightings], dict[str, int]]:
+    entry = cache.Entry(env, Sightings, key=[_read_proc("sys/kernel/random/boot_id"), namespace()])
     stored = entry.get()
     return entry, stored.pids if stored else {}
 
 
 @lru_cache(maxsize=1)
-def _contained(_env: Environment) -> list[tuple[int, Process]]:
+def _processes_in_containers(_env: Environment) -> list[tuple[int, Process]]:
     """The processes of namespaces below ours, each with the pid that it has in its own."""
     found = []
     for process in everyone():
-        pids = _read(f"{process.pid}/status").partition("\nNSpid:")[2].partition("\n")[0].split()
+        pids = _read_proc(f"{process.pid}/status").partition("\nNSpid:")[2].partition("\n")[0].split()
         if len(pids) > 1:
             found.append((int(pids[-1]), process))
     return found
@@ -164,7 +168,7 @@ def _terminal(device: int) -> str | None:
     return f"/dev/pts/{os.minor(device)}" if device > 0 and os.major(device) == _PTS_MAJOR else None
 
 
-def _read(name: str) -> str:
+def _read_proc(name: str) -> str:
     with suppress(SourceError):  # a process may end at any moment
         return (safe_io.read_bytes(f"/proc/{name}", safe_io.MIB) or b"").decode(errors="replace")
     return ""

@@ -39,7 +39,7 @@ def read(env: Environment, path: str) -> dict[str, Opening] | None:
     for entry in map(values.mapping, entries):
         recorded = values.epoch(entry.get("process_start_time"))
         found = process.locate(
-            env, values.count(entry.get("pid")), recorded, partial(_started, env, recorded)
+            env, values.count(entry.get("pid")), recorded, partial(_has_start_time, env, recorded)
         )
         if found:
             surface = values.text(entry.get("surface")).removeprefix("gateway:")
@@ -50,7 +50,7 @@ def read(env: Environment, path: str) -> dict[str, Opening] | None:
     return openings
 
 
-def _started(env: Environment, recorded: float | None, found: process.Process) -> bool:
+def _has_start_time(env: Environment, recorded: float | None, found: process.Process) -> bool:
     """Whether the process has that start time, which each step of the clock shifts.
 
     Hermes adds the process's ticks to a boot time in whole seconds, so the fraction outlasts any step.

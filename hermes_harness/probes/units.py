@@ -63,7 +63,7 @@ def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]
 
 def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Unit]:
     names = {profile: unit_name(env, profile, homes) for profile in homes}
-    status, output = _ask(env, program, "is-active", *names.values())
+    status, output = _systemctl(env, program, "is-active", *names.values())
     answers = output.split()
     if len(answers) != len(names) or not set(answers) <= _ACTIVE | _NOT_ACTIVE:
         cause = "gave an answer of an unknown form" if answers or not status else "cannot reach the user bus"
@@ -72,13 +72,13 @@ def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Uni
         profile: Unit(state="active" if answer in _ACTIVE else "unknown", answer=answer, name=names[profile])
         for profile, answer in zip(names, answers, strict=True)
     }
-    if idle := [profile for profile, unit in found.items() if unit.state != "active"]:
+    if not_active := [profile for profile, unit in found.items() if unit.state != "active"]:
         try:
-            _, output = _ask(env, program, "is-enabled", *(names[profile] for profile in idle))
+            _, output = _systemctl(env, program, "is-enabled", *(names[profile] for profile in not_active))
         except SourceError as error:
             raise SourceError(str(error), salvaged=found) from None
         # Before systemd 253, the answers stop at the first unit that does not exist.
-        for profile, answer in zip(idle, [*output.split(), "not-found"], strict=False):
+        for profile, answer in zip(not_active, [*output.split(), "not-found"], strict=False):
             found[profile] = found[profile]._replace(
                 state="stopped" if answer in _ENABLED else "not-installed"
             )
@@ -86,30 +86,32 @@ def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Uni
 
 
 def read_attempts(env: Environment, program: str, units: dict[str, Unit]) -> dict[str, Unit]:
-    _, output = _ask(
+    _, output = _systemctl(
         env, program, "show", f"--property={_PROPERTIES}", *(unit.name for unit in units.values())
     )
     return {
-        profile: unit._replace(attempts=_attempts(env, paragraph))
+        profile: unit._replace(attempts=_parse_attempts(env, paragraph))
         for (profile, unit), paragraph in zip(units.items(), output.split("\n\n"), strict=False)
     }
 
 
-def _attempts(env: Environment, paragraph: str) -> Attempts | None:
-    shown = dict(line.split("=", 1) for line in paragraph.splitlines() if "=" in line)
-    restarts = shown.get("NRestarts", "")
-    started = shown.get("ExecMainStartTimestampMonotonic", "")
+def _parse_attempts(env: Environment, paragraph: str) -> Attempts | None:
+    properties = dict(line.split("=", 1) for line in paragraph.splitlines() if "=" in line)
+    restarts = properties.get("NRestarts", "")
+    started = properties.get("ExecMainStartTimestampMonotonic", "")
     if not restarts.isdecimal():
         return None
-    gave_up = shown.get("Result") == "start-limit-hit" or shown.get("ExecMainStatus") == _REFUSED_CONFIG
+    gave_up = (
+        properties.get("Result") == "start-limit-hit" or properties.get("ExecMainStatus") == _REFUSED_CONFIG
+    )
     return Attempts(
         restarts=int(restarts),
         age=env.uptime - int(started) / 1e6 if started.isdecimal() else 0,
-        stopped_by_hand=shown.get("Restart") == "always" and not gave_up,
+        stopped_by_hand=properties.get("Restart") == "always" and not gave_up,
     )
 
 
-def _ask(env: Environment, program: str, *words: str) -> tuple[int, str]:
+def _systemctl(env: Environment, program: str, *words: str) -> tuple[int, str]:
     status, output = safe_io.run(env, [program, "--user", *words], SECONDS, LIMIT)
     return status, output.decode("utf-8-sig", "replace")
 

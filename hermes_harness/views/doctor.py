@@ -22,10 +22,10 @@ def render(status: Status, survey: Survey) -> str:
         "",
     ]
     for reading in sorted(survey.finished(), key=lambda reading: reading.source.name):
-        lines += _lines(reading, survey.env, private=status.harness.private)
+        lines += _reading_lines(reading, survey.env, private=status.harness.private)
     lines.append("")
     for profile in status.harness.profiles:
-        lines.append(f"Companion in {profile.name}: {_companion(status.harness, profile)}")
+        lines.append(f"Companion in {profile.name}: {_companion_state(status.harness, profile)}")
     for host in status.harness.hosts:
         remedy = "" if host.fresh else ". If it is on, see whether its pipe runs and has --repeat."
         lines.append(words.host(host) + remedy)
@@ -36,14 +36,14 @@ def render(status: Status, survey: Survey) -> str:
     return "\n".join(lines)
 
 
-def _companion(harness: Harness, profile: Profile) -> str:
+def _companion_state(harness: Harness, profile: Profile) -> str:
     unread = {problem.profile for problem in harness.problems if problem.source == "config"}
     if profile.companion == "installed" and unread & {None, profile.name}:
         return "installed; without its config, it cannot be told whether it is enabled"
     return PRESENCE_WORDS[profile.companion]
 
 
-def _lines(reading: Reading[Any], env: Environment, *, private: bool) -> list[str]:
+def _reading_lines(reading: Reading[Any], env: Environment, *, private: bool) -> list[str]:
     """A problem's message has the folder in it, so a private report leaves out both."""
     place = reading.place.rpartition("/")[2] if private else env.shorten(reading.place)
     where = f"{reading.source.name:10} {values.text(place)}"

@@ -21,29 +21,29 @@ def render(status: Status, *, colour: bool) -> str:
     def paint(code: str, text: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
-    def noted(text: str, note: str) -> str:
+    def with_note(text: str, note: str) -> str:
         return f"  {text}  {paint(_DIM, f'({note})')}" if note else f"  {text}"
 
     harness = status.harness
     sections = {
         "Needs you": [
-            noted(words.item(item._replace(title=paint(_RED, item.title))), words.item_note(item))
+            with_note(words.item(item._replace(title=paint(_RED, item.title))), words.item_note(item))
             for item in harness.shown_items()
         ],
         "Setup": _setup(harness),
-        "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _facts(status)],
+        "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _local_facts(status)],
         "Sessions": [
-            noted(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
+            with_note(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
         ],
-        "Scheduled": [noted(f"{job.name}: {job.health}", _due(job.next_run_at)) for job in harness.cron],
+        "Scheduled": [with_note(f"{job.name}: {job.health}", _due(job.next_run_at)) for job in harness.cron],
         "Problems": [f"  {problem.message}\n    {paint(_DIM, problem.hint)}" for problem in harness.problems],
     }
-    endings = {
+    footers = {
         "Needs you": [words.left_out(harness.omitted.attention)],
         "Scheduled": [words.left_out(harness.omitted.cron), *_job_notes(harness)],
         "Problems": [words.left_out(harness.omitted.problems)],
     }
-    for title, notes in endings.items():
+    for title, notes in footers.items():
         sections[title] += [f"  {paint(_DIM, note)}" for note in notes if note]
     lines = [f"{status.version or 'Hermes'}: {paint(_STATE_COLOURS[harness.state], words.headline(harness))}"]
     for title, rows in sections.items():
@@ -74,7 +74,7 @@ def _due(time: str | None) -> str:
     return f"due {words.when(time)}" if time else ""
 
 
-def _facts(status: Status) -> Iterator[tuple[str, str]]:
+def _local_facts(status: Status) -> Iterator[tuple[str, str]]:
     harness = status.harness
     if not harness.here:
         return

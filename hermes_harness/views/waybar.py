@@ -22,7 +22,7 @@ def render(status: Status) -> str:
         [words.item(item) for item in items[: MAX_ROWS - 1]] + ([left_out] if left_out else []),
         [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
         usage if harness.here else [],
-        *map(_host, harness.hosts),
+        *map(_host_lines, harness.hosts),
         [problem.message for problem in harness.problems],
         [f"On {host.name}: {problem.message}" for host in harness.hosts for problem in host.problems],
     ]
@@ -36,7 +36,7 @@ def render(status: Status) -> str:
     return json.dumps(module)
 
 
-def _host(host: Host) -> list[str]:
+def _host_lines(host: Host) -> list[str]:
     if not host.fresh:
         return [words.host(host)]
     gateways = dict.fromkeys(words.gateway(profile.gateway) for profile in host.profiles)

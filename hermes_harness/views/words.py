@@ -111,12 +111,12 @@ def today(machine: Harness | Host) -> str:
 
 
 def month(machine: Harness | Host) -> str:
-    so_far = machine.usage.month
-    if so_far is None:
+    usage = machine.usage.month
+    if usage is None:
         return "unknown"
-    if so_far.budget_usd is None:
-        return _spent(machine, so_far)
-    return joined(_spent(machine, so_far), budget(so_far.cost_usd, so_far.cost_partial, so_far.budget_usd))
+    if usage.budget_usd is None:
+        return _spent(machine, usage)
+    return joined(_spent(machine, usage), budget(usage.cost_usd, usage.cost_partial, usage.budget_usd))
 
 
 def _spent(machine: Harness | Host, spent: Day | Month) -> str:

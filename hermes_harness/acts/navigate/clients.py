@@ -33,9 +33,9 @@ def running(env: Environment, root: str) -> list[Client]:
         if words is None or not _is_chat(words):
             continue
         homes = _open_homes(found)
-        profile = _profile_in(homes, root) if homes else _value_of(words, _PROFILE)
+        profile = _profile_in(homes, root) if homes else _option_value(words, _PROFILE)
         if profile or not homes:  # else it belongs to another root
-            resumes = _value_of(words, _RESUME) or _value_of(words, _CONTINUE)
+            resumes = _option_value(words, _RESUME) or _option_value(words, _CONTINUE)
             clients.append(
                 Client(
                     pid=found.pid,
@@ -101,7 +101,7 @@ def _takes_value(word: str) -> bool:
     )
 
 
-def _value_of(words: list[str], flags: tuple[str, ...]) -> str | None:
+def _option_value(words: list[str], flags: tuple[str, ...]) -> str | None:
     for index, word in enumerate(words):
         flag, _, attached = word.partition("=")
         if flag in flags:

@@ -21,7 +21,7 @@ class Pane:
         # A named session keeps its socket in sessions/NAME/.
         folders = socket.split("/")[-3:-1]
         self._session = folders[1] if folders[:1] == ["sessions"] else "default"
-        self._info = values.mapping(self._ask("pane", "get", self._id).get("pane")) if self._id else {}
+        self._info = values.mapping(self._call("pane", "get", self._id).get("pane")) if self._id else {}
         self.exists = bool(self._info)
         self.is_shown = self._info.get("focused") is True
 
@@ -34,13 +34,13 @@ class Pane:
 
     def select(self) -> None:
         """The first form works only once herdr has recognised an agent in the pane."""
-        if not self._ask("agent", "focus", self._id):
-            self._ask("tab", "focus", values.text(self._info.get("tab_id")))
+        if not self._call("agent", "focus", self._id):
+            self._call("tab", "focus", values.text(self._info.get("tab_id")))
 
     def attach_command(self) -> list[str]:
         return ["herdr"] if self._session == "default" else ["herdr", "session", "attach", self._session]
 
-    def _ask(self, *words: str) -> dict[str, Any]:
+    def _call(self, *words: str) -> dict[str, Any]:
         with suppress(ValueError, RecursionError):
             answer = json.loads(safe_io.ask(self._env, [*self._herdr, *words], SECONDS) or "")
             return values.mapping(values.mapping(answer).get("result"))
@@ -50,8 +50,8 @@ class Pane:
 def _session_of(client: process.Process) -> str | None:
     """None for the server, and for any other call than one that attaches."""
     words = client.arguments()
-    named = next((index for index, word in enumerate(words) if word.rpartition("/")[2] == "herdr"), 0)
-    match words[named + 1 :]:
+    program_index = next((index for index, word in enumerate(words) if word.rpartition("/")[2] == "herdr"), 0)
+    match words[program_index + 1 :]:
         case []:
             return client.variables("HERDR_SESSION").get("HERDR_SESSION", "default")
         case ["--session", name] | ["session", "attach", name]:

@@ -7,7 +7,7 @@ from . import herdr, terminals, tmux, windows
 MAX_NESTING = 4
 
 # Their servers descend from one client's window, which need not be the one that shows the process.
-_OPAQUE = {
+_INTERMEDIARIES = {
     "tmux": "in tmux",
     "herdr": "in herdr",
     "zellij": "in Zellij",
@@ -21,12 +21,12 @@ class Location:
         self._env = env
         self._pid = pid
         self._depth = depth
-        self._line = process.ancestry(pid)
+        self._ancestry = process.ancestry(pid)
         # The TUI's backend has no terminal of its own. The host is whoever made the terminal.
-        self._tty = next((each.tty for each in self._line if each.tty), None)
-        users = [each for each in self._line if self._tty and each.tty == self._tty]
-        self._terminal = process.find(users[-1].parent) if users else None
-        self._pane = self._find_pane(users) if depth < MAX_NESTING else None
+        self._tty = next((each.tty for each in self._ancestry if each.tty), None)
+        on_tty = [each for each in self._ancestry if self._tty and each.tty == self._tty]
+        self._terminal = process.find(on_tty[-1].parent) if on_tty else None
+        self._pane = self._find_pane(on_tty) if depth < MAX_NESTING else None
 
     def is_in_view(self) -> bool | None:
         """None where that cannot be told."""
@@ -34,14 +34,18 @@ class Location:
             clients = self._clients() if self._pane.is_shown else []
             views = {client.is_in_view() for client in clients}
             return True if True in views else None if None in views else False
-        own = [] if self._opaque_terminal() else windows.around(self._env, self._pid)
-        active = windows.active(self._env) if own else None
+        candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
+        active = windows.active(self._env) if candidates else None
         if active is None:
             return None
-        if active not in [window.address for window in own]:
+        if active not in [window.address for window in candidates]:
             return False
         # An editor or Hermes Desktop may well show something else.
-        return True if len(own) == 1 and self._terminal and self._terminal.pid == own[0].pid else None
+        return (
+            True
+            if len(candidates) == 1 and self._terminal and self._terminal.pid == candidates[0].pid
+            else None
+        )
 
     def reach(self) -> bool:
         if self._pane:
@@ -49,15 +53,15 @@ class Location:
             if not any(client.reach() for client in self._clients()):
                 terminals.open_on(self._env, self._pane.attach_command())
             return True
-        own = [] if self._opaque_terminal() else windows.around(self._env, self._pid)
-        window = own[0] if len(own) == 1 else None
-        if len(own) > 1 and self._tty:
-            window = windows.showing(self._env, self._tty, own)
+        candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
+        window = candidates[0] if len(candidates) == 1 else None
+        if len(candidates) > 1 and self._tty:
+            window = windows.showing(self._env, self._tty, candidates)
         return window is not None and windows.focus(self._env, window)
 
     def describe(self) -> str:
         parts = [
-            self._opaque_terminal(),
+            self._intermediary(),
             self._tty and f"on {self._tty.removeprefix('/dev/')}",
             f"as pid {self._pid}",
         ]
@@ -67,17 +71,17 @@ class Location:
         pids = self._pane.clients() if self._pane else []
         return [Location(self._env, pid, self._depth + 1) for pid in pids]
 
-    def _opaque_terminal(self) -> str | None:
+    def _intermediary(self) -> str | None:
         name = self._terminal.name.lower() if self._terminal else ""
-        return next((words for program, words in _OPAQUE.items() if name.startswith(program)), None)
+        return next((words for program, words in _INTERMEDIARIES.items() if name.startswith(program)), None)
 
-    def _find_pane(self, users: list[process.Process]) -> tmux.Pane | herdr.Pane | None:
+    def _find_pane(self, on_tty: list[process.Process]) -> tmux.Pane | herdr.Pane | None:
         """The host decides, since a terminal that was opened from a pane inherits that pane's variables."""
         if self._terminal is None or self._tty is None:
             return None
         variables: dict[str, str] = {}
-        for user in users:  # a process that retitles itself has overwritten its own
-            variables |= user.variables("TMUX", "HERDR_PANE_ID", "HERDR_SOCKET_PATH")
+        for member in on_tty:  # a process that retitles itself has overwritten its own
+            variables |= member.variables("TMUX", "HERDR_PANE_ID", "HERDR_SOCKET_PATH")
         pane: tmux.Pane | herdr.Pane
         if self._terminal.name.startswith("tmux"):
             pane = tmux.Pane(self._env, variables, self._tty)

@@ -25,7 +25,7 @@ class Window(NamedTuple):
 
 def around(env: Environment, pid: int) -> list[Window]:
     """All windows of the nearest ancestor that has any. A terminal may serve several from one process."""
-    listed = _clients(env)
+    listed = _list_windows(env)
     for ancestor in process.ancestry(pid):
         if own := [window for window in listed if window.pid == ancestor.pid]:
             return own
@@ -37,13 +37,13 @@ def showing(env: Environment, tty: str, candidates: list[Window]) -> Window | No
 
     It is given a title of its own for a moment, so nothing is guessed.
     """
-    mark = f"hermes-harness-{os.urandom(4).hex()}"
+    unique_title = f"hermes-harness-{os.urandom(4).hex()}"
     titles = {window.address: window.title for window in candidates}
     with suppress(OSError):
-        safe_io.write_terminal(tty, f"\x1b]2;{mark}\x07")
+        safe_io.write_terminal(tty, f"\x1b]2;{unique_title}\x07")
         for _ in range(TITLE_LOOKS):
-            for window in _clients(env):
-                if mark in window.title and window.address in titles:
+            for window in _list_windows(env):
+                if unique_title in window.title and window.address in titles:
                     safe_io.write_terminal(tty, f"\x1b]2;{titles[window.address]}\x07")
                     return window
             time.sleep(0.025)
@@ -65,7 +65,7 @@ def focus(env: Environment, window: Window) -> bool:
     )
 
 
-def _clients(env: Environment) -> list[Window]:
+def _list_windows(env: Environment) -> list[Window]:
     listed = _query(env, "clients")
     windows = [
         Window(

@@ -44,7 +44,7 @@ def read_jobs(env: Environment, path: str, profile: str) -> list[StoredJob] | No
     entries = read_entries(path)
     if entries is None:
         return None
-    jobs = [_stored(env, entry, profile) for entry in entries if values.text(entry.get("id"))]
+    jobs = [_parse_job(env, entry, profile) for entry in entries if values.text(entry.get("id"))]
     if len(jobs) < len(entries):
         raise SourceError(f"{path} has a job of the wrong type, or without an id", salvaged=jobs)
     return jobs
@@ -107,9 +107,9 @@ def _was_removed(database: str, job_id: str) -> bool:
     return os.path.isdir(output) and not os.path.isdir(f"{output}/{job_id}")
 
 
-def _stored(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
+def _parse_job(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
     state = entry.get("state")
-    job = Job(id=values.text(entry["id"]), profile=profile, name=_name(entry), health="paused")
+    job = Job(id=values.text(entry["id"]), profile=profile, name=_safe_name(entry), health="paused")
     if state == "paused" or (not entry.get("enabled", True) and state not in ("completed", "error")):
         return StoredJob(job)
     next_run = values.epoch(entry.get("next_run_at"))
@@ -117,8 +117,10 @@ def _stored(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
     job = job._replace(health="ok", next_run_at=values.iso(next_run))
     if failure := failure_of(entry):
         error = shown_error(recorded_error(entry), entry.get("prompt"))
-        is_history = state == "completed" and last_run is not None and env.now - last_run > NEWS_SECONDS
-        return StoredJob(job._replace(health="failed", failure=failure, error=error), last_run, is_history)
+        is_old_failure = state == "completed" and last_run is not None and env.now - last_run > NEWS_SECONDS
+        return StoredJob(
+            job._replace(health="failed", failure=failure, error=error), last_run, is_old_failure
+        )
     if state == "completed":
         return StoredJob(job, is_spent=True)
     # With no next run, it will never fire.
@@ -153,11 +155,14 @@ def shown_error(recorded: object, prompt: object) -> str | None:
     return "The agent did not finish"
 
 
-def _name(entry: dict[str, Any]) -> str:
+def _safe_name(entry: dict[str, Any]) -> str:
     """Hermes names an unnamed job after the start of its prompt, and keeps that if the prompt is edited."""
     name, prompt = entry.get("name"), entry.get("prompt")
     if isinstance(name, str) and isinstance(prompt, str):
-        is_start = name in (prompt[:NAME_FROM_PROMPT].strip(), prompt.strip()[:NAME_FROM_PROMPT].strip())
-        was_start = len(name) in (NAME_FROM_PROMPT - 1, NAME_FROM_PROMPT) or "\n" in name
-        name = "" if is_start or was_start else name
+        is_prompt_start = name in (
+            prompt[:NAME_FROM_PROMPT].strip(),
+            prompt.strip()[:NAME_FROM_PROMPT].strip(),
+        )
+        looks_like_prompt_start = len(name) in (NAME_FROM_PROMPT - 1, NAME_FROM_PROMPT) or "\n" in name
+        name = "" if is_prompt_start or looks_like_prompt_start else name
     return values.text(name) or values.text(f"Job {entry['id']}")

@@ -65,14 +65,14 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
         if schema.columns_of("session_turn_leases"):
             holders, leases = activity.leases(env, db, lineage)
             working |= holders
-        admits = bool(schema.columns_of("session_admissions"))
-        busy = [*working, *request.busy, *(activity.unsettled_sessions(db) if admits else [])]
-        reached = high_water.read(db)
-        latest = recent_sessions.latest(env, db, path, schema, lineage, reached)
+        has_admissions = bool(schema.columns_of("session_admissions"))
+        busy = [*working, *request.busy, *(activity.unsettled_sessions(db) if has_admissions else [])]
+        marks = high_water.read(db)
+        latest = recent_sessions.latest(env, db, path, schema, lineage, marks)
         conversations, unlisted = listing.conversations(db, schema, lineage, latest, busy, request.asked)
 
         newest = [conversation.ids[0] for conversation in conversations]
-        admissions = {session: activity.admissions(db, session) for session in newest if admits}
+        admissions = {session: activity.admissions(db, session) for session in newest if has_admissions}
         has_closing_rows = request.busy and "display_metadata" in schema.columns_of("messages")
         closing_rows = {session: activity.closing_row(db, session) for session in newest if has_closing_rows}
         state_db = StateDb(
@@ -86,9 +86,9 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
         )
         if request.midnights:
             with safe_io.time_permitting():
-                spending, is_summed = usage_totals.total(env, db, path, schema, reached, request.midnights)
+                spending, is_summed = usage_totals.total(env, db, path, schema, marks, request.midnights)
                 state_db = state_db._replace(spending=spending, is_summed=is_summed)
                 state_db = state_db._replace(
-                    session_count=session_count.count(env, db, path, schema, lineage, reached)
+                    session_count=session_count.count(env, db, path, schema, lineage, marks)
                 )
         return state_db

@@ -77,18 +77,18 @@ def unsettled_sessions(db: sqlite3.Connection) -> list[str]:
 
 def admissions(db: sqlite3.Connection, session: str) -> Admissions | None:
     """`payload_json` holds the prompt, and is never selected."""
-    mine = "FROM session_admissions WHERE target_session_id = :session AND status"
+    with_status = "FROM session_admissions WHERE target_session_id = :session AND status"
     query = f"""SELECT
-        (SELECT count(*) {mine} = 'queued'),
-        (SELECT max(seq) {mine} = 'started'),
-        (SELECT max(seq) {mine} = 'unknown'),
-        (SELECT max(seq) {mine} = 'terminal')"""
+        (SELECT count(*) {with_status} = 'queued'),
+        (SELECT max(seq) {with_status} = 'started'),
+        (SELECT max(seq) {with_status} = 'unknown'),
+        (SELECT max(seq) {with_status} = 'terminal')"""
     queued, started, lost, ended = db.execute(query, {"session": session}).fetchone()
     if not (queued or started or lost or ended):
         return None
     # A prompt that steered a running turn ends before that turn does, under a later number.
     query = f"""
-        SELECT seq, outcome {mine} = 'terminal' AND outcome IN ('completed', 'interrupted', 'failed')
+        SELECT seq, outcome {with_status} = 'terminal' AND outcome IN ('completed', 'interrupted', 'failed')
         ORDER BY seq DESC LIMIT 1"""
     last, outcome = db.execute(query, {"session": session}).fetchone() or (None, None)
     failed = last if outcome == "failed" else None
@@ -113,13 +113,13 @@ def _lease_holder(env: Environment, text: str) -> Holder | None:
     if not parts.get("pid", "").isdecimal():
         return None
     namespace = parts.get("pidns")
-    found = process.locate(env, int(parts["pid"]), text, partial(_is_in, namespace))
-    unseen = namespace not in (None, process.namespace()) and not process.sees_all()
-    if not found and not unseen:
+    found = process.locate(env, int(parts["pid"]), text, partial(_is_in_namespace, namespace))
+    may_be_out_of_sight = namespace not in (None, process.namespace()) and not process.sees_all()
+    if not found and not may_be_out_of_sight:
         return None
     return Holder(found.pid if found else None, values.text(parts.get("platform")) or None)
 
 
-def _is_in(namespace: str | None, found: process.Process) -> bool:
-    its_own = process.namespace(found.pid) if namespace else None
-    return its_own == namespace if its_own else found.may_be_hermes()
+def _is_in_namespace(namespace: str | None, found: process.Process) -> bool:
+    actual = process.namespace(found.pid) if namespace else None
+    return actual == namespace if actual else found.may_be_hermes()

@@ -10,7 +10,7 @@ from functools import cached_property
 from ...base import values
 
 BEFORE = -1
-LONG = 1000  # messages in a session, from which on their roles are not read
+LONG_SESSION = 1000  # messages in a session, from which on their roles are not read
 
 
 class Days:
@@ -22,15 +22,15 @@ class Days:
         self._db = db
         self._session = session
         self._midnights = midnights
-        self._started_at = self._plausible(started_at)
-        self._counted: dict[tuple[float, float], int] = {}
+        self._started_at = self._plausible_time(started_at)
+        self._reply_counts: dict[tuple[float, float], int] = {}
 
     def weights(self, calls: int, first_seen: object = None, last_seen: object = None) -> dict[int, int]:
         """Of each day, for model calls that were made between two times: by default, the whole session's."""
-        last = self._plausible(last_seen) or self._last_active()
+        last = self._plausible_time(last_seen) or self._last_active()
         if last is None or last < self._midnights[0]:
             return {}
-        first = max(self._plausible(first_seen) or 0, self._start_before(last))
+        first = max(self._plausible_time(first_seen) or 0, self._start_before(last))
         first_day, last_day = self._day(min(first, last)), self._day(last)
         if first_day == last_day:
             return {last_day: 1}
@@ -38,7 +38,7 @@ class Days:
         starts = {
             day: first if day == BEFORE else self._midnights[day] for day in range(first_day, last_day + 1)
         }
-        replies = {day: self._replies(start, self._midnights[day + 1]) for day, start in starts.items()}
+        replies = {day: self._count_replies(start, self._midnights[day + 1]) for day, start in starts.items()}
         silent_days = {day: int(count == 0) for day, count in replies.items()}
         if first_day == BEFORE:
             days_before = int((self._midnights[0] - first) // 86_400) + 1
@@ -48,7 +48,7 @@ class Days:
     def _day(self, moment: float) -> int:
         return bisect_right(self._midnights, moment) - 1
 
-    def _plausible(self, value: object) -> float | None:
+    def _plausible_time(self, value: object) -> float | None:
         moment = None if isinstance(value, str) else values.epoch(value)
         return moment if moment and moment < self._midnights[-1] else None
 
@@ -61,25 +61,25 @@ class Days:
             return self._started_at
         return self._message_time("min") or last
 
-    def _message_time(self, which: str) -> float | None:
+    def _message_time(self, aggregate: str) -> float | None:
         query = f"""
-            SELECT {which}(timestamp) FROM messages
+            SELECT {aggregate}(timestamp) FROM messages
             WHERE session_id = ? AND timestamp > ? AND timestamp < ?"""
         arguments = [self._session, values.PLAUSIBLE_TIMES[0], self._midnights[-1]]
         return values.epoch(self._db.execute(query, arguments).fetchone()[0])
 
-    def _replies(self, start: float, end: float) -> int:
+    def _count_replies(self, start: float, end: float) -> int:
         """The index has no roles. About every other message of a long session is a reply."""
-        if (start, end) not in self._counted:
+        if (start, end) not in self._reply_counts:
             query = "SELECT count(*) FROM messages WHERE session_id = ? AND timestamp >= ? AND timestamp < ?"
             query += "" if self._is_long else " AND role = 'assistant'"
             (count,) = self._db.execute(query, [self._session, start, end]).fetchone()
-            self._counted[start, end] = (count + 1) // 2 if self._is_long else count
-        return self._counted[start, end]
+            self._reply_counts[start, end] = (count + 1) // 2 if self._is_long else count
+        return self._reply_counts[start, end]
 
     @cached_property
     def _is_long(self) -> bool:
-        query = f"SELECT 1 FROM messages WHERE session_id = ? LIMIT 1 OFFSET {LONG}"
+        query = f"SELECT 1 FROM messages WHERE session_id = ? LIMIT 1 OFFSET {LONG_SESSION}"
         return self._db.execute(query, [self._session]).fetchone() is not None
 
 

@@ -14,16 +14,16 @@ UNATTENDED = ("cron", "kanban", "tool")  # sources of runs that no one takes par
 UNLISTED_SOURCES = (*UNATTENDED, "subagent", "oneshot")
 
 # By way of the index, so that the rows of a hundred thousand cron runs are never read.
-_SOURCES_BUT = """s.source IN (
+_SOURCES_EXCEPT = """s.source IN (
     WITH RECURSIVE sources(name) AS (
         SELECT min(source) FROM sessions
         UNION ALL SELECT (SELECT min(source) FROM sessions WHERE source > name)
         FROM sources WHERE name NOTNULL)
     SELECT name FROM sources WHERE name NOT IN {})"""
-LISTED_SOURCES = _SOURCES_BUT.format(UNLISTED_SOURCES)
-FOUND_SOURCES = _SOURCES_BUT.format((*UNATTENDED, "subagent"))
+LISTED_SOURCES = _SOURCES_EXCEPT.format(UNLISTED_SOURCES)
+FOUND_SOURCES = _SOURCES_EXCEPT.format((*UNATTENDED, "subagent"))
 
-_RESETS = ("session_reset", "session_switch", "idle", "daily", "suspended", "resume_pending_expired")
+_RESET_REASONS = ("session_reset", "session_switch", "idle", "daily", "suspended", "resume_pending_expired")
 
 
 class Row(NamedTuple):
@@ -103,8 +103,8 @@ class Lineage:
                 if parent in chain or self._continuation(parent) != chain[-1]:
                     break
                 chain.append(parent)
-            own = _is_own(chain[-1], parent)
-            self._chains |= {link.id: chain if own else [] for link in chain}
+            is_users = _is_users(chain[-1], parent)
+            self._chains |= {link.id: chain if is_users else [] for link in chain}
         return self._chains[row.id]
 
     def owner_chain(self, row: Row | None) -> list[Row]:
@@ -148,7 +148,7 @@ class Lineage:
         )
 
 
-def _is_own(first: Row, parent: Row | None) -> bool:
+def _is_users(first: Row, parent: Row | None) -> bool:
     """Whether a chain that starts so is the user's. Old versions mark no branch or reset."""
     if first.delegated:
         return False
@@ -157,6 +157,8 @@ def _is_own(first: Row, parent: Row | None) -> bool:
     if parent is None:
         return False
     was_reset = (
-        parent.end_reason in _RESETS and bool(first.routing_key) and first.routing_key == parent.routing_key
+        parent.end_reason in _RESET_REASONS
+        and bool(first.routing_key)
+        and first.routing_key == parent.routing_key
     )
     return was_reset or parent.end_reason == "branched"

@@ -77,7 +77,7 @@ def _conversation(db: sqlite3.Connection, schema: Schema, chain: list[Row]) -> C
     source = (via_gateway and newest.created_source) or newest.source
     return Conversation(
         ids=[values.text(link.id) for link in chain],
-        title=values.text(titled.title) if titled and not _is_prompt(db, titled, first) else "",
+        title=values.text(titled.title) if titled and not _title_quotes_prompt(db, titled, first) else "",
         source=values.text(source),
         started_at=values.epoch(first.started_at),
         last_message_at=values.epoch(newest.last_message_at),
@@ -93,7 +93,7 @@ def _read_plain_fields(db: sqlite3.Connection, schema: Schema, session: Row) -> 
     return {name: clean(cell) for (name, (_, clean)), cell in zip(fields.items(), cells, strict=True)}
 
 
-def _is_prompt(db: sqlite3.Connection, titled: Row, first: Row) -> bool:
+def _title_quotes_prompt(db: sqlite3.Connection, titled: Row, first: Row) -> bool:
     """Hermes titles a session with the start of its prompt until a model has found a better one.
 
     A branch gets its parent's title and a number, and an import a prefix and the prompt. Both pass for the

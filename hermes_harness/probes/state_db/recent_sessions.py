@@ -28,7 +28,7 @@ class Shortlist(NamedTuple):
     marks: HighWaterMarks
 
 
-class _Walk(NamedTuple):
+class _Selection(NamedTuple):
     chains: list[list[Row]]
     ids: list[str]
     floor: float
@@ -47,23 +47,23 @@ def latest(
     shortlist = entry.get()
     is_enough = False
     if shortlist and marks.follow(shortlist.marks, db):
-        is_old = marks.are_far_from(shortlist.marks)
+        is_stale = marks.are_far_from(shortlist.marks)
         arguments = shortlist.marks._asdict() | {
             "ids": json.dumps(shortlist.ids),
             "made_at": shortlist.made_at,
         }
-        ranked = _rank(db, schema, _since(schema), arguments)
-        walk = _walk(lineage, ranked, MAX_LISTED + SPARE * is_old, shortlist.floor)
-        is_enough = len(walk.chains) >= MAX_LISTED or not shortlist.floor
-        if is_enough and not is_old:
-            return walk.chains
+        ranked = _rank(db, schema, _shortlisted_or_newer(schema), arguments)
+        selection = _take_listed(lineage, ranked, MAX_LISTED + SPARE * is_stale, shortlist.floor)
+        is_enough = len(selection.chains) >= MAX_LISTED or not shortlist.floor
+        if is_enough and not is_stale:
+            return selection.chains
     if not is_enough:
-        walk = _walk(lineage, _rank(db, schema, LISTED_SOURCES, {}), MAX_LISTED + SPARE, floor=0)
-    entry.put(Shortlist(ids=walk.ids, floor=walk.floor, made_at=env.now, marks=marks))
-    return walk.chains[:MAX_LISTED]
+        selection = _take_listed(lineage, _rank(db, schema, LISTED_SOURCES, {}), MAX_LISTED + SPARE, floor=0)
+    entry.put(Shortlist(ids=selection.ids, floor=selection.floor, made_at=env.now, marks=marks))
+    return selection.chains[:MAX_LISTED]
 
 
-def _since(schema: Schema) -> str:
+def _shortlisted_or_newer(schema: Schema) -> str:
     """The shortlist and what is newer. For a plain UNION, newer SQLite scans whole indexes to merge them."""
     selections = ["SELECT value FROM json_each(:ids)", TOUCHED]
     if schema.has_column("last_activity_at"):  # as Hermes's index spells it
@@ -81,7 +81,7 @@ def _rank(
     return db.execute(query, arguments)
 
 
-def _walk(lineage: Lineage, ranked: sqlite3.Cursor, wanted: int, floor: float) -> _Walk:
+def _take_listed(lineage: Lineage, ranked: sqlite3.Cursor, wanted: int, floor: float) -> _Selection:
     """Down the ranking until it has given enough conversations, or can no longer be trusted."""
     chains: dict[str, list[Row]] = {}
     ids: list[str] = []
@@ -104,4 +104,4 @@ def _walk(lineage: Lineage, ranked: sqlite3.Cursor, wanted: int, floor: float) -
             concealed += 1
         if chain[0].id in chains or concealed <= MAX_CONCEALED:
             ids.append(row.id)
-    return _Walk(list(chains.values()), ids, floor)
+    return _Selection(list(chains.values()), ids, floor)

@@ -44,7 +44,9 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
                 return None
             lineage = Lineage(db, schema)
             seen = set()
-            for rowid in _matches(db, schema, lineage, _named(env, db, path, schema, words)):
+            for rowid in _matches(
+                db, schema, lineage, _title_and_folder_matches(env, db, path, schema, words)
+            ):
                 if rowid in seen or lineage.is_kanban_worker(rowid):
                     continue
                 seen.add(rowid)
@@ -59,7 +61,7 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
     return list(found)
 
 
-def _named(
+def _title_and_folder_matches(
     env: Environment, db: sqlite3.Connection, path: str, schema: Schema, words: Sequence[str]
 ) -> dict[str, set[int]]:
     """For each word, the sessions that have it in their title or their folder."""
@@ -67,15 +69,15 @@ def _named(
         SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
         AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
     titles = [(rowid, title.casefold()) for rowid, title in db.execute(query)]
-    settled, moved = _folders(env, db, path, schema)
-    named = {}
+    cached, current = _folders(env, db, path, schema)
+    by_word = {}
     for word in words:
         folded = word.casefold()
-        lists = [rowids for folder, rowids in settled.items() if folded in folder.casefold()]
-        placed = {int(rowid) for rowids in lists for rowid in rowids.split(",")} - moved.keys()
-        placed |= {rowid for rowid, folder in moved.items() if folded in folder.casefold()}
-        named[word] = placed | {rowid for rowid, title in titles if folded in title}
-    return named
+        lists = [rowids for folder, rowids in cached.items() if folded in folder.casefold()]
+        in_folder = {int(rowid) for rowids in lists for rowid in rowids.split(",")} - current.keys()
+        in_folder |= {rowid for rowid, folder in current.items() if folded in folder.casefold()}
+        by_word[word] = in_folder | {rowid for rowid, title in titles if folded in title}
+    return by_word
 
 
 def _folders(
@@ -85,12 +87,12 @@ def _folders(
     select = f"SELECT {schema.text('cwd')}, s.rowid FROM sessions s WHERE {FOUND_SOURCES}"
     entry = cache.Entry(env, Folders, path, max_age=3600)
     stored = entry.get()
-    now = high_water.read(db)
-    if stored is None or not now.follow(stored.marks, db):
+    marks = high_water.read(db)
+    if stored is None or not marks.follow(stored.marks, db):
         query = f"""
             WITH placed(cwd, n) AS ({select})
             SELECT ifnull(cwd, ''), group_concat(n) FROM placed GROUP BY 1"""
-        stored = entry.put(Folders(marks=now, rowids=dict(db.execute(query))))
+        stored = entry.put(Folders(marks=marks, rowids=dict(db.execute(query))))
     query = f"""
         SELECT s.rowid, ifnull({schema.text("cwd")}, '') FROM sessions s
         WHERE s.id IN ({high_water.TOUCHED})"""
@@ -98,35 +100,37 @@ def _folders(
 
 
 def _matches(
-    db: sqlite3.Connection, schema: Schema, lineage: Lineage, named: dict[str, set[int]]
+    db: sqlite3.Connection, schema: Schema, lineage: Lineage, by_word: dict[str, set[int]]
 ) -> Iterator[int]:
     """Sessions whose title and folder have all the words, or some, if one message has the rest."""
     by_missing: dict[tuple[str, ...], set[int]] = {}
-    for rowid in set().union(*named.values()):
-        missing = tuple(word for word, rowids in named.items() if rowid not in rowids)
+    for rowid in set().union(*by_word.values()):
+        missing = tuple(word for word, rowids in by_word.items() if rowid not in rowids)
         by_missing.setdefault(missing, set()).add(rowid)
     yield from sorted(by_missing.pop((), ()), reverse=True)
     # The index is slow to gather all words that begin alike, so it is asked only if whole words find too few.
-    for beginnings in (False, True):
+    for by_prefix in (False, True):
         for missing, rowids in by_missing.items():
-            hits = _said(db, schema, missing, beginnings=beginnings)
+            hits = _message_matches(db, schema, missing, by_prefix=by_prefix)
             hits = filterfalse(lineage.is_kanban_worker, hits)  # or they would use up the limit
             yield from (rowid for rowid in islice(hits, MAX_MIXED_HITS) if rowid in rowids)
-        yield from _said(db, schema, list(named), beginnings=beginnings)
+        yield from _message_matches(db, schema, list(by_word), by_prefix=by_prefix)
 
 
-def _said(db: sqlite3.Connection, schema: Schema, words: Sequence[str], *, beginnings: bool) -> Iterator[int]:
+def _message_matches(
+    db: sqlite3.Connection, schema: Schema, words: Sequence[str], *, by_prefix: bool
+) -> Iterator[int]:
     """The session of each message that has all the words, the latest first.
 
     A word that the index cannot hold, such as `%` or one of two Han characters, is looked for in the text.
     """
     is_unspaced = any(re.search(_UNSPACED, word) for word in words)
     index = "messages_fts_trigram" if is_unspaced else "messages_fts"
-    holdable = "..." if is_unspaced else r"[^\W_]"
-    indexed = [word for word in words if re.search(holdable, word)] if schema.columns_of(index) else []
+    indexable = "..." if is_unspaced else r"[^\W_]"
+    indexed = [word for word in words if re.search(indexable, word)] if schema.columns_of(index) else []
     literals = [word for word in words if word not in indexed]
-    growing = [word for word in indexed if beginnings and not is_unspaced and re.search(r"\w{3}$", word)]
-    if beginnings and not growing:
+    prefixes = [word for word in indexed if by_prefix and not is_unspaced and re.search(r"\w{3}$", word)]
+    if by_prefix and not prefixes:
         return iter(())
 
     tables = "messages m CROSS JOIN sessions s ON s.id = m.session_id"
@@ -137,7 +141,7 @@ def _said(db: sqlite3.Connection, schema: Schema, words: Sequence[str], *, begin
         tables = f"{index}(?) f CROSS JOIN {tables}"
         conditions.append("m.rowid = f.rowid")
         arguments = [
-            " ".join(_quoted(word) + ("*" if word in growing else "") for word in indexed),
+            " ".join(_quoted(word) + ("*" if word in prefixes else "") for word in indexed),
             *literals,
         ]
         order = "f.rowid"

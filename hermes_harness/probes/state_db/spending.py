@@ -49,9 +49,9 @@ class Spending:
     def __init__(self, db: sqlite3.Connection, schema: Schema, midnights: list[float]) -> None:
         self._db = db
         self._midnights = midnights
-        self._session_columns = _columns(schema.columns_of("sessions"))
+        self._session_columns = _amount_columns(schema.columns_of("sessions"))
         usage = schema.columns_of("session_model_usage")
-        self._usage_columns = _columns(usage) if "last_seen" in usage else None
+        self._usage_columns = _amount_columns(usage) if "last_seen" in usage else None
 
     @property
     def has_usage_table(self) -> bool:
@@ -66,15 +66,15 @@ class Spending:
 
     def _of_session(self, session: str, started_at: object, *cells: Any) -> Iterator[Spend]:
         days = Days(self._db, session, started_at, self._midnights)
-        model, status, rest = _parsed(cells)
+        model, status, rest = _parse_cells(cells)
         for first_seen, last_seen, *usage in self._usage_rows(session):
-            its_model, its_status, amounts = _parsed(usage)
+            used_model, used_status, amounts = _parse_cells(usage)
             rest = {name: max(0, rest[name] - amounts[name]) for name in _AMOUNTS}
             weights = days.weights(amounts["api_call_count"], first_seen, last_seen)
-            yield from _shares(_priced(its_model, its_status, amounts), weights)
+            yield from _split_by_day(_priced(used_model, used_status, amounts), weights)
         remainder = _priced(model, status, rest)
         if remainder.tokens or remainder.nanos:
-            yield from _shares(remainder, days.weights(rest["api_call_count"]))
+            yield from _split_by_day(remainder, days.weights(rest["api_call_count"]))
 
     def _usage_rows(self, session: str) -> list[Any]:
         if not self.has_usage_table:
@@ -85,7 +85,7 @@ class Spending:
         return self._db.execute(query, [session]).fetchall()
 
 
-def _columns(present: set[str]) -> str:
+def _amount_columns(present: set[str]) -> str:
     """The two tables name them alike."""
 
     def column(name: str) -> str:
@@ -102,7 +102,7 @@ def _columns(present: set[str]) -> str:
     return ", ".join([model, column("cost_status"), *map(amount, _AMOUNTS)])
 
 
-def _parsed(cells: Sequence[Any]) -> tuple[str, object, Amounts]:
+def _parse_cells(cells: Sequence[Any]) -> tuple[str, object, Amounts]:
     model, status, *amounts = cells
     return values.text(model) or "unknown", status, dict(zip(_AMOUNTS, amounts, strict=True))
 
@@ -121,7 +121,7 @@ def _priced(model: str, status: object, amounts: Amounts) -> Spend:
     )
 
 
-def _shares(whole: Spend, weights: dict[int, int]) -> Iterator[Spend]:
+def _split_by_day(whole: Spend, weights: dict[int, int]) -> Iterator[Spend]:
     """Rounding the running total keeps the sum of the shares equal to the whole."""
     total = sum(weights.values())
     before = 0

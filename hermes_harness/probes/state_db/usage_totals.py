@@ -50,8 +50,8 @@ def total(
             updater.sum_due_blocks(totals)
         finally:  # even at the database's deadline, what is done need not be done again
             entry.put(totals)
-    settled = [spend for block in totals.blocks.values() for spend in block]
-    return settled + updater.spending.of(totals.open), not totals.due
+    cached = [spend for block in totals.blocks.values() for spend in block]
+    return cached + updater.spending.of(totals.open), not totals.due
 
 
 class _TotalsUpdater:
@@ -75,7 +75,7 @@ class _TotalsUpdater:
         active = "SELECT session_id FROM messages WHERE timestamp >= :start"
         if self.spending.has_usage_table:
             active += " UNION ALL SELECT session_id FROM session_model_usage WHERE last_seen >= :start"
-        due = self._column(f"""
+        due = self._select_ints(f"""
             SELECT DISTINCT rowid / {BLOCK} FROM sessions WHERE id IN ({active})
             UNION ALL SELECT DISTINCT rowid / {BLOCK} FROM sessions WHERE started_at >= :start""")
         latest = self._begun_or_written(marks.session - OPEN, marks.message - STEP)
@@ -92,7 +92,7 @@ class _TotalsUpdater:
                 SELECT s.rowid FROM session_model_usage u CROSS JOIN sessions s ON s.id = u.session_id
                 WHERE u.rowid > :mark - {RECENT_USAGE_ROWS}
                 AND (u.rowid > :mark OR u.last_seen > :seen_at AND u.last_seen < :end)"""
-            used += self._column(query, mark=totals.usage_mark, seen_at=totals.usage_seen_at)
+            used += self._select_ints(query, mark=totals.usage_mark, seen_at=totals.usage_seen_at)
         return used
 
     def with_open_sessions(self, totals: CachedTotals, used: list[int]) -> CachedTotals:
@@ -119,7 +119,7 @@ class _TotalsUpdater:
             OR EXISTS (SELECT 1 FROM session_model_usage WHERE session_id = s.id AND last_seen >= :start)"""
         query += " OR started_at >= :start)"
         for block in reversed(totals.due[-BLOCKS_A_REFRESH:]):
-            rowids = self._column(query, first=block * BLOCK, next=(block + 1) * BLOCK)
+            rowids = self._select_ints(query, first=block * BLOCK, next=(block + 1) * BLOCK)
             totals.blocks[str(block)] = self.spending.of(
                 [rowid for rowid in rowids if rowid not in totals.open]
             )
@@ -130,11 +130,11 @@ class _TotalsUpdater:
         query = """
             SELECT s.rowid FROM messages m CROSS JOIN sessions s ON s.id = m.session_id
             WHERE m.rowid > :mark ORDER BY m.rowid DESC"""
-        written = self._column(query, mark=message_mark)
-        begun = self._column(
+        written = self._select_ints(query, mark=message_mark)
+        begun = self._select_ints(
             "SELECT rowid FROM sessions WHERE rowid > :mark ORDER BY rowid DESC", mark=session_mark
         )
         return list(dict.fromkeys(written + begun))
 
-    def _column(self, query: str, **arguments: float) -> list[int]:
+    def _select_ints(self, query: str, **arguments: float) -> list[int]:
         return [value for (value,) in self._db.execute(query, self._window | arguments)]
