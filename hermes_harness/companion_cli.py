@@ -1,4 +1,7 @@
-"""hermes-companion: puts the companion into Hermes's profiles, or takes it out. Never edits config.yaml."""
+"""Implements `hermes-companion`, which installs the companion in Hermes's profiles or removes it.
+
+It never edits config.yaml.
+"""
 
 import os
 import shlex
@@ -40,10 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.enable:
             _enable(survey, chosen, confirmed=args.yes)
         for name, home in chosen.items():
-            outcome = (
-                _remove(survey, home, homes) if args.action == "remove" else _describe(survey, name, home)
-            )
-            print(f"{name}: {outcome}")
+            if args.action == "remove":
+                print(f"{name}: {_remove(survey, home, homes)}")
+            else:
+                print(f"{name}: {_describe(survey, name, home)}")
     except UsageError as error:
         parser.error(str(error))
     except (OSError, SourceError) as error:
@@ -96,7 +99,10 @@ def _delete(folder: str) -> None:
 
 
 def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> None:
-    """By Hermes's own command, since we never edit config.yaml."""
+    """Enable the companion with Hermes's own command, after asking the user unless `confirmed`.
+
+    That way Hermes edits config.yaml, and we never do.
+    """
     env = survey.env
     names = [name for name, home in homes.items() if not _is_enabled(survey, home)]
     if not names:

@@ -1,4 +1,7 @@
-"""Starts a command from a bare clone. Compiled on every run, so it stays small."""
+"""Starts a command from a clone that is not installed.
+
+This module is compiled on every run, so it must stay small.
+"""
 
 import gc
 import os
@@ -19,7 +22,7 @@ def launch(module: str, function: str = "main") -> None:
         sys.dont_write_bytecode = False
     # The script put the clone first on the path, where every later import would look in vain.
     del sys.path[0]
-    # Importing makes no garbage, yet looking through it, then and again at exit, is a tenth of a poll.
+    # Importing makes no garbage, yet the collector's passes during imports and at exit are a tenth of a poll.
     gc.disable()
     main = getattr(__import__(module, fromlist=[function]), function)
     gc.freeze()
@@ -34,7 +37,10 @@ def _is_suitable_python() -> bool:
 
 
 def _has_room(folder: str) -> bool:
-    """On a nearly full disk, older Pythons write cut-off bytecode and then fail to import it."""
+    """Create the folder, and return whether it is writable and has room for bytecode.
+
+    On a nearly full disk, older Pythons write cut-off bytecode and then fail to import it.
+    """
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
         disk = os.statvfs(folder)

@@ -1,4 +1,4 @@
-"""hermes-safe-io: bounded reads and commands, for shell scripts."""
+"""Implements `hermes-safe-io`, which reads a file or runs a command within limits, for shell scripts."""
 
 import argparse
 import signal

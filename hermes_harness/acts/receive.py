@@ -1,4 +1,4 @@
-"""`hermes-harness receive` and `forget`: keeps the last good status that another machine has sent."""
+"""Implements `hermes-harness receive` and `forget`: stores the last valid report that a host has sent."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from ..store import hosts
 
 MAX_LINE = safe_io.MIB
 PAUSE_SECONDS = 0.1  # between two writes, however fast the lines come
-LINES_KEPT = 8  # of those that come in such a pause, of which only the last good one counts
+LINES_KEPT = 8  # of the lines that arrive during one pause; only the last valid one is stored
 
 
 class Receiver:
@@ -28,19 +28,18 @@ class Receiver:
         self._variables = env.variables
         self._name = name
         self._complain = complain
-        self._stored = (
-            Survey(env).read(hosts.SOURCE, hosts.read, hosts.path(env, name), name).value or hosts.Delivery()
-        )
+        reading = Survey(env).read(hosts.SOURCE, hosts.read, hosts.path(env, name), name)
+        self._stored = reading.value or hosts.Delivery()
         self._clock_offset = ClockOffset(self._stored.report.skew if self._stored.report else 0)
         self._lines: deque[bytes] = deque(maxlen=LINES_KEPT)
-        self._fault: str | None = None  # of the last line
-        self._printed_faults: set[str] = set()  # since the last good one
+        self._fault: str | None = None  # why the last line was refused
+        self._printed_faults: set[str] = set()  # since the last valid line
         self._has_input = False
         self._needs_write = False
         self._next_write = 0.0
 
     def follow(self, descriptor: int) -> bool:
-        """Returns at the end of the input, with whether its last line was good."""
+        """Read and store reports until the input ends. Return whether its last line was valid."""
         for line in safe_io.lines(descriptor, MAX_LINE + 1, self._seconds_until_write):
             if line is not None:
                 self._queue_line(line)
@@ -87,7 +86,7 @@ class Receiver:
             was_there = self._name in _check_room(env, self._name)
             safe_io.write_json(hosts.path(env, self._name), shapes.dump(self._stored))
         was_shown = was_there and merge.is_fresh(before.received_at, env.now)
-        # A repeat of the same facts costs the views no refresh.
+        # Wake the views only for a change, not for a repeat of the same report.
         if not was_shown or self._stored._replace(received_at=before.received_at) != before:
             cache.ring(env)
 
@@ -123,7 +122,7 @@ def _check_name(name: str) -> None:
 
 
 def _check_room(env: Environment, name: str) -> list[str]:
-    """Returns the hosts that there are."""
+    """Return the names of the stored hosts. Raise ActError if there is no room to add `name`."""
     known = hosts.names(env)
     if name not in known and len(known) >= hosts.MAX_HOSTS:
         raise ActError(

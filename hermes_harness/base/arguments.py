@@ -1,4 +1,4 @@
-"""An argument parser whose complaints are one line long."""
+"""Provides an argument parser whose error messages are one line long."""
 
 import argparse
 from typing import NoReturn

@@ -1,20 +1,21 @@
-"""The ways in which a run goes wrong."""
+"""Defines the errors that the commands handle."""
 
 from typing import Any
 
 
 class UsageError(Exception):
-    """The call itself is wrong: one line on stderr, and exit status 2."""
+    """The command was called wrongly. It prints one line on stderr and exits with status 2."""
 
 
 class ActError(Exception):
-    """An act failed: one line on stderr that says what to do, and exit status 1."""
+    """An act failed. The command prints one line on stderr that says what to do, and exits with status 1."""
 
 
 class SourceError(Exception):
-    """A source exists but cannot be used. The message names it and the cause, and never quotes it.
+    """A source exists but cannot be used.
 
-    `hint` replaces the source's usual remedy. `salvaged` is what could still be read.
+    The message names the source and the cause, and never quotes the source's content. `hint` replaces the
+    source's usual remedy. `salvaged` is what could still be read.
     """
 
     def __init__(self, message: str, *, hint: str | None = None, salvaged: Any = None) -> None:

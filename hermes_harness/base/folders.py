@@ -1,4 +1,7 @@
-"""The XDG folders. The launcher needs this before there is a place for bytecode, so it stays small."""
+"""Resolves the XDG folders.
+
+The launcher imports this before bytecode can be cached, so it must stay small.
+"""
 
 import os
 
@@ -6,7 +9,10 @@ NAME = "hermes-harness"
 
 
 def xdg(given: str | None, home: str, fallback: str) -> str:
-    """The specification has a relative path ignored."""
+    """Return the `given` folder, or `fallback` under `home` if it is unset or relative.
+
+    The XDG specification says to ignore a relative path.
+    """
     return os.path.normpath(given if given and os.path.isabs(given) else os.path.join(home, fallback))
 
 

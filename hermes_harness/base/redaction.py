@@ -1,11 +1,14 @@
-"""Takes credentials and prompts out of the errors that Hermes records. A pattern match, which can miss."""
+"""Removes credentials and prompts from the errors that Hermes records.
+
+It matches patterns, so it can miss some.
+"""
 
 import re
 
 from . import values
 
 HIDDEN = "[hidden]"
-QUOTE_LENGTH = 12  # so many characters in a row that a prompt has too are a quote from it
+QUOTE_LENGTH = 12  # a run of this many characters that is also in the prompt counts as a quote
 
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|\S+)"""
 _CREDENTIAL = (
@@ -35,7 +38,7 @@ def error_text(value: object) -> str | None:
 
 
 def without_quotes(text: str, prompt: str) -> str:
-    """The text with each stretch hidden that the prompt has too."""
+    """Return the text with every passage hidden that also occurs in the prompt."""
     source = " ".join(values.without_escapes(prompt).split())
     length = min(QUOTE_LENGTH, len(source))
     quoted = {
@@ -49,15 +52,22 @@ def without_quotes(text: str, prompt: str) -> str:
 
 
 def gist(error: str | None) -> str:
-    """An error without the times, counts and ids that differ from one failure to the next. Codes stay."""
+    """Return an error without the times, counts and ids that differ from one failure to the next.
+
+    Status and exit codes stay.
+    """
     code_or_noise = r"(?i)((?:^|\b(?:http|code|status|error|errno)\W{1,3})\d{1,3}\b)|\w*\d\w*"
     return re.sub(code_or_noise, r"\1", error or "")
 
 
 def _is_random(word: str) -> bool:
-    """Whether it has a long run that is neither a number nor a name like sync2calendar."""
+    """Return whether the word looks like a generated key.
+
+    It does if it has a long run of letters and digits that is neither a number nor a name like sync2calendar.
+    """
     for run in re.findall(r"[A-Za-z\d]{16,}", word):
         numbers = len(re.findall(r"\d+", run))
-        if not run.isdigit() and (numbers > 1 or (numbers and not run.islower()) or len(run) >= 32):
+        is_mixed = numbers > 1 or (numbers == 1 and not run.islower())
+        if not run.isdigit() and (is_mixed or len(run) >= 32):
             return True
     return False

@@ -1,7 +1,7 @@
-"""`typing.NamedTuple` at a fraction of the cost to define, and the very same to the type checker.
+"""Provides a `NamedTuple` that is much faster to define than `typing.NamedTuple`.
 
 The standard one compiles a constructor for each class. For the records that a poll imports, that is an eighth
-of its time.
+of its time. The type checker sees the standard one.
 """
 
 from operator import itemgetter

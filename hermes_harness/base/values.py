@@ -1,4 +1,4 @@
-"""Turns values of any type, as other programs stored them, into ones fit to print."""
+"""Converts values of any type, as other programs stored them, into safe texts, numbers and times."""
 
 import re
 from datetime import datetime
@@ -38,7 +38,10 @@ def without_escapes(raw: str) -> str:
 
 
 def count(value: object) -> int | None:
-    """A whole number from 0 up. JSON does not tell 2 from 2.0, but true is not 1."""
+    """Return the value as a whole number from 0 up, or None if it is not one.
+
+    2.0 counts, since JSON does not tell it from 2. True does not.
+    """
     if isinstance(value, bool) or not isinstance(value, _NUMBER):
         return None
     return int(value) if 0 <= value <= MAX_COUNT and value % 1 == 0 else None
@@ -49,7 +52,10 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def epoch(value: object) -> float | None:
-    """Epoch seconds from a number or an ISO 8601 time. A time without an offset is local."""
+    """Return a number or an ISO 8601 time as epoch seconds, or None if it is not a plausible time.
+
+    A time without an offset is local.
+    """
     if isinstance(value, str):
         try:
             value = datetime.fromisoformat(value).timestamp()

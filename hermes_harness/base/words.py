@@ -1,4 +1,7 @@
-"""Amounts in words. qml/js/Format.js says the same, and tests/wording.json holds the two together."""
+"""Formats durations and costs for display.
+
+qml/js/Format.js does the same, and the cases in tests/wording.json check that the two agree.
+"""
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,6 @@
-"""One process's files in the state folder: its state, and a lock that it holds for as long as it lives.
+"""Writes one process's files in the state folder: its state, and a lock that it holds while it lives.
 
-A lock tells life from death across PID namespaces, where a pid cannot.
+The lock shows whether the process is alive even across PID namespaces, where a pid cannot.
 """
 
 import fcntl
@@ -33,7 +33,10 @@ class StateFile:
         self._lock_descriptor: int | None = None
 
     def write(self, state: dict[str, Any]) -> None:
-        """Without its folder the companion has been removed. It must not make the folder again."""
+        """Replace the state file atomically.
+
+        This fails if the folder is missing, and must not create it: the companion has then been removed.
+        """
         if self._lock_descriptor is None or not os.path.exists(f"{self._stem}.lock"):
             self._take_lock()
             self._delete_stale_files()
@@ -41,14 +44,18 @@ class StateFile:
         os.replace(f"{self._stem}.tmp", f"{self._stem}.json")
 
     def ring(self) -> None:
-        """In place: a watcher has to find a replaced file anew, and may miss a ring meanwhile."""
+        """Write to the wake-up file, so that the views poll at once.
+
+        It is written in place. A watcher has to find a replaced file anew, and may miss a write meanwhile.
+        """
         _write(f"{self._folder}/bell", "!")
 
     def retire(self) -> None:
-        """With no lock file beside it, a reader can skip the state once it is old."""
+        """Delete the lock file, so that a reader can skip the state file once it is old."""
         os.unlink(f"{self._stem}.lock")
 
     def disown(self) -> None:
+        """Close this process's descriptor of the lock, and leave the files as they are."""
         if self._lock_descriptor is not None:
             os.close(self._lock_descriptor)
             self._lock_descriptor = None
@@ -60,7 +67,7 @@ class StateFile:
             fcntl.flock(self._lock_descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def _delete_stale_files(self) -> None:
-        """Deletes what dead processes left, once it is no longer news."""
+        """Delete the files of dead processes, once they are too old to be shown."""
         for name in os.listdir(self._folder):
             with suppress(OSError):
                 if _is_stale(self._folder, name):
@@ -79,6 +86,7 @@ def _is_stale(folder: str, name: str) -> bool:
 
 
 def _has_missed_wait(state: str) -> bool:
+    """Return whether the state file is recent and records a request that may have timed out."""
     with suppress(OSError), open(os.open(state, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
         is_recent = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_MISSED_SECONDS
         return is_recent and b'"waited"' in file.read(1 << 21)
@@ -100,7 +108,7 @@ def _write(path: str, text: str) -> None:
 
 
 def _start_time(pid: int) -> int | None:
-    """In clock ticks since boot. With the pid, it names one process."""
+    """Return when a process started, in clock ticks since boot. With the pid, that identifies it."""
     with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as file:
         return int(file.read().rpartition(b") ")[2].split()[19])
     return None

@@ -1,6 +1,6 @@
-"""Reads a profile's config.yaml.
+"""Reads a profile's config.yaml: the model, and some switches and limits.
 
-Gives the model, some switches and limits, and nothing else: the file holds keys.
+Nothing else leaves this module, since the file holds API keys.
 """
 
 import os
@@ -64,7 +64,10 @@ def read(env: Environment, path: str) -> Config | None:
 
 
 def gather_context_lengths(survey: Survey, home: str) -> dict[str, int]:
-    """What Hermes 0.19 has found out about its models. Its hooks do not say."""
+    """Return the context length of each model, from the cache that Hermes 0.19 keeps.
+
+    That release does not pass the length to its hooks.
+    """
     found = survey.read(LENGTHS, read_context_lengths, f"{home}/context_length_cache.yaml").value
     return found.by_model if found else {}
 
@@ -72,17 +75,17 @@ def gather_context_lengths(survey: Survey, home: str) -> dict[str, int]:
 def read_context_lengths(env: Environment, path: str) -> ContextLengths | None:
     def parse() -> ContextLengths:
         lengths: dict[str, set[int | None]] = {}
-        for key, length in values.mapping((_load(path) or {}).get("context_lengths")).items():
-            lengths.setdefault(values.text(str(key).partition("@http")[0]), set()).add(values.count(length))
-        # A model may have another length at another provider.
+        stored = values.mapping((_load(path) or {}).get("context_lengths"))
+        for key, length in stored.items():
+            model = values.text(str(key).partition("@http")[0])  # a key is "MODEL@URL"
+            lengths.setdefault(model, set()).add(values.count(length))
+        # A model's length may differ between providers. Then it counts as unknown.
         agreed = {model: found.pop() for model, found in lengths.items() if len(found) == 1}
         return ContextLengths({model: length for model, length in agreed.items() if length})
 
-    return (
-        cache.Entry(env, ContextLengths, path, [safe_io.fingerprint(path)]).get_or(parse)
-        if os.path.lexists(path)
-        else None
-    )
+    if not os.path.lexists(path):
+        return None
+    return cache.Entry(env, ContextLengths, path, [safe_io.fingerprint(path)]).get_or(parse)
 
 
 def _read_merged(path: str, managed_path: str) -> Config | None:
@@ -95,7 +98,7 @@ def _read_merged(path: str, managed_path: str) -> Config | None:
 
 
 def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
-    """The administrator's file wins key by key."""
+    """Return the settings that we use. The administrator's `managed` file overrides key by key."""
     model, provider = _model_and_provider(own)
     managed_model, managed_provider = _model_and_provider(managed)
 
@@ -120,7 +123,10 @@ def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
 
 
 def _whole_number(value: object) -> int | None:
-    """As Hermes reads a number, quoted or not. A negative one means no limit, as 0 does."""
+    """Return a number as Hermes reads it, quoted or not.
+
+    A negative number becomes 0, since both mean no limit.
+    """
     with suppress(ValueError, OverflowError):
         return min(max(0, int(value)), 10**8) if isinstance(value, int | float | str) else None
     return None
@@ -141,7 +147,9 @@ def _model_and_provider(document: dict[str, Any]) -> tuple[str | None, str | Non
 
 
 def _scalar_text(value: object) -> str | None:
-    return values.text(str(value)) or None if type(value) in (str, int, float) else None
+    if type(value) not in (str, int, float):
+        return None
+    return values.text(str(value)) or None
 
 
 def _load(path: str) -> dict[str, Any] | None:
@@ -169,15 +177,18 @@ def _parse(path: str, source: str) -> object:
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         if "nesting depth" in str(getattr(error, "problem", "")):  # newer parsers see it before we do
             raise safe_io.too_deep(path) from None
-        # PyYAML lets a bad date or tagged scalar through as a built-in error. All of them quote the file.
+        # PyYAML raises a built-in error for a bad date or tagged scalar. Its messages all quote the file,
+        # so only the line number is passed on.
         mark = getattr(error, "problem_mark", None)
-        raise SourceError(
-            f"{path} is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")
-        ) from None
+        where = f" (line {mark.line + 1})" if mark else ""
+        raise SourceError(f"{path} is not valid YAML{where}") from None
 
 
 def _check_bounds(path: str, events: Any) -> None:
-    """Deep nesting crashes the C loader, and aliases multiply its work; the event stream is safe."""
+    """Raise SourceError if the YAML is nested too deeply or expands to too many values.
+
+    Deep nesting crashes the C loader, and aliases multiply its work. The event stream is safe from both.
+    """
     import yaml
 
     total = 0

@@ -1,4 +1,4 @@
-"""Reads what a home's gateways have left there. Gives what that says, and whether their process really runs.
+"""Reads the files that a home's gateways have written, and checks whether their process is running.
 
 Hermes's own check takes the gateway's lock and deletes stale files. This one only looks at /proc.
 """
@@ -41,7 +41,7 @@ class StateFile(NamedTuple):
     exit_reason: str | None
     updated_at: float
     served: list[str]
-    platforms: list[tuple[Platform, float | None]]  # each with the time of its report
+    platforms: list[tuple[Platform, float | None]]  # each with the time of its last update
 
 
 class Heartbeat(NamedTuple):
@@ -51,9 +51,9 @@ class Heartbeat(NamedTuple):
 
 
 class Run:
-    """One gateway in the exit log.
+    """One run of the gateway, as the exit log records it.
 
-    Hermes's own commands delete the other signs of a kill, but not this one.
+    Hermes's own commands delete the other signs that a gateway was killed, but not this log.
     """
 
     def __init__(self, pid: int | None, started_at: float) -> None:
@@ -63,8 +63,8 @@ class Run:
 
 
 class Live(NamedTuple):
-    pid: int  # by our numbering
-    own_pid: int | None  # as its files have it
+    pid: int  # in our PID namespace
+    own_pid: int | None  # in its own PID namespace, as its files record it
     started_at: float
 
 
@@ -74,8 +74,8 @@ class Traces(NamedTuple):
     state: StateFile | None = None
     heartbeat: Heartbeat | None = None
     runs: tuple[Run, ...] = ()
-    unreadable: bool = False  # the file that would tell whether one runs
-    is_partial: bool = False  # any of the files could not be read
+    unreadable: bool = False  # the file that would tell whether a gateway runs cannot be read
+    is_partial: bool = False  # any of the files cannot be read
     out_of_sight: bool = False  # it may run where this process cannot see it
     shut_down_cleanly: bool = False
 
@@ -118,7 +118,7 @@ def gather(survey: Survey, home: str) -> Traces:
         and not live
         and not exited
         and _may_be_out_of_sight(env, claims[0], heartbeat),
-        # The next start removes the mark.
+        # The gateway deletes this file when it next starts.
         shut_down_cleanly=(safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at,
     )
 
@@ -179,7 +179,10 @@ def read_heartbeat(_env: Environment, path: str) -> Heartbeat | None:
 
 
 def read_runs(_env: Environment, path: str) -> list[Run] | None:
-    """The log only grows, so its end is read. A line that is cut or damaged is passed over."""
+    """Return the latest runs in the exit log, skipping any line that is cut or damaged.
+
+    The log only grows, so only its end is read.
+    """
     tail = safe_io.read_tail(path, LOG_TAIL)
     if tail is None:
         return None
@@ -222,7 +225,10 @@ def _find_by_pid(env: Environment, claims: list[PidFile | StateFile]) -> Live | 
 
 
 def _find_by_lock(env: Environment, home: str, claim: PidFile | StateFile) -> Live | None:
-    """For a container that has a boot time of its own, too."""
+    """Return the gateway that holds the home's lock file.
+
+    This also finds one in a container that has its own boot time, where start times do not match ours.
+    """
     for holder in process.lock_holders(f"{home}/gateway.lock"):
         if _is_gateway(holder, identified=True):
             return Live(pid=holder.pid, own_pid=claim.pid, started_at=holder.started_at(env))
@@ -230,6 +236,10 @@ def _find_by_lock(env: Environment, home: str, claim: PidFile | StateFile) -> Li
 
 
 def _is_gateway(found: process.Process, *, identified: bool) -> bool:
+    """Return whether the process's command line is a gateway's.
+
+    `identified` says that its start time or its lock already ties the process to the gateway's files.
+    """
     words = found.arguments()
     if words == ["hermes"]:  # Hermes retitles itself where setproctitle is installed
         return identified
@@ -242,6 +252,7 @@ def _is_gateway(found: process.Process, *, identified: bool) -> bool:
 
 
 def _may_be_out_of_sight(env: Environment, claim: PidFile | StateFile, heartbeat: Heartbeat | None) -> bool:
+    """Return whether the gateway may be running where this process cannot see it."""
     # A home may be shared from a virtual machine or another computer, whose monotonic clock is not ours.
     if heartbeat and heartbeat.awake is not None and heartbeat.pid == claim.pid:
         clock_difference = (env.awake - heartbeat.awake) - (env.now - heartbeat.at)

@@ -1,6 +1,7 @@
-"""Follows the `hermes` launcher to its install. Gives the version, if at all possible without running it.
+"""Finds the install behind the `hermes` launcher, and reads its version.
 
-`hermes --version` takes half a second, writes into the Hermes home and may go to the network.
+Running `hermes --version` is the last resort: it takes half a second, writes into the Hermes home and may use
+the network.
 """
 
 import os
@@ -36,6 +37,8 @@ class Install(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """The cached result of `hermes --version`."""
+
     version: str = ""
     failure: str = ""
 
@@ -81,7 +84,7 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str:
 
 
 def commit(install: Install | None) -> str | None:
-    """The one that the install is at, by its stamp or else by the end of git's log of HEAD."""
+    """Return the install's git commit, from its stamp file or else from the end of git's log of HEAD."""
     if install is None or install.code is None:
         return None
     with suppress(SourceError, IndexError):
@@ -109,14 +112,17 @@ def _run_version_command(env: Environment, launcher: str) -> Answer:
 
 
 def _script_text(path: str) -> str:
-    """A launcher's text; "" for a large binary or an unreadable file, which reveal nothing."""
+    """Return a launcher's text, or "" for a large binary or an unreadable file."""
     with suppress(SourceError):
         return (safe_io.read_bytes(path, 64 * safe_io.KIB) or b"").decode(errors="replace")
     return ""
 
 
 def _python_prefixes(env: Environment, target: str, script: str) -> Iterator[str]:
-    """The folder above the launcher's own bin/ if it imports Hermes, then those above each that it names."""
+    """Yield the Python prefixes (the folders above bin/) that a launcher may run Hermes from.
+
+    Its own prefix comes first, if it imports Hermes. Those of the programs that it names follow.
+    """
     if "hermes_cli" in script:
         yield os.path.dirname(os.path.dirname(target))
     commands = re.sub(r"(?m)^\s*#(?!!).*", "", script)
@@ -133,7 +139,7 @@ def _first_code(prefixes: Iterable[str]) -> str | None:
 
 
 def _code_in(prefix: str) -> str | None:
-    """Where Hermes lies for a Python prefix: in its packages, or in the checkout around it."""
+    """Return the folder that holds Hermes for a Python prefix: its packages, or the checkout around it."""
     if "\0" in prefix or not os.path.isdir(f"{prefix}/bin"):
         return None
     packages = [f"{prefix}/lib/{python}/site-packages" for python in _newest_first(f"{prefix}/lib", "python")]
@@ -165,7 +171,7 @@ def _numbers(name: str) -> list[int]:
 
 
 def _version_in(code: str) -> str | None:
-    """The first line of `hermes --version`, less any git suffix."""
+    """Return what the first line of `hermes --version` would be, without any git suffix."""
     source = safe_io.read_text(f"{code}/{_INIT}", safe_io.MIB) or ""
     version = _assigned_string(source, "__version__")
     if version in (None, "0.0.0"):
@@ -179,8 +185,8 @@ def _version_in(code: str) -> str | None:
 
 
 def _assigned_string(source: str, name: str) -> str | None:
-    """The string that a line of Python assigns to the name. Compiling a pattern would cost a millisecond."""
-    for line in source.splitlines():
+    """Return the string that a line of Python source assigns to `name`."""
+    for line in source.splitlines():  # no pattern, since compiling one would cost a millisecond
         target, _, value = line.partition("=")
         value = value.strip()
         if target.rstrip() == name and value.startswith(("'", '"')):

@@ -35,6 +35,7 @@ TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many, s
 
 def gather(survey: Survey, root: str) -> Boards:
     listing = survey.read(BOARDS, read_boards, f"{root}/kanban/boards")
+    # The default board lies in the root.
     paths = [("default", f"{root}/kanban.db"), *(listing.value or {}).items()]
     readings = [(board, survey.start(TASKS, read_blocked, path, board)) for board, path in paths]
     return Boards(

@@ -1,4 +1,4 @@
-"""Runs `hermes-node status`. Gives the nodes that it lists."""
+"""Runs `hermes-node status` and returns the nodes that it lists."""
 
 import re
 from typing import Any

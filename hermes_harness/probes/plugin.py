@@ -1,4 +1,4 @@
-"""Looks at the companion's files in a profile. Gives those that differ from this release's."""
+"""Compares the companion's files in a profile with those that this release ships."""
 
 import json
 import os
@@ -40,12 +40,9 @@ def gather_outdated(survey: Survey, root: str, profile: str, home: str) -> bool:
 
 
 def read_differing(_env: Environment, plugin_folder: str, root: str, profile: str) -> dict[str, bytes]:
-    """The files that the profile lacks or has in another version, with the content they should have."""
+    """Return the files that the profile lacks or has in another version, with their correct content."""
     wanted = dict(_shipped_files())
-    if (
-        profile != DEFAULT
-        and os.path.realpath(f"{root}/profiles/{profile}") != f"{os.path.realpath(root)}/profiles/{profile}"
-    ):
+    if profile != DEFAULT and _is_linked_elsewhere(root, profile):
         # Hermes may reach a profile that is a symlink by its real path, which says nothing of the root.
         note = {"version": 1, "profile": profile, "folder": companion.state_folder(root)}
         wanted["profile.json"] = json.dumps(note).encode()
@@ -54,6 +51,10 @@ def read_differing(_env: Environment, plugin_folder: str, root: str, profile: st
         for name, data in wanted.items()
         if safe_io.read_bytes(f"{plugin_folder}/{name}", safe_io.MIB) != data
     }
+
+
+def _is_linked_elsewhere(root: str, profile: str) -> bool:
+    return os.path.realpath(f"{root}/profiles/{profile}") != f"{os.path.realpath(root)}/profiles/{profile}"
 
 
 @cache

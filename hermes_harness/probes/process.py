@@ -1,4 +1,7 @@
-"""Reads /proc. A pid alone proves nothing: pids are reused, and a container numbers its own."""
+"""Finds and identifies processes through /proc.
+
+A pid alone does not identify one: pids are reused, and a container numbers its processes separately.
+"""
 
 import os
 from collections.abc import Callable
@@ -34,7 +37,7 @@ class Process(NamedTuple):
         return _read_proc(f"{self.pid}/cmdline").rstrip("\0").split("\0")
 
     def variables(self, *names: str) -> dict[str, str]:
-        """Only these, since the rest may be keys."""
+        """Return the named environment variables, and no others, since those may hold API keys."""
         pairs = (entry.partition("=") for entry in _read_proc(f"{self.pid}/environ").split("\0"))
         return {name: value for name, _, value in pairs if name in names}
 
@@ -51,11 +54,13 @@ class Process(NamedTuple):
 
 
 class Sightings(NamedTuple):
+    """The cached results of `locate`'s searches through all processes."""
+
     pids: dict[str, int]  # 0 for a process that was not found, and so never will be
 
 
 def find(pid: object) -> Process | None:
-    """The live process with that pid. A zombie is not one."""
+    """Return the live process with that pid. A zombie does not count."""
     if not (number := values.count(pid)):
         return None
     head, _, tail = _read_proc(f"{number}/stat").rpartition(") ")
@@ -74,10 +79,10 @@ def find(pid: object) -> Process | None:
 def locate(
     env: Environment, pid: object, mark: object, is_match: Callable[[Process], bool]
 ) -> Process | None:
-    """The process that recorded itself as `pid`, here or in a container.
+    """Return the process that recorded its own pid as `pid`, whether it runs here or in a container.
 
-    `mark` tells it from others of that pid. Looking through all processes is slow, so it is done once for
-    each.
+    `is_match` confirms a candidate. Searching all processes is slow, so the result is cached under `pid` and
+    `mark`, which is any value that tells this process from others with the same pid.
     """
     found = find(pid)
     if found and is_match(found):
@@ -95,15 +100,14 @@ def locate(
 
 
 def started(env: Environment, pid: object, start_ticks: object) -> Process | None:
+    """Return the process with that pid and start time, here or in a container."""
     return locate(env, pid, start_ticks, lambda found: found.start_ticks == start_ticks)
 
 
 def lock_holders(path: str) -> list[Process]:
-    """Who holds a lock on the file, which is not opened.
-
-    On btrfs the devices differ, so only inodes count.
-    """
+    """Return the processes that hold a lock on the file, without opening it."""
     try:
+        # Only the inode is compared: on btrfs, /proc/locks and stat give different devices.
         inode = f":{os.stat(path).st_ino}"
     except OSError:
         return []
@@ -113,18 +117,19 @@ def lock_holders(path: str) -> list[Process]:
 
 
 def namespace(pid: int | str = "self") -> str | None:
-    """Its PID namespace; None for another user's process."""
+    """Return a process's PID namespace, or None for another user's process."""
     with suppress(OSError):
         return os.readlink(f"/proc/{pid}/ns/pid").strip("pid:[]")
     return None
 
 
 def sees_all() -> bool:
+    """Return whether we run in the outermost PID namespace, from which every process is visible."""
     return namespace() == _FIRST_NAMESPACE
 
 
 def may_be_out_of_sight(pid: int, start_ticks: int) -> bool:
-    """Whether a process that was not found cannot have been one of ours, while we are in a container."""
+    """Return whether a process that was not found must have started outside the container we run in."""
     if sees_all():
         return False
     first, same_pid = find(1), find(pid)
@@ -134,7 +139,7 @@ def may_be_out_of_sight(pid: int, start_ticks: int) -> bool:
 
 
 def ancestry(pid: int) -> list[Process]:
-    """The process and its ancestors, nearest first."""
+    """Return the process and its ancestors, nearest first."""
     line: list[Process] = []
     while process := find(line[-1].parent if line else pid):
         line.append(process)
@@ -155,10 +160,11 @@ def _cached_lookups(env: Environment) -> tuple[cache.Entry[Sightings], dict[str,
 
 @lru_cache(maxsize=1)
 def _processes_in_containers(_env: Environment) -> list[tuple[int, Process]]:
-    """The processes of namespaces below ours, each with the pid that it has in its own."""
+    """Return the processes in PID namespaces below ours, each with its pid in its own namespace."""
     found = []
     for process in everyone():
-        pids = _read_proc(f"{process.pid}/status").partition("\nNSpid:")[2].partition("\n")[0].split()
+        status = _read_proc(f"{process.pid}/status")
+        pids = status.partition("\nNSpid:")[2].partition("\n")[0].split()
         if len(pids) > 1:
             found.append((int(pids[-1]), process))
     return found

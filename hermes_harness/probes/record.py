@@ -1,4 +1,4 @@
-"""Reads Omarchy's provider record, which other programs write and the status object starts from."""
+"""Reads Omarchy's provider record, a JSON file that other programs write and the status object extends."""
 
 from typing import Any
 
@@ -53,7 +53,7 @@ def read(_env: Environment, path: str) -> Record | None:
 
 
 def _nodes(fields: dict[str, Any]) -> tuple[Nodes | None, list[str]]:
-    """The record's nodes, and the names of the fields that had to be left out."""
+    """Return the record's nodes, and the names of the invalid fields that were left out."""
     entries = {
         alias: entry
         for alias, entry in values.mapping(fields.get("nodes")).items()

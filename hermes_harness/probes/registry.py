@@ -1,4 +1,7 @@
-"""Reads Hermes's registry of open sessions. Gives those whose process is alive: open, not busy."""
+"""Reads Hermes's registry of open sessions, and returns those whose process is alive.
+
+An open session need not be busy.
+"""
 
 from functools import partial
 
@@ -38,26 +41,23 @@ def read(env: Environment, path: str) -> dict[str, Opening] | None:
     openings = {}
     for entry in map(values.mapping, entries):
         recorded = values.epoch(entry.get("process_start_time"))
-        found = process.locate(
-            env, values.count(entry.get("pid")), recorded, partial(_has_start_time, env, recorded)
-        )
+        pid = values.count(entry.get("pid"))
+        found = process.locate(env, pid, recorded, partial(_has_start_time, env, recorded))
         if found:
             surface = values.text(entry.get("surface")).removeprefix("gateway:")
             since = values.epoch(entry.get("updated_at")) or values.epoch(entry.get("started_at")) or 0
-            openings[values.text(entry.get("session_id"))] = Opening(
-                Holder(found.pid, surface or None), since
-            )
+            session = values.text(entry.get("session_id"))
+            openings[session] = Opening(Holder(found.pid, surface or None), since)
     return openings
 
 
 def _has_start_time(env: Environment, recorded: float | None, found: process.Process) -> bool:
-    """Whether the process has that start time, which each step of the clock shifts.
-
-    Hermes adds the process's ticks to a boot time in whole seconds, so the fraction outlasts any step.
-    """
+    """Return whether the process started at the recorded time, allowing for steps of the clock."""
     if recorded is None:
         return found.may_be_hermes()
     shift = abs(found.started_at(env) - recorded)
+    # Hermes adds the process's ticks to a boot time in whole seconds. A step changes the boot time, but the
+    # fraction of a second still has to match.
     boot = recorded - found.start_ticks / process.TICKS
     stepped = shift <= SMALL_STEP_SECONDS or abs(boot - round(boot)) < 1e-5
     return shift <= process.CLOCK_SLACK or (stepped and found.may_be_hermes())

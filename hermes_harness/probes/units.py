@@ -1,4 +1,7 @@
-"""Asks `systemctl --user` about every profile's gateway unit: two calls, and a third for units in doubt."""
+"""Asks `systemctl --user` for the state of every profile's gateway unit.
+
+That takes two calls for all units together, and a third for those whose state needs explaining.
+"""
 
 import os
 
@@ -22,8 +25,8 @@ _REFUSED_CONFIG = "78"  # the one exit status after which Hermes's unit is not r
 
 class Attempts(NamedTuple):
     restarts: int  # since it was last started by hand
-    age: float  # of the latest one, in seconds awake
-    stopped_by_hand: bool  # the meaning of `failed` in a unit that always restarts
+    age: float  # seconds since the latest start, not counting time in suspend
+    stopped_by_hand: bool  # what `failed` means for a unit that always restarts and has not given up
 
 
 class Unit(NamedTuple):
@@ -55,9 +58,11 @@ def gather(survey: Survey, homes: dict[str, str], *, installed: bool) -> Reading
 
 
 def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]:
-    """The same units, with what `show` says of them."""
+    """Return the given units with their restart history from `systemctl show`."""
     program = survey.env.program("systemctl") if doubted else None
-    shown = survey.read(SOURCE, read_attempts, program, doubted).value if program else None
+    if not program:
+        return {}
+    shown = survey.read(SOURCE, read_attempts, program, doubted).value
     return shown or {profile: unit._replace(attempts_unread=True) for profile, unit in doubted.items()}
 
 
@@ -79,9 +84,8 @@ def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Uni
             raise SourceError(str(error), salvaged=found) from None
         # Before systemd 253, the answers stop at the first unit that does not exist.
         for profile, answer in zip(not_active, [*output.split(), "not-found"], strict=False):
-            found[profile] = found[profile]._replace(
-                state="stopped" if answer in _ENABLED else "not-installed"
-            )
+            state: UnitState = "stopped" if answer in _ENABLED else "not-installed"
+            found[profile] = found[profile]._replace(state=state)
     return found
 
 

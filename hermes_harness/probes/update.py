@@ -1,4 +1,4 @@
-"""Reads the update checks that Hermes has cached. Gives what the newest one found; never checks itself."""
+"""Reads the results of the update checks that Hermes has cached. It never checks for updates itself."""
 
 from .. import safe_io
 from ..base import values
@@ -12,8 +12,8 @@ LIMIT = 64 * safe_io.KIB
 class UpdateCheck(NamedTuple):
     checked_at: float
     behind: bool | None
-    version: str  # the one that was checked; "" if not recorded
-    commit: str  # likewise
+    version: str  # the version that was checked; "" if not recorded
+    commit: str  # the commit that was checked; "" if not recorded
 
 
 SOURCE = Source[UpdateCheck](
@@ -45,6 +45,6 @@ def read(_env: Environment, path: str) -> UpdateCheck | None:
 
 
 def read_newest(env: Environment, folder: str) -> UpdateCheck | None:
-    """From 0.22, Hermes keeps one check for each source of its code."""
+    """Read the newest check in the folder. From 0.22, Hermes keeps one for each source of its code."""
     paths = [f"{folder}/{name}" for name in safe_io.list_folder(folder) if name.endswith(".json")]
     return read(env, max(paths, key=lambda path: safe_io.modified_at(path) or 0)) if paths else None

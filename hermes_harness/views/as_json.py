@@ -1,4 +1,4 @@
-"""The status object as one line of JSON, on top of the record's own fields."""
+"""Renders the status as one line of JSON, merged over the fields of Omarchy's provider record."""
 
 import json
 

@@ -1,4 +1,7 @@
-"""Each source, where it was looked for and what was found, in the source's own words."""
+"""Renders `--doctor`: each source, where it was looked for, and what was found there.
+
+Each source supplies its own wording.
+"""
 
 import platform
 import sqlite3
@@ -44,7 +47,7 @@ def _companion_state(harness: Harness, profile: Profile) -> str:
 
 
 def _reading_lines(reading: Reading[Any], env: Environment, *, private: bool) -> list[str]:
-    """A problem's message has the folder in it, so a private report leaves out both."""
+    """Return the lines for one source. With `private`, they leave out its folder."""
     place = reading.place.rpartition("/")[2] if private else env.shorten(reading.place)
     where = f"{reading.source.name:10} {values.text(place)}"
     if reading.problem:
@@ -55,5 +58,5 @@ def _reading_lines(reading: Reading[Any], env: Environment, *, private: bool) ->
 
 
 def _problem_lines(where: str, problem: Problem, *, private: bool) -> list[str]:
-    notes = [problem.hint] if private else [problem.message, problem.hint]
+    notes = [problem.hint] if private else [problem.message, problem.hint]  # the message names the folder
     return [f"PROBLEM {where}", *(_INDENT + note for note in notes)]

@@ -1,4 +1,4 @@
-"""The sessions that a search has found."""
+"""Renders the sessions that a search has found."""
 
 import json
 
@@ -12,6 +12,6 @@ def as_json(harness: Harness) -> str:
 
 
 def as_text(harness: Harness) -> str:
-    """With the ids, which `hermes-harness go --session` takes."""
+    """Return a line for each session, starting with the id that `hermes-harness go --session` takes."""
     lines = [f"{row.id}  {row.title}  ({words.session_note(harness, row)})" for row in harness.sessions]
     return "\n".join(lines) or "No session matches."

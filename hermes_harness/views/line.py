@@ -1,4 +1,7 @@
-"""One short line for tmux or a prompt. It has none of the user's words, which either might evaluate."""
+"""Renders the status as one short line for tmux or a shell prompt.
+
+The line has no text of the user's, since tmux or the shell might evaluate it.
+"""
 
 from ..rules.status_object import Status
 from . import words

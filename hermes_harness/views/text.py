@@ -1,4 +1,7 @@
-"""A compact summary for a terminal. Every string in the status is already free of control characters."""
+"""Renders the status as a compact summary for a terminal.
+
+Nothing is escaped here, since every string in the status is already free of control characters.
+"""
 
 from collections.abc import Iterator
 
@@ -97,14 +100,12 @@ def _local_facts(status: Status) -> Iterator[tuple[str, str]]:
 
 
 def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
-    """Those of a quiet host would pass for today's."""
-    if not host.fresh:
+    """Yield the (label, value) rows of a host."""
+    if not host.fresh:  # its old figures would be mistaken for current ones
         return
     for profile in host.profiles:
-        yield (
-            "Gateway",
-            joined(words.gateway_with_platforms(profile.gateway), host.profile_note(profile.name)),
-        )
+        gateway = words.gateway_with_platforms(profile.gateway)
+        yield "Gateway", joined(gateway, host.profile_note(profile.name))
     yield "Today", words.today(host)
     yield "Month", words.month(host)
     for row in words.recent_sessions(host):

@@ -1,4 +1,4 @@
-"""One line for a Waybar custom module with `"return-type": "json"`. Waybar reads its strings as markup."""
+"""Renders the status as one line for a Waybar custom module with `"return-type": "json"`."""
 
 import json
 from collections import Counter
@@ -31,7 +31,7 @@ def render(status: Status) -> str:
         "text": f"{GLYPH} {harness.item_count()}" if items else GLYPH,
         "alt": harness.state,
         "class": harness.state,
-        "tooltip": escape(tooltip, quote=False),
+        "tooltip": escape(tooltip, quote=False),  # Waybar reads it as markup
     }
     return json.dumps(module)
 

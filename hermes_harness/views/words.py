@@ -1,6 +1,7 @@
-"""Wording that the views share. Where the panel says the same, tests/wording.json holds the two together.
+"""Provides the wording that the views share.
 
-Times are given by the clock, not as an age: --watch prints nothing new while only time passes.
+Where the panel shows the same words, the cases in tests/wording.json check that the two agree. Times are
+given as clock times, not as ages, so that --watch prints nothing new while only time passes.
 """
 
 from datetime import datetime
@@ -94,6 +95,7 @@ def jobs_note(jobs: list[Job]) -> str:
 
 
 def recent_sessions(machine: Harness | Host) -> list[Session]:
+    """Return the most recent sessions, and any older ones that are waiting or working."""
     return [
         row
         for index, row in enumerate(machine.sessions)

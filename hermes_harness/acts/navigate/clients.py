@@ -1,4 +1,7 @@
-"""The Hermes programs that run in terminals. Before its first prompt, one leaves little other trace."""
+"""Finds the Hermes chats that run in terminals, by looking through all processes.
+
+Before its first prompt, a chat leaves little other trace.
+"""
 
 import os
 from contextlib import suppress
@@ -21,12 +24,12 @@ class Client(NamedTuple):
     pid: int
     started_at: float
     tty: str | None
-    profile: str | None  # None if it has left the choice to Hermes, and has not shown its home yet
+    profile: str | None  # None if no option names one and the process has not opened its log yet
     resumes: str | None  # an id or a title; "" for the latest session
 
 
 def running(env: Environment, root: str) -> list[Client]:
-    """The latest first."""
+    """Return the running chats of this Hermes root, the most recently started first."""
     clients = []
     for found in process.everyone():
         words = _hermes_arguments(found.arguments())
@@ -49,41 +52,44 @@ def running(env: Environment, root: str) -> list[Client]:
 
 
 def noted_session(client: Client, home: str) -> str | None:
-    """From 0.22, Hermes notes each terminal's session. The note outlives the process."""
+    """Return the session that Hermes, from 0.22 on, has noted for the client's terminal."""
     if client.tty is None:
         return None
+    path = f"{home}/terminal-sessions/tty{client.tty.replace('/', '-')}"
     with suppress(SourceError):
-        note = (
-            safe_io.read_json(
-                f"{home}/terminal-sessions/tty{client.tty.replace('/', '-')}", 64 * safe_io.KIB, dict
-            )
-            or {}
-        )
-        if (values.epoch(note.get("ts")) or 0) >= client.started_at - process.CLOCK_SLACK:
+        note = safe_io.read_json(path, 64 * safe_io.KIB, dict) or {}
+        noted_at = values.epoch(note.get("ts")) or 0
+        if noted_at >= client.started_at - process.CLOCK_SLACK:  # else an earlier process left it behind
             return values.text(note.get("session_id")) or None
     return None
 
 
 def _hermes_arguments(words: list[str]) -> list[str] | None:
-    """What follows the program, which may be a script, a module, or the code of a launcher."""
+    """Return the arguments that a command line passes to Hermes, or None if it runs something else.
+
+    Hermes may be run as a script, as a module, or by the inline code of a launcher.
+    """
     program = os.path.basename(words[0])
     if program == "hermes":
         return words[1:]
     if not program.startswith("python") and program not in ("sh", "bash"):
         return None
     for index, word in enumerate(words[1:4], start=1):
-        is_code = words[index - 1] in ("-c", "-m") and program.startswith("python")
-        if (
-            ("hermes_cli" in word)
-            if is_code
-            else (os.path.basename(word) == "hermes" and words[index - 1] != "-c")
-        ):
+        previous = words[index - 1]
+        if program.startswith("python") and previous in ("-c", "-m"):
+            is_hermes = "hermes_cli" in word
+        else:
+            is_hermes = os.path.basename(word) == "hermes" and previous != "-c"
+        if is_hermes:
             return words[index + 1 :]
     return None
 
 
 def _is_chat(words: list[str]) -> bool:
-    """Its first word that belongs to no option would be another command."""
+    """Return whether the arguments start an interactive chat.
+
+    The first word that belongs to no option is the subcommand. With none, Hermes starts a chat.
+    """
     previous = ["", *words]
     commands = [
         word
@@ -102,6 +108,7 @@ def _takes_value(word: str) -> bool:
 
 
 def _option_value(words: list[str], flags: tuple[str, ...]) -> str | None:
+    """Return the value of the first of these options: "" if it has none, and None if it is absent."""
     for index, word in enumerate(words):
         flag, _, attached = word.partition("=")
         if flag in flags:
@@ -111,7 +118,10 @@ def _option_value(words: list[str], flags: tuple[str, ...]) -> str | None:
 
 
 def _open_homes(found: process.Process) -> set[str]:
-    """Hermes keeps its log open, whatever has become of its arguments."""
+    """Return the Hermes homes whose log the process has open.
+
+    Hermes keeps its log open, so this works even if the process has overwritten its arguments.
+    """
     return {
         path.removesuffix("/logs/agent.log")
         for path in found.open_files()

@@ -1,4 +1,4 @@
-"""A pane of herdr, and the clients that can show it."""
+"""Finds and selects a pane of herdr, and lists the clients that can show it."""
 
 import json
 from contextlib import suppress
@@ -26,14 +26,18 @@ class Pane:
         self.is_shown = self._info.get("focused") is True
 
     def clients(self) -> list[int]:
-        """The latest first. The server's parent may have gone, and others may have come."""
+        """Return the pids of the clients attached to the pane's session, the most recently started first.
+
+        All processes are searched: the client that started the server may be gone, and others may have come.
+        """
         found = [
             each for each in process.everyone() if each.name == "herdr" and _session_of(each) == self._session
         ]
         return [each.pid for each in sorted(found, key=lambda each: each.start_ticks, reverse=True)]
 
     def select(self) -> None:
-        """The first form works only once herdr has recognised an agent in the pane."""
+        """Focus the pane, or else its tab."""
+        # `agent focus` works only once herdr has recognised an agent in the pane.
         if not self._call("agent", "focus", self._id):
             self._call("tab", "focus", values.text(self._info.get("tab_id")))
 
@@ -48,7 +52,7 @@ class Pane:
 
 
 def _session_of(client: process.Process) -> str | None:
-    """None for the server, and for any other call than one that attaches."""
+    """Return the session that a herdr process is attached to; None for the server or another command."""
     words = client.arguments()
     program_index = next((index for index, word in enumerate(words) if word.rpartition("/")[2] == "herdr"), 0)
     match words[program_index + 1 :]:

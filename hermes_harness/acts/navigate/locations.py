@@ -6,7 +6,8 @@ from . import herdr, terminals, tmux, windows
 
 MAX_NESTING = 4
 
-# Their servers descend from one client's window, which need not be the one that shows the process.
+# Programs that stand between a process and its window. Their servers descend from one client's window,
+# which need not be the one that shows the process.
 _INTERMEDIARIES = {
     "tmux": "in tmux",
     "herdr": "in herdr",
@@ -22,32 +23,33 @@ class Location:
         self._pid = pid
         self._depth = depth
         self._ancestry = process.ancestry(pid)
-        # The TUI's backend has no terminal of its own. The host is whoever made the terminal.
+        # The TUI's backend has no tty of its own, so the nearest ancestor's counts.
         self._tty = next((each.tty for each in self._ancestry if each.tty), None)
         on_tty = [each for each in self._ancestry if self._tty and each.tty == self._tty]
+        # The program that made the tty: a terminal emulator, or a server such as tmux's.
         self._terminal = process.find(on_tty[-1].parent) if on_tty else None
         self._pane = self._find_pane(on_tty) if depth < MAX_NESTING else None
 
     def is_in_view(self) -> bool | None:
-        """None where that cannot be told."""
+        """Return whether the user is looking at the process, or None if that cannot be told."""
         if self._pane:
             clients = self._clients() if self._pane.is_shown else []
             views = {client.is_in_view() for client in clients}
-            return True if True in views else None if None in views else False
+            if True in views:
+                return True
+            return None if None in views else False
         candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
         active = windows.active(self._env) if candidates else None
         if active is None:
             return None
         if active not in [window.address for window in candidates]:
             return False
-        # An editor or Hermes Desktop may well show something else.
-        return (
-            True
-            if len(candidates) == 1 and self._terminal and self._terminal.pid == candidates[0].pid
-            else None
-        )
+        # Only a terminal's sole window is certain. An editor or Hermes Desktop may well show something else.
+        is_terminals_window = self._terminal is not None and self._terminal.pid == candidates[0].pid
+        return True if is_terminals_window and len(candidates) == 1 else None
 
     def reach(self) -> bool:
+        """Bring the process into view, and return whether that worked."""
         if self._pane:
             self._pane.select()
             if not any(client.reach() for client in self._clients()):
@@ -76,11 +78,15 @@ class Location:
         return next((words for program, words in _INTERMEDIARIES.items() if name.startswith(program)), None)
 
     def _find_pane(self, on_tty: list[process.Process]) -> tmux.Pane | herdr.Pane | None:
-        """The host decides, since a terminal that was opened from a pane inherits that pane's variables."""
+        """Return the tmux or herdr pane that the process runs in, if any.
+
+        The program that made the tty decides which. The variables alone would mislead, since a terminal that
+        was opened from a pane inherits them.
+        """
         if self._terminal is None or self._tty is None:
             return None
         variables: dict[str, str] = {}
-        for member in on_tty:  # a process that retitles itself has overwritten its own
+        for member in on_tty:  # ask them all: a process that retitles itself overwrites its variables
             variables |= member.variables("TMUX", "HERDR_PANE_ID", "HERDR_SOCKET_PATH")
         pane: tmux.Pane | herdr.Pane
         if self._terminal.name.startswith("tmux"):

@@ -1,4 +1,4 @@
-"""Opens a terminal on a command. Every word stays one argument."""
+"""Opens a terminal that runs a command. Every word of the command stays one argument."""
 
 import os
 
@@ -21,7 +21,10 @@ def open_on(env: Environment, command: list[str], *, app_id: str = OTHER, folder
 
 
 def carried(env: Environment, command: list[str], folder: str | None = None) -> list[str]:
-    """The command for another program to run, which need not inherit our environment or folder."""
+    """Return the command wrapped in `env`, so that it gets our HERMES_HOME and the given folder.
+
+    The program that runs it need not inherit our environment or working folder.
+    """
     settings = [f"--chdir={os.path.abspath(folder)}"] if folder else []
     if hermes_home := env.variables.get("HERMES_HOME"):
         settings.append(f"HERMES_HOME={hermes_home}")

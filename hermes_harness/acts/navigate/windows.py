@@ -24,7 +24,10 @@ class Window(NamedTuple):
 
 
 def around(env: Environment, pid: int) -> list[Window]:
-    """All windows of the nearest ancestor that has any. A terminal may serve several from one process."""
+    """Return all windows of the nearest process in the ancestry of `pid` that has any.
+
+    A terminal program may serve several windows from one process.
+    """
     listed = _list_windows(env)
     for ancestor in process.ancestry(pid):
         if own := [window for window in listed if window.pid == ancestor.pid]:
@@ -33,9 +36,9 @@ def around(env: Environment, pid: int) -> list[Window]:
 
 
 def showing(env: Environment, tty: str, candidates: list[Window]) -> Window | None:
-    """The one that shows this terminal.
+    """Return the window among the candidates that shows this terminal.
 
-    It is given a title of its own for a moment, so nothing is guessed.
+    The terminal is given a unique title for a moment, and the window that takes on that title is the one.
     """
     unique_title = f"hermes-harness-{os.urandom(4).hex()}"
     titles = {window.address: window.title for window in candidates}
@@ -51,18 +54,18 @@ def showing(env: Environment, tty: str, candidates: list[Window]) -> Window | No
 
 
 def active(env: Environment) -> str | None:
-    """The address of the window that has the focus; "" if none has, and None if that cannot be asked."""
+    """Return the address of the focused window: "" if there is none, and None if Hyprland cannot be asked."""
     window = _query(env, "activewindow")
     return values.text(window.get("address")) if isinstance(window, dict) else None
 
 
 def focus(env: Environment, window: Window) -> bool:
-    """Hyprland takes the first form with a Lua config, and the second with the older kind."""
+    """Focus the window, and return whether that worked."""
     target = f"address:{window.address}"
+    # Hyprland takes the first form with a Lua config, and the second with the older kind.
     forms = ([f'hl.dsp.focus({{ window = "{target}" }})'], ["focuswindow", target])
-    return any(
-        (safe_io.ask(env, ["hyprctl", "dispatch", *form], SECONDS) or "").strip() == "ok" for form in forms
-    )
+    answers = (safe_io.ask(env, ["hyprctl", "dispatch", *form], SECONDS) or "" for form in forms)
+    return any(answer.strip() == "ok" for answer in answers)
 
 
 def _list_windows(env: Environment) -> list[Window]:

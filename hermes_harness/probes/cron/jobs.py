@@ -1,4 +1,4 @@
-"""The jobs in jobs.json, and the failed ones that Hermes has dropped from it.
+"""Reads the jobs in jobs.json, and the failed ones that Hermes has dropped from that file.
 
 No prompt leaves this module.
 """
@@ -17,8 +17,8 @@ from ...base.vocabulary import Failure, Health
 LIMIT = 4 * safe_io.MIB
 MAX_STORED_JOBS = 5000
 OVERDUE_SECONDS = 600
-NEWS_SECONDS = 24 * 3600  # for the failure of a job that will not run again
-NAME_FROM_PROMPT = 50  # characters
+NEWS_SECONDS = 24 * 3600  # how long the failure of a job that will not run again is shown
+NAME_FROM_PROMPT = 50  # characters of the prompt that Hermes takes as the name of an unnamed job
 
 _FAILED_RUNS = ("error", "blocked_config")
 
@@ -36,7 +36,7 @@ class Job(NamedTuple):
 
 class StoredJob(NamedTuple):
     job: Job
-    since: float | None = None  # its failure, or the time that it missed
+    since: float | None = None  # when it failed, or when it should have run
     is_spent: bool = False
 
 
@@ -63,7 +63,10 @@ def read_entries(path: str) -> list[dict[str, Any]] | None:
 
 
 def read_dropped(env: Environment, path: str, profile: str, known: list[StoredJob]) -> list[StoredJob] | None:
-    """Hermes 0.19 drops a job after its last run, however that went. It keeps the latest thousand runs."""
+    """Return the jobs that failed recently and are no longer in jobs.json, from the database of runs.
+
+    Hermes 0.19 drops a job after its last run, even a failed one. It keeps the latest thousand runs.
+    """
     query = """
         SELECT substr(job_id, 1, 64), substr(ifnull(finished_at, claimed_at), 1, 64), substr(error, 1, 1000)
         FROM executions run WHERE status IN ('failed', 'unknown') AND NOT EXISTS (
@@ -77,13 +80,8 @@ def read_dropped(env: Environment, path: str, profile: str, known: list[StoredJo
     for recorded_id, finished, error in runs:
         job_id = values.text(recorded_id)
         since = values.epoch(finished)
-        if (
-            job_id
-            and job_id not in ids
-            and since
-            and env.now - since < NEWS_SECONDS
-            and not _was_removed(path, job_id)
-        ):
+        is_recent = since is not None and env.now - since < NEWS_SECONDS
+        if job_id and job_id not in ids and is_recent and not _was_removed(path, job_id):
             job = Job(id=job_id, profile=profile, name=f"Job {job_id}", health="failed", failure="run")
             jobs.append(StoredJob(job._replace(error=shown_error(error, prompt=None)), since))
     return jobs
@@ -102,7 +100,10 @@ def recorded_error(entry: dict[str, Any]) -> object:
 
 
 def _was_removed(database: str, job_id: str) -> bool:
-    """`hermes cron remove` deletes the job's output too, and the user needs no word of that job."""
+    """Return whether the user removed the job, and so needs no alert about it.
+
+    `hermes cron remove` also deletes the job's output folder.
+    """
     output = f"{os.path.dirname(database)}/output"
     return os.path.isdir(output) and not os.path.isdir(f"{output}/{job_id}")
 
@@ -123,20 +124,20 @@ def _parse_job(env: Environment, entry: dict[str, Any], profile: str) -> StoredJ
         )
     if state == "completed":
         return StoredJob(job, is_spent=True)
-    # With no next run, it will never fire.
+    # A job with no next run will never fire, so it is overdue from its last run or its creation.
     due = next_run or last_run or values.epoch(entry.get("created_at"))
-    is_running = state == "running" or (
-        next_run is None and (entry.get("run_claim") or entry.get("fire_claim"))
-    )
+    is_claimed = entry.get("run_claim") or entry.get("fire_claim")
+    is_running = state == "running" or (next_run is None and is_claimed)
     if due and env.now - due > OVERDUE_SECONDS and not is_running:
         return StoredJob(job._replace(health="overdue"), due)
     return StoredJob(job)
 
 
 def shown_error(recorded: object, prompt: object) -> str | None:
-    """An agent's error may be the model's reply, or quote the prompt in any form.
+    """Return a job's error without credentials or text of the prompt.
 
-    Of that, only its kind is kept.
+    An error of the agent may be the model's reply, or quote the prompt in any form. It is replaced by a fixed
+    sentence that gives only its kind.
     """
     error = redaction.error_text(recorded)
     if error is None:
@@ -156,7 +157,10 @@ def shown_error(recorded: object, prompt: object) -> str | None:
 
 
 def _safe_name(entry: dict[str, Any]) -> str:
-    """Hermes names an unnamed job after the start of its prompt, and keeps that if the prompt is edited."""
+    """Return the job's name, or "Job ID" if the name may be text of the prompt.
+
+    Hermes names an unnamed job after the start of its prompt, and keeps that name if the prompt is edited.
+    """
     name, prompt = entry.get("name"), entry.get("prompt")
     if isinstance(name, str) and isinstance(prompt, str):
         is_prompt_start = name in (

@@ -1,6 +1,6 @@
-"""Reads a profile's state.db, on any schema from Hermes 0.13 on. No query selects a message's text.
+"""Reads a profile's state.db: the sessions to list, the state of their turns, and the month's spending.
 
-Gives the sessions to list, what it knows of their turns, and the month's spending.
+It works on any schema from Hermes 0.13 on. No query returns a message's text.
 """
 
 from collections.abc import Sequence
@@ -17,9 +17,10 @@ from .spending import Spend
 
 
 class Request:
-    """Sessions that are `busy` are listed however old they are, and those `asked` for even if archived.
+    """What to read besides the most recent sessions.
 
-    `midnights` bound the days to account for. With none, no sums are made.
+    Sessions in `busy` are listed however old they are, and those in `asked` even if archived. `midnights` are
+    the bounds of the days whose spending is summed. If it is empty, nothing is summed.
     """
 
     def __init__(self, *, busy: Sequence[str], asked: Sequence[str], midnights: list[float]) -> None:
@@ -32,13 +33,13 @@ class StateDb(NamedTuple):
     conversations: list[listing.Conversation]
     unlisted: set[str]  # busy, but archived or not the user's own
     working: dict[str, Holder]
-    leases: list[str] | None  # None where Hermes takes none
+    leases: list[str] | None  # None if this Hermes has no turn leases
     admissions: dict[str, activity.Admissions]
     closing_rows: dict[str, activity.ClosingRow]
     release: int
     session_count: int | None = None
     spending: list[Spend] | None = None
-    is_summed: bool = False  # the spending is all there is
+    is_summed: bool = False  # whether `spending` is complete
 
 
 SOURCE = Source[StateDb](
@@ -88,7 +89,6 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
             with safe_io.time_permitting():
                 spending, is_summed = usage_totals.total(env, db, path, schema, marks, request.midnights)
                 state_db = state_db._replace(spending=spending, is_summed=is_summed)
-                state_db = state_db._replace(
-                    session_count=session_count.count(env, db, path, schema, lineage, marks)
-                )
+                count = session_count.count(env, db, path, schema, lineage, marks)
+                state_db = state_db._replace(session_count=count)
         return state_db

@@ -1,4 +1,4 @@
-"""What the database itself says of turns: leases, subagents in the background, admissions and failures."""
+"""Reads what state.db records about turns: leases, background subagents, admissions and failures."""
 
 import re
 import sqlite3
@@ -19,23 +19,26 @@ _ID = f"substr(CAST({{}} AS TEXT), 1, {values.MAX_TEXT})"
 
 
 class Admissions(NamedTuple):
-    """From 0.22.7, the gateway's record of one session's prompts."""
+    """The state of the prompts that the gateway has accepted for one session, from Hermes 0.22.7 on."""
 
     queued: int
     started: bool
-    lost: int | None  # the number of a turn that a crash took
-    failed: int | None  # that of the latest turn, if it failed
+    lost: int | None  # the sequence number of a turn that was lost in a crash
+    failed: int | None  # the sequence number of the latest turn, if it failed
 
 
 class ClosingRow(NamedTuple):
-    """The row with which 0.22 closes a turn that has no reply."""
+    """The message with which Hermes 0.22 closes a turn that has no reply."""
 
     at: float
     failed: bool  # else it was interrupted
 
 
 def leases(env: Environment, db: sqlite3.Connection, lineage: Lineage) -> tuple[dict[str, Holder], list[str]]:
-    """The holder of each conversation that is working, and the text of every lease, which names its turn."""
+    """Return the process working on each conversation, and the text of every lease.
+
+    Hermes holds a lease for the length of a turn. Its text names that turn.
+    """
     query = f"""
         SELECT {_ID.format("conversation_id")}, substr(CAST(holder AS TEXT), 1, 1000), expires_at > ?
         FROM session_turn_leases WHERE holder NOTNULL ORDER BY expires_at DESC LIMIT {MAX_ROWS}"""
@@ -51,7 +54,7 @@ def leases(env: Environment, db: sqlite3.Connection, lineage: Lineage) -> tuple[
 
 
 def delegations(env: Environment, db: sqlite3.Connection, schema: Schema) -> dict[str, Holder]:
-    """The sessions whose subagents run in the background."""
+    """Return the sessions that have subagents running in the background, each with its process."""
     needed = {"parent_session_id", "state", "owner_pid", "owner_started_at"}
     if not needed <= schema.columns_of("async_delegations"):
         return {}
@@ -66,7 +69,10 @@ def delegations(env: Environment, db: sqlite3.Connection, schema: Schema) -> dic
 
 
 def unsettled_sessions(db: sqlite3.Connection) -> list[str]:
-    """Those with a recent admission that is not over. No index finds them among all."""
+    """Return the sessions that have an unfinished admission.
+
+    Only recent admissions are examined, since no index finds the unfinished ones.
+    """
     query = f"""
         SELECT DISTINCT {_ID.format("target_session_id")} FROM (
             SELECT target_session_id, status FROM session_admissions
@@ -76,7 +82,10 @@ def unsettled_sessions(db: sqlite3.Connection) -> list[str]:
 
 
 def admissions(db: sqlite3.Connection, session: str) -> Admissions | None:
-    """`payload_json` holds the prompt, and is never selected."""
+    """Return the state of a session's admissions, or None if it has none.
+
+    The column `payload_json` holds the prompt, and is never selected.
+    """
     with_status = "FROM session_admissions WHERE target_session_id = :session AND status"
     query = f"""SELECT
         (SELECT count(*) {with_status} = 'queued'),
@@ -98,6 +107,7 @@ def admissions(db: sqlite3.Connection, session: str) -> Admissions | None:
 
 
 def closing_row(db: sqlite3.Connection, session: str) -> ClosingRow | None:
+    """Return the session's last message, if that closes a failed or interrupted turn."""
     query = """
         SELECT timestamp, display_kind,
             CASE WHEN json_valid(display_metadata) THEN json_type(display_metadata, '$.error') NOTNULL END
@@ -108,7 +118,10 @@ def closing_row(db: sqlite3.Connection, session: str) -> ClosingRow | None:
 
 
 def _lease_holder(env: Environment, text: str) -> Holder | None:
-    """A crash leaves its lease behind, so one counts only while its holder lives, or may."""
+    """Return the process that holds a lease, or None if it is known to be dead.
+
+    A crash leaves its lease behind, so the lease alone proves nothing.
+    """
     parts = dict(re.findall(r"\b(pid|pidns|platform)=(\w+)", text))
     if not parts.get("pid", "").isdecimal():
         return None
@@ -121,5 +134,6 @@ def _lease_holder(env: Environment, text: str) -> Holder | None:
 
 
 def _is_in_namespace(namespace: str | None, found: process.Process) -> bool:
+    """Return whether the process is in that PID namespace or, if that is unknown, may be Hermes."""
     actual = process.namespace(found.pid) if namespace else None
     return actual == namespace if actual else found.may_be_hermes()

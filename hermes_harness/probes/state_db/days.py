@@ -1,6 +1,6 @@
-"""On which days a session did its spending. An estimate: Hermes keeps only lifetime sums.
+"""Estimates on which days a session's spending fell. Hermes keeps only a session's lifetime sums.
 
-A day is a number. 0 is the one that the first midnight begins, and BEFORE stands for all earlier ones.
+Days are numbered. Day 0 begins at the first midnight, and BEFORE stands for all earlier days.
 """
 
 import sqlite3
@@ -10,11 +10,14 @@ from functools import cached_property
 from ...base import values
 
 BEFORE = -1
-LONG_SESSION = 1000  # messages in a session, from which on their roles are not read
+LONG_SESSION = 1000  # messages; in a longer session, replies are estimated rather than counted
 
 
 class Days:
-    """The last of the `midnights` ends the last day. A time after it is nonsense."""
+    """Spreads one session's model calls over days, by the times of its replies.
+
+    The last of the `midnights` ends the last day. A time after it is ignored as implausible.
+    """
 
     def __init__(
         self, db: sqlite3.Connection, session: str, started_at: object, midnights: list[float]
@@ -26,7 +29,10 @@ class Days:
         self._reply_counts: dict[tuple[float, float], int] = {}
 
     def weights(self, calls: int, first_seen: object = None, last_seen: object = None) -> dict[int, int]:
-        """Of each day, for model calls that were made between two times: by default, the whole session's."""
+        """Return each day's relative share of the calls made between two times.
+
+        The times default to the session's start and its last activity.
+        """
         last = self._plausible_time(last_seen) or self._last_active()
         if last is None or last < self._midnights[0]:
             return {}
@@ -43,7 +49,9 @@ class Days:
         if first_day == BEFORE:
             days_before = int((self._midnights[0] - first) // 86_400) + 1
             silent_days[BEFORE] = max(0, days_before - replies[BEFORE])
-        return _with_lost_replies(replies, silent_days, calls) if any(replies.values()) else {last_day: 1}
+        if not any(replies.values()):
+            return {last_day: 1}
+        return _with_lost_replies(replies, silent_days, calls)
 
     def _day(self, moment: float) -> int:
         return bisect_right(self._midnights, moment) - 1
@@ -56,7 +64,10 @@ class Days:
         return self._message_time("max") or self._started_at
 
     def _start_before(self, last: float) -> float:
-        """A branch has copies of messages from before its start, for which it has not paid."""
+        """Return when the session started, no later than `last`.
+
+        The stored start is preferred: a branch has copies of earlier messages, for which it has not paid.
+        """
         if self._started_at and self._started_at <= last:
             return self._started_at
         return self._message_time("min") or last
@@ -69,7 +80,10 @@ class Days:
         return values.epoch(self._db.execute(query, arguments).fetchone()[0])
 
     def _count_replies(self, start: float, end: float) -> int:
-        """The index has no roles. About every other message of a long session is a reply."""
+        """Return the number of replies between two times.
+
+        The index has no roles. To avoid reading a long session, every other message is taken for a reply.
+        """
         if (start, end) not in self._reply_counts:
             query = "SELECT count(*) FROM messages WHERE session_id = ? AND timestamp >= ? AND timestamp < ?"
             query += "" if self._is_long else " AND role = 'assistant'"
@@ -84,14 +98,17 @@ class Days:
 
 
 def _with_lost_replies(replies: dict[int, int], silent_days: dict[int, int], calls: int) -> dict[int, int]:
-    """`/retry` deletes messages, but not their tokens.
+    """Return each day's weight: its replies, plus a share of the calls whose replies were deleted.
 
-    Where most are gone, the silent days share the rest.
+    `/retry` deletes messages, but not their tokens. If most replies are gone, the missing calls are shared
+    among the days that have no reply.
     """
     kept = sum(replies.values())
     silent = sum(silent_days.values())
-    if not calls and not replies[min(replies)]:  # uncounted, but a session begins with a call
-        calls = kept + silent * kept // sum(count > 0 for count in replies.values())
+    # Hermes did not count the calls, but a session begins with one. A first day with no reply has lost some.
+    if not calls and not replies[min(replies)]:
+        days_with_replies = sum(count > 0 for count in replies.values())
+        calls = kept + silent * kept // days_with_replies
     if not silent or calls <= 2 * kept:
         return replies
     return {day: count * silent + (calls - kept) * silent_days[day] for day, count in replies.items()}

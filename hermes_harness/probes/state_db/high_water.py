@@ -1,18 +1,23 @@
-"""How far a database has grown. Row ids only grow, so whatever is new since then lies above the marks."""
+"""Records how far a database has grown, so that a cached result needs only the newer rows.
+
+Row ids only grow, so every row added later has an id above the recorded marks.
+"""
 
 import sqlite3
 
 from ...base.tuples import NamedTuple
 
-STEP = 200  # messages after which it pays to move a cached result's marks
+STEP = 200  # new messages, after which a cached result is brought up to date and stored again
 
-# The ids of the sessions that were begun or used after the marks, which are this query's arguments.
+# Selects the ids of the sessions that were begun or used after the marks `:session` and `:message`.
 TOUCHED = """
     SELECT session_id FROM messages WHERE rowid > :message
     UNION ALL SELECT id FROM sessions WHERE rowid > :session"""
 
 
 class HighWaterMarks(NamedTuple):
+    """The highest row ids of the tables `sessions` and `messages` at one moment."""
+
     session: int
     message: int
     session_count: int
@@ -21,11 +26,12 @@ class HighWaterMarks(NamedTuple):
     message_row: str
 
     def follow(self, earlier: "HighWaterMarks", db: sqlite3.Connection) -> bool:
-        """Whether the database has only grown. `/retry` may have replaced the marked message."""
+        """Return whether the database has only grown since the `earlier` marks."""
         if self == earlier:
             return True
         session_row, message_row = _rows_at(db, earlier.session, earlier.message)
         (added,) = db.execute("SELECT count(*) FROM sessions WHERE rowid > ?", [earlier.session]).fetchone()
+        # `/retry` may have replaced the marked message.
         was_replaced = not message_row and self.message > earlier.message
         return (
             self.session_count == earlier.session_count + added

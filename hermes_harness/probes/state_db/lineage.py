@@ -1,6 +1,7 @@
-"""How sessions are related.
+"""Works out which sessions form one conversation, and which conversations are the user's.
 
-A child continues its parent after a compression, branches from it, or is its subagent.
+A child session continues its parent after a compression, branches from it, or is its subagent. A chain is a
+session with all its continuations, newest first.
 """
 
 import sqlite3
@@ -10,10 +11,10 @@ from .schema import LAST_MESSAGE, Schema
 
 MAX_LINKS = 500
 UNATTENDED = ("cron", "kanban", "tool")  # sources of runs that no one takes part in
-# Hermes's own list leaves out a single query too. It is the user's own, so it can be found.
+# Hermes's own list also leaves out a single query ("oneshot"). It is the user's, so a search finds it.
 UNLISTED_SOURCES = (*UNATTENDED, "subagent", "oneshot")
 
-# By way of the index, so that the rows of a hundred thousand cron runs are never read.
+# Takes the distinct sources from the index, so that the rows of a hundred thousand cron runs are never read.
 _SOURCES_EXCEPT = """s.source IN (
     WITH RECURSIVE sources(name) AS (
         SELECT min(source) FROM sessions
@@ -50,6 +51,8 @@ class Row(NamedTuple):
 
 
 class Lineage:
+    """Reads sessions and their chains from one snapshot of a database."""
+
     def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
         self._db = db
         self._chains: dict[str, list[Row]] = {}
@@ -92,7 +95,7 @@ class Lineage:
         return self._workers[rowid]
 
     def chain_of(self, row: Row) -> list[Row]:
-        """The whole chain that the row is a link of, newest first; empty if it is a subagent's."""
+        """Return the whole chain that the session belongs to, or [] for a subagent's session."""
         if row.delegated:
             return []
         if row.id not in self._chains:
@@ -108,7 +111,7 @@ class Lineage:
         return self._chains[row.id]
 
     def owner_chain(self, row: Row | None) -> list[Row]:
-        """As `chain_of`, but for a subagent that of the conversation which it works for."""
+        """Return the session's chain or, for a subagent, the chain of the conversation that it works for."""
         for _ in range(MAX_LINKS):
             if row is None:
                 break
@@ -118,16 +121,18 @@ class Lineage:
         return []
 
     def begins_conversation(self, rowid: int) -> bool:
+        """Return whether the session is the oldest of its chain."""
         row = self.by_rowid(rowid)
         return row is not None and self.chain_of(row)[-1:] == [row]
 
     @staticmethod
     def is_found(chain: list[Row]) -> bool:
-        """Whether it is a conversation of the user's, listed or not."""
+        """Return whether the chain is a conversation of the user's, which a search may find."""
         return bool(chain) and chain[-1].source not in UNATTENDED
 
     @staticmethod
     def is_listed(chain: list[Row]) -> bool:
+        """Return whether the chain belongs in the list of recent sessions."""
         newest = chain[0]
         used = len(chain) > 1 or newest.last_message_at or newest.message_count
         return bool(used) and not newest.concealed and chain[-1].source not in UNLISTED_SOURCES
@@ -140,22 +145,23 @@ class Lineage:
         return row if row.id else None
 
     def _continuation(self, row: Row) -> Row | None:
-        """Old versions do not mark subagents, but those all started before the compression."""
+        """Return the session that continues this one after a compression, if there is one."""
         if row.end_reason != "compression":
             return None
-        return self._find(
-            f"{self._parent} = ? AND {self._unmarked} ORDER BY s.started_at DESC LIMIT 1", row.id
-        )
+        # The latest child: old releases do not mark subagents, but those all started before the compression.
+        condition = f"{self._parent} = ? AND {self._unmarked} ORDER BY s.started_at DESC LIMIT 1"
+        return self._find(condition, row.id)
 
 
 def _is_users(first: Row, parent: Row | None) -> bool:
-    """Whether a chain that starts so is the user's. Old versions mark no branch or reset."""
+    """Return whether the chain that begins with `first` is a conversation, and not a subagent's run."""
     if first.delegated:
         return False
     if first.parent is None or first.forked:
         return True
     if parent is None:
         return False
+    # Old releases do not mark a branch or a reset, so the way the parent ended has to tell.
     was_reset = (
         parent.end_reason in _RESET_REASONS
         and bool(first.routing_key)

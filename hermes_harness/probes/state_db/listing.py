@@ -1,4 +1,4 @@
-"""The conversations to show: the most recent ones, and those that are busy or asked for."""
+"""Builds the conversations to show: the most recent ones, and those that are busy or asked for."""
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable
@@ -9,12 +9,12 @@ from ...base.tuples import NamedTuple
 from .lineage import Lineage, Row
 from .schema import Schema
 
-# From 0.22.7, the source of every session that a client on this machine has the gateway run.
+# From Hermes 0.22.7, the source of every session that the gateway runs for a client on this machine.
 _VIA_GATEWAY = "local"
 
 
 class Conversation(NamedTuple):
-    """A session, or the newest link of a chain that compression made of one."""
+    """A session as the user sees it: one stored session, or a chain that compression made of one."""
 
     ids: list[str]  # newest link first
     title: str = ""
@@ -56,9 +56,7 @@ def conversations(
     busy: Iterable[str],
     asked: Collection[str],
 ) -> tuple[list[Conversation], set[str]]:
-    """The latest ones and those with a session that is `busy` or `asked` for; then those that are not for
-    listing.
-    """
+    """Return the conversations to show, and the ids in `busy` or `asked` that must not be shown."""
     chains = {chain[0].id: chain for chain in latest}
     unlisted = set()
     for row in filter(None, map(lineage.by_id, [*busy, *asked])):
@@ -94,10 +92,11 @@ def _read_plain_fields(db: sqlite3.Connection, schema: Schema, session: Row) -> 
 
 
 def _title_quotes_prompt(db: sqlite3.Connection, titled: Row, first: Row) -> bool:
-    """Hermes titles a session with the start of its prompt until a model has found a better one.
+    """Return whether the title may hold text of the first prompt.
 
-    A branch gets its parent's title and a number, and an import a prefix and the prompt. Both pass for the
-    user's.
+    Hermes titles a session with the start of its prompt until a model has found a better title. A branch gets
+    its parent's title and a number, and an import gets a prefix and the prompt. Hermes records both of those
+    as titles that the user chose.
     """
     title = titled.title or ""
     if titled.title_source == "derived" or (title.startswith("Imported from ") and ": " in title):
@@ -108,5 +107,6 @@ def _title_quotes_prompt(db: sqlite3.Connection, titled: Row, first: Row) -> boo
     query = """
         SELECT instr(content, ?) FROM messages WHERE session_id = ? AND role = 'user'
         ORDER BY timestamp LIMIT 1"""
-    found = db.execute(query, [" ".join(stem.rstrip("…").split()[:3]), first.id]).fetchone()
+    first_words = " ".join(stem.rstrip("…").split()[:3])
+    found = db.execute(query, [first_words, first.id]).fetchone()
     return found is None or bool(found[0])

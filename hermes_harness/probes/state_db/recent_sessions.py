@@ -1,8 +1,8 @@
 """Finds the most recently active conversations, at a cost that does not grow with the history.
 
-Messages have no index on time alone, so finding an old session that was used today takes a look at every
-session of the user's. That look is cached as a shortlist. Whatever has become active since has a row above
-the marks at which the shortlist was made, or a later `last_activity_at`.
+Messages have no index on time alone, so finding an old session that was used today means ranking every
+session of the user's. The top of that ranking is cached as a shortlist. A session that became active later
+has a row above the shortlist's high-water marks, or a later `last_activity_at`.
 """
 
 import json
@@ -16,8 +16,8 @@ from .lineage import LISTED_SOURCES, UNLISTED_SOURCES, Lineage, Row
 from .schema import Schema
 
 MAX_LISTED = 15
-SPARE = 10  # so that archiving one does not take a new look at all
-MAX_CONCEALED = 300  # kept on the shortlist, in case they are brought back
+SPARE = 10  # extra conversations on the shortlist, so that archiving one needs no full ranking
+MAX_CONCEALED = 300  # archived, hidden or empty sessions kept on the shortlist, in case they return
 CLOCK_STEP_SECONDS = 3600
 
 
@@ -42,7 +42,7 @@ def latest(
     lineage: Lineage,
     marks: HighWaterMarks,
 ) -> list[list[Row]]:
-    """The chains to list, the most recently active first."""
+    """Return the chains to list, the most recently active first."""
     entry = cache.Entry(env, Shortlist, path, max_age=24 * 3600)
     shortlist = entry.get()
     is_enough = False
@@ -64,17 +64,19 @@ def latest(
 
 
 def _shortlisted_or_newer(schema: Schema) -> str:
-    """The shortlist and what is newer. For a plain UNION, newer SQLite scans whole indexes to merge them."""
+    """Return the SQL condition for sessions that are on the shortlist or were active after it was made."""
     selections = ["SELECT value FROM json_each(:ids)", TOUCHED]
-    if schema.has_column("last_activity_at"):  # as Hermes's index spells it
-        active = "COALESCE(last_activity_at, started_at)"
+    if schema.has_column("last_activity_at"):
+        active = "COALESCE(last_activity_at, started_at)"  # spelled as in Hermes's index, so that it is used
         selections.append(f"SELECT id FROM sessions WHERE {active} > :made_at - {CLOCK_STEP_SECONDS}")
+    # With a plain UNION, newer SQLite scans whole indexes to merge the selections.
     return f"s.id IN ({' UNION ALL '.join(selections)}) AND s.source NOT IN {UNLISTED_SOURCES}"
 
 
 def _rank(
     db: sqlite3.Connection, schema: Schema, condition: str, arguments: dict[str, object]
 ) -> sqlite3.Cursor:
+    """Select (row id, time of last activity) for the matching sessions, the latest first."""
     query = f"""
         SELECT s.rowid, {schema.last_active()} AS active_at FROM sessions s WHERE {condition}
         ORDER BY active_at DESC, s.rowid DESC"""
@@ -82,7 +84,10 @@ def _rank(
 
 
 def _take_listed(lineage: Lineage, ranked: sqlite3.Cursor, wanted: int, floor: float) -> _Selection:
-    """Down the ranking until it has given enough conversations, or can no longer be trusted."""
+    """Take up to `wanted` listed conversations from the top of the ranking.
+
+    It stops at the time `floor`, below which a ranking of the shortlist may lack sessions.
+    """
     chains: dict[str, list[Row]] = {}
     ids: list[str] = []
     concealed = 0

@@ -1,4 +1,4 @@
-"""SQL for the columns of `sessions AS s` that holds whichever of them this database has."""
+"""Builds SQL expressions over `sessions AS s` that work whichever columns a database has."""
 
 import sqlite3
 
@@ -20,6 +20,7 @@ _WORKER_PROMPT_GLOBS = (
 
 
 def counter(column: str) -> str:
+    """Return SQL for a column as a whole number from 0 to 2**40."""
     return f"min(max(ifnull(CAST({column} AS INTEGER), 0), 0), 1 << 40)"
 
 
@@ -30,7 +31,7 @@ class Schema:
         self._columns = self.columns_of("sessions")
 
     def columns_of(self, table: str) -> set[str]:
-        """None at all, if there is no such table."""
+        """Return the names of a table's columns; an empty set if there is no such table."""
         if table not in self._tables:
             self._tables[table] = {row[1] for row in self._db.execute(f"PRAGMA table_info({table})")}
         return self._tables[table]
@@ -39,22 +40,28 @@ class Schema:
         return name in self._columns
 
     def is_being_created(self) -> bool:
-        """Hermes commits its tables one by one, beginning with `schema_version`."""
+        """Return whether Hermes is still creating the database.
+
+        It commits its tables one by one, beginning with `schema_version`.
+        """
         if self.columns_of("messages") or not self.columns_of("schema_version"):
             return False
         return not self._columns or not self._db.execute("SELECT 1 FROM sessions LIMIT 1").fetchone()
 
     def last_active(self) -> str:
-        """Columns that lie behind the long system prompt are read only where they must be."""
+        """Return SQL for the time of the session's last activity."""
+        # `started_at` is stored behind the long system prompt, so it is read only if there is no message.
         message = f"coalesce({LAST_MESSAGE}, iif(s.started_at {PLAUSIBLE}, s.started_at, 0))"
         if not self.has_column("last_activity_at"):
             return message
         return f"max({message}, iif(s.last_activity_at {PLAUSIBLE}, s.last_activity_at, 0))"
 
     def column(self, name: str) -> str:
+        """Return SQL for a column, or NULL if the database lacks it."""
         return f"s.{name}" if name in self._columns else "NULL"
 
     def text(self, name: str) -> str:
+        """Return SQL for a column as text of bounded length."""
         return f"substr(CAST({self.column(name)} AS TEXT), 1, {MAX_RAW_TEXT})"
 
     def tokens(self) -> str:
@@ -74,16 +81,16 @@ class Schema:
         return f"iif({self.column('source')} = 'cli' AND {has_worker_prompt} AND {has_no_parent}, 1, 0)"
 
     def noted(self, path: str) -> str:
-        """A value in model_config."""
+        """Return SQL for the value at a JSON path in the column `model_config`."""
         config = self.column("model_config")
         return f"CASE WHEN json_valid({config}) THEN json_extract({config}, '$.{path}') END"
 
     def release(self) -> int:
-        """Of Hermes, as far as the tables tell: 19 for 0.19 and before, 20, or 22 for 0.22 and after."""
+        """Return the Hermes release that the columns imply: 19 (or earlier), 20, or 22 (or later)."""
         if self.has_column("created_source"):
             return 22
         return 20 if self.has_column("title_source") else 19
 
     def marked(self, *keys: str) -> str:
-        """Whether model_config holds one of these notes on where the session came from."""
+        """Return SQL for whether `model_config` has one of these keys, which record a session's origin."""
         return f"({' OR '.join(f'{self.noted(key)} NOTNULL' for key in keys)})"

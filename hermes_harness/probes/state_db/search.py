@@ -1,6 +1,6 @@
 """Finds conversations by title, by folder and in Hermes's full-text index.
 
-It gives ids, and never any text.
+It returns ids, and never any text.
 """
 
 import re
@@ -18,7 +18,7 @@ from .lineage import FOUND_SOURCES, UNATTENDED, Lineage
 from .schema import Schema
 
 MAX_FOUND = 30
-MAX_MIXED_HITS = 5000  # messages, where some of the words are in a title or a folder
+MAX_MIXED_HITS = 5000  # messages to examine when a title or a folder has only some of the words
 
 # Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
 _UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
@@ -29,14 +29,17 @@ SOURCE = Source[list[str]](
 
 
 class Folders(NamedTuple):
-    """No index has them, and each lies behind a long system prompt."""
+    """The cached working folders of all sessions.
+
+    They are slow to read: no index has them, and each is stored behind a long system prompt.
+    """
 
     marks: high_water.HighWaterMarks
     rowids: dict[str, str]  # of each folder's sessions, with commas between
 
 
 def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
-    """The ids of the conversations that have every word. Matches by title and folder come first."""
+    """Return the ids of the conversations that have every word, matches by title and folder first."""
     found: dict[str, None] = {}
     try:
         with safe_io.database(path) as db:
@@ -64,7 +67,7 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
 def _title_and_folder_matches(
     env: Environment, db: sqlite3.Connection, path: str, schema: Schema, words: Sequence[str]
 ) -> dict[str, set[int]]:
-    """For each word, the sessions that have it in their title or their folder."""
+    """Return, for each word, the row ids of the sessions that have it in their title or their folder."""
     query = f"""
         SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
         AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
@@ -83,7 +86,7 @@ def _title_and_folder_matches(
 def _folders(
     env: Environment, db: sqlite3.Connection, path: str, schema: Schema
 ) -> tuple[dict[str, str], dict[int, str]]:
-    """Each folder's sessions as cached; then the folder of each session that has been used since."""
+    """Return the cached row ids of each folder, and the current folder of each session used since."""
     select = f"SELECT {schema.text('cwd')}, s.rowid FROM sessions s WHERE {FOUND_SOURCES}"
     entry = cache.Entry(env, Folders, path, max_age=3600)
     stored = entry.get()
@@ -102,13 +105,16 @@ def _folders(
 def _matches(
     db: sqlite3.Connection, schema: Schema, lineage: Lineage, by_word: dict[str, set[int]]
 ) -> Iterator[int]:
-    """Sessions whose title and folder have all the words, or some, if one message has the rest."""
+    """Yield the row ids of matching sessions, the best matches first and with repeats.
+
+    A session matches if one of its messages has all the words that its title and folder lack.
+    """
     by_missing: dict[tuple[str, ...], set[int]] = {}
     for rowid in set().union(*by_word.values()):
         missing = tuple(word for word, rowids in by_word.items() if rowid not in rowids)
         by_missing.setdefault(missing, set()).add(rowid)
     yield from sorted(by_missing.pop((), ()), reverse=True)
-    # The index is slow to gather all words that begin alike, so it is asked only if whole words find too few.
+    # A prefix query is slow, so it runs only if whole words have found too few sessions.
     for by_prefix in (False, True):
         for missing, rowids in by_missing.items():
             hits = _message_matches(db, schema, missing, by_prefix=by_prefix)
@@ -120,9 +126,10 @@ def _matches(
 def _message_matches(
     db: sqlite3.Connection, schema: Schema, words: Sequence[str], *, by_prefix: bool
 ) -> Iterator[int]:
-    """The session of each message that has all the words, the latest first.
+    """Yield the session's row id for each message that has all the words, the latest first.
 
-    A word that the index cannot hold, such as `%` or one of two Han characters, is looked for in the text.
+    A word that the index cannot hold, such as `%` or a word of two Han characters, is looked for in the
+    message's text.
     """
     is_unspaced = any(re.search(_UNSPACED, word) for word in words)
     index = "messages_fts_trigram" if is_unspaced else "messages_fts"
@@ -140,15 +147,13 @@ def _message_matches(
     if indexed:
         tables = f"{index}(?) f CROSS JOIN {tables}"
         conditions.append("m.rowid = f.rowid")
-        arguments = [
-            " ".join(_quoted(word) + ("*" if word in prefixes else "") for word in indexed),
-            *literals,
-        ]
+        phrases = [_quoted(word) + ("*" if word in prefixes else "") for word in indexed]
+        arguments = [" ".join(phrases), *literals]
         order = "f.rowid"
     query = f"SELECT s.rowid FROM {tables} WHERE {' AND '.join(conditions)} ORDER BY {order} DESC"
     return (rowid for (rowid,) in db.execute(query, arguments))
 
 
 def _quoted(word: str) -> str:
-    """As a phrase, in which no word or sign is an operator."""
+    """Return the word as a full-text phrase, in which nothing is taken for an operator."""
     return '"' + word.replace('"', '""') + '"'

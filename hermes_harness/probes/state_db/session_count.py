@@ -1,6 +1,6 @@
 """Counts the user's conversations, archived ones too.
 
-Each session is looked at once, and the count cached.
+The count is cached, and a refresh examines only the sessions that are new.
 """
 
 import json
@@ -13,7 +13,7 @@ from .high_water import HighWaterMarks
 from .lineage import FOUND_SOURCES, Lineage
 from .schema import Schema
 
-CHILDREN_A_REFRESH = 2000  # sessions with a parent, which take a closer look
+CHILDREN_A_REFRESH = 2000  # sessions with a parent, each of which takes several queries
 FIRST_PROMPT_SECONDS = 3600  # how long after a session's start its first message may still be stored
 
 

@@ -1,7 +1,7 @@
-"""What sessions spent on each model, as `hermes insights` reckons it.
+"""Reads what sessions spent on each model, counted as `hermes insights` counts it.
 
-`session_model_usage` has a row for each model and task. What a session's own row counts beyond those rows
-belongs to the session's model.
+`session_model_usage` has a row for each model and task. Whatever a session's own row counts beyond those rows
+is attributed to the session's model.
 """
 
 import json
@@ -14,7 +14,7 @@ from ...base.tuples import NamedTuple
 from .days import Days
 from .schema import COUNTERS, Schema, counter
 
-NANOS = 10**9  # in a dollar. Sums of whole numbers do not depend on their order.
+NANOS = 10**9  # per dollar. Costs are whole numbers, so that a sum does not depend on its order.
 
 _AMOUNTS = (*COUNTERS, "api_call_count", "estimated_cost_usd", "actual_cost_usd")
 _MAX_COST = 1e9
@@ -27,18 +27,18 @@ class Spend(NamedTuple):
     model: str
     tokens: int
     nanos: int | None  # None if none of it has a price
-    partial: bool = False  # only some of it has
+    partial: bool = False  # only some of it has a price
 
 
 def summed(spends: Sequence[Spend]) -> tuple[int, int | None, bool]:
-    """Their tokens, nanos and partial."""
+    """Return the total tokens, the total cost in nanos, and whether only part of it has a price."""
     priced = [spend.nanos for spend in spends if spend.nanos is not None]
     is_partial = 0 < len(priced) < len(spends) or any(spend.partial for spend in spends)
     return sum(spend.tokens for spend in spends), sum(priced) if priced else None, is_partial
 
 
 def merged(spends: Iterable[Spend]) -> list[Spend]:
-    """One for each day and model."""
+    """Return the spends added up to one for each day and model."""
     groups: dict[tuple[int, str], list[Spend]] = {}
     for spend in spends:
         groups.setdefault((spend.day, spend.model), []).append(spend)
@@ -58,6 +58,7 @@ class Spending:
         return self._usage_columns is not None
 
     def of(self, rowids: Sequence[int]) -> list[Spend]:
+        """Return the spending of the sessions with these row ids."""
         query = f"""
             SELECT id, started_at, {self._session_columns} FROM sessions
             WHERE rowid IN (SELECT value FROM json_each(?))"""
@@ -86,7 +87,10 @@ class Spending:
 
 
 def _amount_columns(present: set[str]) -> str:
-    """The two tables name them alike."""
+    """Return SQL that selects the model, the cost's status and the amounts.
+
+    `sessions` and `session_model_usage` have the same names for them.
+    """
 
     def column(name: str) -> str:
         return name if name in present else "NULL"
@@ -94,9 +98,8 @@ def _amount_columns(present: set[str]) -> str:
     def amount(name: str) -> str:
         if not name.endswith("_usd"):
             return counter(column(name))
-        return (
-            f"iif({column(name)} BETWEEN 0 AND {_MAX_COST}, CAST(round({column(name)} * {NANOS}) AS INT), 0)"
-        )
+        usd = column(name)
+        return f"iif({usd} BETWEEN 0 AND {_MAX_COST}, CAST(round({usd} * {NANOS}) AS INT), 0)"
 
     model = f"substr(CAST({column('model')} AS TEXT), 1, {values.MAX_RAW_TEXT})"
     return ", ".join([model, column("cost_status"), *map(amount, _AMOUNTS)])
@@ -108,9 +111,10 @@ def _parse_cells(cells: Sequence[Any]) -> tuple[str, object, Amounts]:
 
 
 def _priced(model: str, status: object, amounts: Amounts) -> Spend:
-    """Hermes stores 0.0 where it has no price, and says so only in the status, which is the last call's."""
+    """Return the amounts as a `Spend` that has no day yet."""
     estimated, actual = amounts["estimated_cost_usd"], amounts["actual_cost_usd"]
     nanos = (actual or estimated) if status in ("actual", None) else (estimated or actual)
+    # Hermes stores 0.0 where it has no price. Only the status tells, and it describes only the last call.
     is_priced = nanos or status in ("actual", "estimated", "included")
     return Spend(
         day=0,
@@ -122,11 +126,12 @@ def _priced(model: str, status: object, amounts: Amounts) -> Spend:
 
 
 def _split_by_day(whole: Spend, weights: dict[int, int]) -> Iterator[Spend]:
-    """Rounding the running total keeps the sum of the shares equal to the whole."""
+    """Yield each day's share of the spending, in proportion to the weights."""
     total = sum(weights.values())
     before = 0
     for day, weight in sorted(weights.items()):
         after = before + weight
+        # Rounding the running total keeps the sum of the shares equal to the whole.
         tokens = whole.tokens * after // total - whole.tokens * before // total
         nanos = whole.nanos and whole.nanos * after // total - whole.nanos * before // total
         if day >= 0 and (tokens or nanos):

@@ -1,7 +1,8 @@
 """Adds up a database's spending, at a cost that does not grow with the history.
 
-The few sessions that were used last are open: they are read at every refresh. The others are summed in blocks
-of neighbouring rows, and the sums are cached. A block falls due again when one of its sessions is used.
+The few most recently used sessions are "open": they are read at every refresh. The others are summed in
+blocks of neighbouring rows, and those sums are cached. A block is "due" when it has to be summed, which it is
+again after one of its sessions is used.
 """
 
 import sqlite3
@@ -16,7 +17,7 @@ from .spending import Spend, Spending, merged
 OPEN = 8  # sessions
 BLOCK = 512  # rows
 BLOCKS_A_REFRESH = 16
-RECENT_USAGE_ROWS = 5000  # no index finds a changed one among all
+RECENT_USAGE_ROWS = 5000  # only these are checked for changes, since no index finds a changed row
 
 
 class CachedTotals(NamedTuple):
@@ -36,7 +37,7 @@ def total(
     marks: HighWaterMarks,
     midnights: list[float],
 ) -> tuple[list[Spend], bool]:
-    """The spending, and whether that is all of it. A large history takes several refreshes."""
+    """Return the spending, and whether it is complete. A large history takes several refreshes."""
     updater = _TotalsUpdater(db, Spending(db, schema, midnights), midnights)
     entry = cache.Entry(env, CachedTotals, path, midnights, max_age=24 * 3600)
     totals = entry.get()
@@ -48,7 +49,7 @@ def total(
         totals = updater.with_marks(totals, marks, env.now)
         try:
             updater.sum_due_blocks(totals)
-        finally:  # even at the database's deadline, what is done need not be done again
+        finally:  # also at the database's deadline, so that the next refresh continues from here
             entry.put(totals)
     cached = [spend for block in totals.blocks.values() for spend in block]
     return cached + updater.spending.of(totals.open), not totals.due
@@ -61,6 +62,7 @@ class _TotalsUpdater:
         self._window = {"start": midnights[0], "end": midnights[-1]}
 
     def with_marks(self, totals: CachedTotals, marks: HighWaterMarks, now: float) -> CachedTotals:
+        """Return the totals with their marks moved to the database's present state."""
         if not self.spending.has_usage_table:
             return totals._replace(marks=marks)
         query = f"""
@@ -71,7 +73,10 @@ class _TotalsUpdater:
         return totals._replace(marks=marks, usage_mark=usage_mark, usage_seen_at=seen_at)
 
     def starting_totals(self, marks: HighWaterMarks, now: float) -> CachedTotals:
-        """Every block that has a session of these days is due. This reads indexes, and no message."""
+        """Return empty totals in which every block that was active during the days is due.
+
+        This reads indexes, and no message.
+        """
         active = "SELECT session_id FROM messages WHERE timestamp >= :start"
         if self.spending.has_usage_table:
             active += " UNION ALL SELECT session_id FROM session_model_usage WHERE last_seen >= :start"
@@ -85,9 +90,9 @@ class _TotalsUpdater:
         return self.with_marks(totals, marks, now)
 
     def used_since(self, totals: CachedTotals) -> list[int]:
-        """A side call, such as for a title, writes no message."""
+        """Return the row ids of the sessions that were used after the totals' marks."""
         used = self._begun_or_written(totals.marks.session, totals.marks.message)
-        if self.spending.has_usage_table:
+        if self.spending.has_usage_table:  # a side call, such as for a title, writes no message
             query = f"""
                 SELECT s.rowid FROM session_model_usage u CROSS JOIN sessions s ON s.id = u.session_id
                 WHERE u.rowid > :mark - {RECENT_USAGE_ROWS}
@@ -96,7 +101,10 @@ class _TotalsUpdater:
         return used
 
     def with_open_sessions(self, totals: CachedTotals, used: list[int]) -> CachedTotals:
-        """With the `used` sessions open, as far as there is room."""
+        """Return the totals with the `used` sessions open, as far as there is room.
+
+        A session that leaves a block makes that block due. One that is no longer open is added to its block.
+        """
         opened = list(dict.fromkeys(used + totals.open))[:OPEN]
         due = set(totals.due)
         for rowid in set(used) - set(totals.open):
@@ -110,7 +118,7 @@ class _TotalsUpdater:
         return totals._replace(open=opened, blocks=blocks, due=sorted(due))
 
     def sum_due_blocks(self, totals: CachedTotals) -> None:
-        """Sums the newest blocks that are due, in place."""
+        """Sum the newest blocks that are due, changing `totals` in place."""
         query = """
             SELECT rowid FROM sessions s WHERE rowid >= :first AND rowid < :next
             AND (EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND timestamp >= :start)"""
@@ -120,13 +128,12 @@ class _TotalsUpdater:
         query += " OR started_at >= :start)"
         for block in reversed(totals.due[-BLOCKS_A_REFRESH:]):
             rowids = self._select_ints(query, first=block * BLOCK, next=(block + 1) * BLOCK)
-            totals.blocks[str(block)] = self.spending.of(
-                [rowid for rowid in rowids if rowid not in totals.open]
-            )
+            not_open = [rowid for rowid in rowids if rowid not in totals.open]
+            totals.blocks[str(block)] = self.spending.of(not_open)
             totals.due.remove(block)
 
     def _begun_or_written(self, session_mark: int, message_mark: int) -> list[int]:
-        """The latest first."""
+        """Return the row ids of the sessions begun or written to after the marks, the latest first."""
         query = """
             SELECT s.rowid FROM messages m CROSS JOIN sessions s ON s.id = m.session_id
             WHERE m.rowid > :mark ORDER BY m.rowid DESC"""
