@@ -114,7 +114,7 @@ class _RecordedErrors:
 
 def _uncoloured(recorded: object) -> str:
     """Return an error as both releases saw it: of a colour code, they took out only the first character."""
-    return recorded.replace("\x1b", " ") if isinstance(recorded, str) else ""
+    return re.sub(r"[\x1b\x90-\x9f]", " ", recorded) if isinstance(recorded, str) else ""
 
 
 def _job_error_1_0(recorded: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads the kanban boards, which all profiles share. Gives the tasks that wait for a person."""
+"""Reads the tasks that wait for a person from the kanban boards, which all profiles share."""
 
 import os
 
@@ -35,7 +35,6 @@ TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many, s
 
 def gather(survey: Survey, root: str) -> Boards:
     listing = survey.read(BOARDS, read_boards, f"{root}/kanban/boards")
-    # The default board lies in the root.
     paths = [("default", f"{root}/kanban.db"), *(listing.value or {}).items()]
     readings = [(board, survey.start(TASKS, read_blocked, path, board)) for board, path in paths]
     return Boards(
@@ -46,7 +45,7 @@ def gather(survey: Survey, root: str) -> Boards:
 
 
 def read_boards(_env: Environment, folder: str) -> dict[str, str] | None:
-    """Each named board's database. The default board's lies in the root."""
+    """Return the path of each named board's database. The default board is not among them."""
     paths = {name: f"{folder}/{name}/kanban.db" for name in safe_io.list_folder(folder)}
     boards = [(name, path) for name, path in paths.items() if os.path.lexists(path)]
     if len(boards) > MAX_BOARDS:

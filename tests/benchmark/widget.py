@@ -60,9 +60,8 @@ def summarise(event, delays, targets):
     for name, target, samples in zip(("icon", "toast"), targets, zip(*delays, strict=True), strict=True):
         median = statistics.median(samples)
         print(f"{event} to {name}: median {median:.0f} ms (under {target}), worst {max(samples):.0f} ms")
-    print(
-        f"{event}, toast / icon: {statistics.median(toast / icon for icon, toast in delays):.2f} (at most 1.5)"
-    )
+    ratio = statistics.median(toast / icon for icon, toast in delays)
+    print(f"{event}, toast / icon: {ratio:.2f} (for an approval, at most 1.5)")
 
 
 def idle(desktop):

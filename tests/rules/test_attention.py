@@ -1,10 +1,9 @@
 import pytest
 
-from hermes_harness.base.survey import Problem
 from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
-from hermes_harness.rules import schedule
-from hermes_harness.rules.alerts import attention, lifecycle
-from tests.support.records import NOW, env, harness, item, job, profile, session, verdict
+from hermes_harness.rules.alerts import attention, job_items
+from hermes_harness.rules.alerts.items import Item
+from tests.support.records import NOW, env, item, job, session, verdict
 
 pytestmark = pytest.mark.quick
 
@@ -41,29 +40,7 @@ def test_the_state(installed, activities, items, state):
     ],
 )
 def test_the_scheduler(health, silent, succeeded, gateway, causes):
-    ticker = silent and Ticker(silent, just_woke=False)
+    ticker = silent and Ticker(silent, may_have_slept=False)
     found = Schedule([StoredJob(job(health=health))], ticker, succeeded and NOW - succeeded)
-    assert [
-        each.cause for each in schedule.of_scheduler(env(), "default", found, gateway, excused=False)
-    ] == causes
-
-
-def unread(source, profile):
-    return {"problems": [Problem(source, "message", "hint", profile)]}
-
-
-@pytest.mark.parametrize(
-    ("item_id", "status", "over"),
-    [
-        ("cron:default:1", {}, True),
-        ("cron:default:1", {"attention": [item()]}, False),
-        ("cron:default:1", unread("cron", "default"), False),
-        ("cron:default:1", unread("cron", "work"), True),
-        ("cron:default:1", unread("gateway", "default"), True),
-        ("cron:work:1", unread("profiles", None), False),
-        ("approval:work:1", unread("companion", None), False),
-        ("platform:default:1", {"profiles": [profile(gateway=verdict(starting=True))]}, False),
-    ],
-)
-def test_whether_a_cause_is_over(item_id, status, over):
-    assert lifecycle.is_over(item_id, harness(**status)) == over
+    findings = job_items.of_scheduler(env(), "default", found, gateway, excused=False, seconds_awake=3600)
+    assert [each.cause for each in findings if isinstance(each, Item)] == causes

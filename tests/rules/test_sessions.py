@@ -16,7 +16,7 @@ OPEN = {"first": Opening(Holder(8, "tui"), since=NOW - 60)}
 def joined(turns, ended_at=None, last_message_at=None, openings=None, **state_db):
     conversation = Conversation(["s", "first"], tokens=0, ended_at=ended_at, last_message_at=last_message_at)
     found = home(state_db=stored(conversations=[conversation], **state_db), openings=openings or {})
-    return sessions.join(env(), {"default": found}, turns)
+    return [sessions.describe(env(), each) for each in sessions.join(env(), {"default": found}, turns)]
 
 
 @pytest.mark.parametrize(

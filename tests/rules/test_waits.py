@@ -31,7 +31,7 @@ def test_the_time_allowed(kind, surface, release, config, seconds):
 
 
 def waited(seconds, timed_out=False, age=100):
-    return {"waited": (Waited("approval", NOW - age, seconds, timed_out, None),)}
+    return {"waited": (Waited("approval", NOW - age, NOW - age + seconds, seconds, timed_out, None),)}
 
 
 @pytest.mark.parametrize(

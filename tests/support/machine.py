@@ -4,6 +4,7 @@ import contextlib
 import functools
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -225,6 +226,13 @@ class Machine:
             self.write(bell.with_name("installed"), "")
         draft.replace(bell.with_name(f"{pid}-{session}.json"))
         bell.write_text("!")
+
+    def record_turns(self, turns):
+        """The file of a companion in this very process, with these entries of format 2."""
+        pid = os.getpid()
+        header = {"version": 2, "pid": pid, "startTime": self.start_ticks(pid), "profile": "default"}
+        self.write(f".hermes/hermes-harness/p{pid}-0.lock", "")
+        return self.write(f".hermes/hermes-harness/p{pid}-0.json", header | {"turns": turns})
 
     def command(self, script, *args):
         return [sys.executable, "-I", str(REPO / "scripts" / script), *map(str, args)]

@@ -7,7 +7,7 @@ from hermes_harness.probes.home import Home
 from hermes_harness.rules.alerts.items import Item
 from hermes_harness.rules.gateways import Gateway
 from hermes_harness.rules.sessions import Session
-from hermes_harness.rules.status_object import Harness, Profile
+from hermes_harness.rules.status_object import Harness, Host, Profile
 from hermes_harness.rules.turns import LastTurn
 from hermes_harness.rules.usage import Usage
 
@@ -71,12 +71,17 @@ last_turn = maker(
 )
 session = maker(Session, id="s", profile="default", title="Plan", activity="idle", pid=7)
 item = maker(Item, id="cron:default:1", kind="cron", profile="default", title="Title", detail="Detail")
+USAGE = Usage(estimated=True, incomplete=False, days=[], models=[])
+host = maker(Host, name="box", fresh=True, profiles=[profile()], sessions=[], usage=USAGE, problems=[])
 harness = maker(
     Harness,
     generated_at="2027-01-15T08:00:00+00:00",
+    observed_at=NOW,
+    root="root",
+    unjudged=[],
     problems=[],
     profiles=[profile()],
     sessions=[],
     attention=[],
-    usage=Usage(estimated=True, incomplete=False, days=[], models=[]),
+    usage=USAGE,
 )
