@@ -1,4 +1,4 @@
-"""The core fields that both Hermes and the provider record can give, and which of the two is believed."""
+"""Chooses each core field's value, where both Hermes and Omarchy's provider record can give one."""
 
 from ..base.vocabulary import Origin
 from ..probes.nodes import Nodes
@@ -8,6 +8,7 @@ from .sessions import Session
 
 
 def model(configured: str | None, record: Record) -> tuple[Origin, str]:
+    """Return the active model's origin and name: the configured model, else the record's."""
     if configured:
         return "live", configured
     if record.model:
@@ -16,7 +17,11 @@ def model(configured: str | None, record: Record) -> tuple[Origin, str]:
 
 
 def session(sessions: list[Session], profile: str, record: Record) -> tuple[Origin, str, str]:
-    """Its id and title. Here the record comes first, if it has either."""
+    """Return the current session's origin, id and title.
+
+    The record wins if it has an id or a title. Otherwise it is the profile's first in `sessions`, which
+    are ordered newest first.
+    """
     if record.session_id or record.session_title:
         return "record", record.session_id, record.session_title
     for row in sessions:
@@ -26,6 +31,7 @@ def session(sessions: list[Session], profile: str, record: Record) -> tuple[Orig
 
 
 def nodes(live: Nodes | None, record: Record) -> tuple[Origin, Nodes]:
+    """Return the nodes' origin and the nodes: those that `hermes-node` listed, else the record's."""
     if live:
         return "live", live
     if record.nodes:
@@ -34,10 +40,17 @@ def nodes(live: Nodes | None, record: Record) -> tuple[Origin, Nodes]:
 
 
 def update_available(checks: list[UpdateCheck], version: str, commit: str | None) -> bool | None:
-    """A check made for another version or commit says nothing about this one."""
-
-    def is_current(check: UpdateCheck) -> bool:
-        return (not check.version or f"v{check.version}" in version.split()) and check.commit in ("", commit)
-
-    latest = max(filter(is_current, checks), key=lambda check: check.checked_at, default=None)
+    """Return whether Hermes's latest check of this install found an update, or None if that is not known."""
+    relevant = [check for check in checks if _applies_to(check, version, commit)]
+    latest = max(relevant, key=lambda check: check.checked_at, default=None)
     return latest.behind if latest else None
+
+
+def _applies_to(check: UpdateCheck, version: str, commit: str | None) -> bool:
+    """Return whether the check names no other version or commit than these.
+
+    A check that was made for another says nothing about this install.
+    """
+    version_matches = not check.version or f"v{check.version}" in version.split()
+    commit_matches = not check.commit or check.commit == commit
+    return version_matches and commit_matches

@@ -1,4 +1,4 @@
-"""The note that the companion is missing, switched off or outdated. The user may hide it like an item."""
+"""Builds the note that the companion is absent, not enabled or outdated. It can be hidden like an item."""
 
 from collections.abc import Container
 
@@ -16,24 +16,27 @@ class Setup(NamedTuple):
 
 
 def note(homes: list[Home], hidden: Container[str]) -> Setup | None:
-    known = [home for home in homes if home.config_is_read]
-    idle = [home.name for home in known if home.companion != "enabled"]
-    outdated = [home.name for home in known if home.companion_outdated]
+    """Return the note on what the companion needs first, or None if it needs nothing.
 
-    def where(names: list[str]) -> str:
+    `hidden` holds the ids that the user has hidden.
+    """
+    # Only a profile's config says whether the companion is enabled there.
+    readable = [home for home in homes if home.config_is_read]
+    not_enabled = [home.name for home in readable if home.companion != "enabled"]
+    outdated = [home.name for home in readable if home.companion_outdated]
+
+    def in_profiles(names: list[str]) -> str:
         return f" in {', '.join(names)}" if len(homes) > 1 else ""
 
-    if idle and all(home.companion == "absent" for home in homes):
-        found = Setup(
-            NO_COMPANION_ID, "Set up the companion", "Without it, approvals and questions are not seen."
-        )
-    elif idle:
-        detail = f"It is not enabled{where(idle)}, so approvals are not seen."
-        found = Setup("companion:not-enabled", "Enable the companion", values.text(detail))
+    if not_enabled and all(home.companion == "absent" for home in homes):
+        note_id, title = NO_COMPANION_ID, "Set up the companion"
+        detail = "Without it, approvals and questions are not seen."
+    elif not_enabled:
+        note_id, title = "companion:not-enabled", "Enable the companion"
+        detail = f"It is not enabled{in_profiles(not_enabled)}, so approvals are not seen."
     elif outdated:
-        found = Setup(
-            "companion:outdated", "Update the companion", values.text(f"It is outdated{where(outdated)}.")
-        )
+        note_id, title = "companion:outdated", "Update the companion"
+        detail = f"It is outdated{in_profiles(outdated)}."
     else:
         return None
-    return found._replace(hidden=found.id in hidden)
+    return Setup(note_id, title, values.text(detail), hidden=note_id in hidden)

@@ -1,42 +1,47 @@
-"""How far a host's clock is behind ours, as its lines tell.
+"""Estimates how many seconds a host's clock is behind ours, from the times in the lines that it sends.
 
-A line that was held up on the way looks like a clock that was set back. So a rise counts only once it has
-lasted, or the backlog that arrives after a suspend would pass for news.
+A line that was held up on the way looks like a clock that was set back. So a larger offset is accepted only
+once it has lasted. Otherwise the old lines that arrive after a suspend would be taken for current ones.
 """
 
 from ...base.tuples import NamedTuple
 
-WOBBLE_SECONDS = 3  # a line's usual time on the way, which must not move every countdown
-LASTING_SECONDS = 10
-LATE_SECONDS = 30
+WOBBLE_SECONDS = 3  # a line's usual time on the way; so small a change is ignored, to keep countdowns steady
+LASTING_SECONDS = 10  # how long a larger offset must last to be accepted
+LATE_SECONDS = 30  # a line that was held up for longer is out of date
 
 
-class _Rise(NamedTuple):
+class _Candidate(NamedTuple):
+    """A larger offset that has not been accepted yet."""
+
     seconds: float
     since: float
 
 
 class ClockOffset:
-    """Of one pipe. Its first line cannot have been held up for long."""
+    """Tracks the offset over the lines of one pipe from a host, starting from the last known offset."""
 
     def __init__(self, known: float) -> None:
         self._seconds = known
-        self._is_first = True
-        self._rise: _Rise | None = None
+        self._is_first_line = True
+        self._candidate: _Candidate | None = None
 
     def of_line(self, sent_at: float, now: float) -> float | None:
-        """The seconds to add to its times. None if it is too late to say what goes on now."""
-        seen = round(now - sent_at)
-        delay = seen - self._seconds
-        is_first, self._is_first = self._is_first, False
-        if delay > WOBBLE_SECONDS and not is_first and not self._has_lasted(seen, now):
-            return self._seconds if delay <= LATE_SECONDS else None
-        self._rise = None
-        if abs(delay) > WOBBLE_SECONDS:
-            self._seconds = seen
-        return self._seconds
+        """Update the offset from a line, and return the seconds to add to that line's times.
 
-    def _has_lasted(self, seen: float, now: float) -> bool:
-        if self._rise is None or abs(seen - self._rise.seconds) > WOBBLE_SECONDS:
-            self._rise = _Rise(seen, now)
-        return now - self._rise.since >= LASTING_SECONDS
+        Return None if the line came too late to describe the present.
+        """
+        measured = round(now - sent_at)
+        delay = measured - self._seconds
+        # A pipe's first line cannot have been held up for long.
+        may_be_held_up = delay > WOBBLE_SECONDS and not self._is_first_line
+        self._is_first_line = False
+        if may_be_held_up:
+            if self._candidate is None or abs(measured - self._candidate.seconds) > WOBBLE_SECONDS:
+                self._candidate = _Candidate(measured, since=now)
+            if now - self._candidate.since < LASTING_SECONDS:
+                return self._seconds if delay <= LATE_SECONDS else None
+        self._candidate = None
+        if abs(delay) > WOBBLE_SECONDS:
+            self._seconds = measured
+        return self._seconds
