@@ -1,10 +1,14 @@
 """Records with usual values, for table tests of the rules. A test names only what it is about."""
 
+from hermes_harness.base import values
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes import companion, config, cron, gateway, state_db
 from hermes_harness.probes.home import Home
+from hermes_harness.probes.state_db.activity import Admissions
+from hermes_harness.probes.state_db.listing import Conversation
 from hermes_harness.rules.alerts.items import Item
+from hermes_harness.rules.alerts.sources import Unjudged
 from hermes_harness.rules.gateways import Gateway
 from hermes_harness.rules.sessions import Session
 from hermes_harness.rules.status_object import Harness, Host, Profile
@@ -13,10 +17,27 @@ from hermes_harness.rules.usage import Usage
 
 NOW = 1_800_000_000
 HOUR = 3600
+DAY = 24 * HOUR
 
 
 def env(awake=HOUR):
     return Environment({"HOME": "/home/user"}, now=NOW, awake=awake, asleep=0)
+
+
+def ago(seconds):
+    """A time as the status writes it."""
+    return values.iso(NOW - seconds)
+
+
+def items_of(findings):
+    return [each for each in findings if isinstance(each, Item)]
+
+
+def outcome(findings):
+    """What a rule says: the causes of its items, and the keys that it could not judge."""
+    findings = list(findings)
+    unjudged = {each.source for each in findings if isinstance(each, Unjudged)}
+    return [each.cause for each in items_of(findings)], unjudged
 
 
 def maker(record, **usual):
@@ -45,6 +66,9 @@ turn = maker(
     holder=Holder(7, "cli"),
     writer=7,
 )
+waited = maker(companion.Waited, kind="approval", since=NOW - 100, until=NOW - 40, seconds=60, timed_out=False)
+conversation = maker(Conversation, ids=["s", "first"], tokens=0)
+admissions = maker(Admissions, queued=0, started=False)
 stored = maker(
     state_db.StateDb,
     conversations=[],
