@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from ..base import values
 from ..base.tuples import NamedTuple
-from ..base.vocabulary import NO_COMPANION_ID
+from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
 from ..probes.home import Home
 
 
@@ -32,7 +32,7 @@ def note(homes: list[Home], hidden: Container[str]) -> Setup | None:
         note_id, title = NO_COMPANION_ID, "Set up the companion"
         detail = "Without it, approvals and questions are not seen."
     elif not_enabled:
-        note_id, title = "companion:not-enabled", "Enable the companion"
+        note_id, title = NOT_ENABLED_ID, "Enable the companion"
         detail = f"It is not enabled{in_profiles(not_enabled)}, so approvals are not seen."
     elif outdated:
         note_id, title = "companion:outdated", "Update the companion"
