@@ -1,9 +1,10 @@
-"""The records, the schema and the privacy tables describe the same fields."""
+"""The records, the schema and the marks on the fields describe the same fields."""
 
-from typing import Literal, NamedTuple, get_args, get_origin
+from typing import Annotated, Literal, NamedTuple, get_args, get_origin
 
 import pytest
 
+from hermes_harness.base.fields import PID, PUBLIC, TIME, Label, Private, marks
 from hermes_harness.base.shapes import camel
 from hermes_harness.rules import privacy
 from hermes_harness.rules.status_object import Status
@@ -23,6 +24,8 @@ def alternatives(schema):
 
 def members(annotation):
     """The types that a value, or an item of it, may have."""
+    if get_origin(annotation) is Annotated:
+        return members(get_args(annotation)[0])
     if get_origin(annotation) in (None, Literal, dict):
         return [annotation]
     return [each for part in get_args(annotation) for each in members(part)]
@@ -34,7 +37,7 @@ def fields(record=Status, schema=SCHEMA):
     assert set(names) == set(schema["properties"]) == set(schema["required"]), record.__name__
     for key, name in names.items():
         types, schemas = members(record.__annotations__[name]), alternatives(schema["properties"][key])
-        yield record.__name__, name, types, schemas
+        yield record, name, types, schemas
         if hasattr(types[0], "_fields"):
             yield from fields(types[0], schemas[0])
 
@@ -48,21 +51,22 @@ def test_each_enum_is_a_literal_type():
         assert {*get_args(types[0]), *([None] if type(None) in types else [])} == set(enum), name
 
 
-def test_each_text_and_amount_is_classed_public_or_private():
-    def is_text_or_amount(schema):
-        return "enum" in schema or any(kind in str(schema.get("type")) for kind in ("string", "number"))
-
-    public = {(record, name) for record, names in privacy.PUBLIC.items() for name in names.split()}
-    private = {(record, name) for record, names in privacy.PRIVATE.items() for name in names}
-    wanted = {(record, name) for record, name, _, schemas in fields() if any(map(is_text_or_amount, schemas))}
-    assert wanted - public - private == set()
-    assert public & private == set()
-    assert (public | private) - {(record, name) for record, name, *_ in fields()} == set()
+def test_a_text_or_amount_that_cannot_be_null_is_public_or_has_a_stand_in():
+    required = [(record, name) for record, name, types, _ in fields() if types in ([str], [float])]
+    assert len(required) > 20
+    for record, name in required:
+        assert any(mark == PUBLIC or isinstance(mark, Private) for mark in marks(record, name)), name
 
 
-def test_a_field_that_is_not_classed_is_dropped():
+def test_the_times_and_pids_are_marked():
+    for record, name, _, schemas in fields():
+        assert (TIME in marks(record, name)) == (schemas[0] == SCHEMA["$defs"]["time"]), name
+        assert (PID in marks(record, name)) == (name == "pid"), name
+
+
+def test_a_field_that_is_not_marked_is_dropped():
     class Job(NamedTuple):
-        id: str
+        id: Label
         runs: int
         prompt: str
         price: float

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 T = TypeVar("T")
 
@@ -68,6 +68,9 @@ def _load(shape: Any, data: object, exact: bool) -> object:
 
 @cache
 def _parts(shape: Any) -> tuple[Any, tuple[Any, ...]]:
+    """Return a generic type's origin and arguments. A marked type counts as a union of that type alone."""
+    if get_origin(shape) is Annotated:
+        return Union, get_args(shape)[:1]
     return get_origin(shape), get_args(shape)
 
 

@@ -4,10 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Sized
 from functools import partial
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Annotated, Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from .environment import Environment
 from .errors import SourceError
+from .fields import Label, Private
 from .tuples import NamedTuple
 
 T = TypeVar("T")
@@ -42,10 +43,10 @@ def how_many(found: Sized) -> str:
 
 
 class Problem(NamedTuple):
-    source: str
-    message: str
-    hint: str
-    profile: str | None
+    source: Label
+    message: Annotated[str, Private("A source could not be read")]
+    hint: Label
+    profile: Label | None
 
 
 class Reading(Generic[T]):

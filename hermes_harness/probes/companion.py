@@ -5,12 +5,13 @@ An installed companion outlives updates of this package, so every format version
 
 import os
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
+from ..base.fields import PUBLIC, Label
 from ..base.survey import Source, Survey, how_many
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
@@ -75,8 +76,8 @@ class Recorded(NamedTuple):
 
 
 class Bell(NamedTuple):
-    path: str
-    installed_at: float
+    path: Label
+    installed_at: Annotated[float, PUBLIC]
 
 
 _DROPPED_HINT = "The least pressing are left out."  # the rest of such a file is sound

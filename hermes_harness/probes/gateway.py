@@ -12,6 +12,7 @@ from .. import safe_io
 from ..base import redaction, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
+from ..base.fields import Label
 from ..base.survey import Source, Survey, how_many
 from ..base.tuples import NamedTuple
 from . import process
@@ -22,8 +23,8 @@ ENDED = ("stopped", "startup_failed")
 
 
 class Platform(NamedTuple):
-    name: str  # a multiplexer names another profile's "<profile>:<platform>"
-    state: str
+    name: Label  # a multiplexer names another profile's "<profile>:<platform>"
+    state: Label
     error: str | None
     needs_attention: bool
 

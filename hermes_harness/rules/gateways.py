@@ -2,6 +2,7 @@
 
 from ..base import values
 from ..base.environment import Environment
+from ..base.fields import Label, Pid, Time
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Fault, UnitState
 from ..probes.gateway import ENDED, Heartbeat, Live, Platform, Run, Traces
@@ -25,12 +26,12 @@ class Gateway(NamedTuple):
     platforms: list[Platform]
     starting: bool = False
     unit_state: UnitState = "unknown"
-    pid: int | None = None
-    served_by: str | None = None
+    pid: Pid | None = None
+    served_by: Label | None = None
     exit_reason: str | None = None
     fault: Fault | None = None
-    fault_at: str | None = None
-    cause: str | None = None  # finer than the fault: "crash-loop" or "stalled"
+    fault_at: Time | None = None
+    cause: Label | None = None  # finer than the fault: "crash-loop" or "stalled"
 
 
 def judge(env: Environment, homes: dict[str, Home], units: dict[str, Unit]) -> dict[str, Gateway]:

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Container
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from ..base import values
 from ..base.environment import Environment
+from ..base.fields import Label, Pid, Private, Time
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
@@ -18,23 +19,23 @@ T = TypeVar("T")
 
 
 class Missed(NamedTuple):
-    kind: str  # approval, question or password
-    at: str | None
-    reason: str | None
+    kind: Label  # approval, question or password
+    at: Time | None
+    reason: Label | None
 
 
 class Session(NamedTuple):
-    id: str
-    profile: str
-    title: str
-    source: str | None
-    model: str | None
-    last_active_at: str | None
-    ended_at: str | None
+    id: Label
+    profile: Label
+    title: Annotated[str, Private("Session")]
+    source: Label | None
+    model: Label | None
+    last_active_at: Time | None
+    ended_at: Time | None
     tokens: int | None
     activity: Activity
-    pid: int | None
-    surface: str | None
+    pid: Pid | None
+    surface: Label | None
     turn: turns.LastTurn | None
     queued: int | None = None
     cwd: str | None = None

@@ -3,15 +3,16 @@
 from collections.abc import Container
 
 from ..base import values
+from ..base.fields import Label
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
 from ..probes.home import Home
 
 
 class Setup(NamedTuple):
-    id: str
-    title: str
-    detail: str
+    id: Label
+    title: Label
+    detail: Label
     hidden: bool = False
 
 

@@ -1,8 +1,9 @@
 """The records of the status object. Each field is in status.schema.json under its camelCase name."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from ..base import values
+from ..base.fields import PUBLIC, Label, Private, Time
 from ..base.survey import Problem
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
@@ -18,9 +19,9 @@ SCHEMA_VERSION = 1
 
 
 class Profile(NamedTuple):
-    name: str
-    model: str | None
-    provider: str | None
+    name: Label
+    model: Label | None
+    provider: Label | None
     gateway: Gateway
     paused: bool
     companion: Presence
@@ -44,11 +45,11 @@ class Omitted(NamedTuple):
 class Host(NamedTuple):
     """Another machine, as it last reported."""
 
-    name: str
+    name: Label
     fresh: bool
-    received_at: str | None
+    received_at: Time | None
     state: HostState
-    version: str
+    version: Label
     private: bool
     profiles: list[Profile]
     sessions: list[Session]
@@ -69,14 +70,14 @@ class Harness(NamedTuple):
     """
 
     schema_version: int
-    generated_at: str | None
+    generated_at: Time | None
     problems: list[Problem]
     state: State
     nodes_source: Origin
     model_source: Origin
     session_source: Origin
-    record_updated_at: str | None
-    profile: str
+    record_updated_at: Time | None
+    profile: Label
     paused: bool
     update_available: bool | None
     bell: Bell | None
@@ -86,15 +87,15 @@ class Harness(NamedTuple):
     cron: list[Job]
     attention: list[Item]
     private: bool = False
-    own_bell: str | None = None
+    own_bell: Label | None = None
     omitted: Omitted = Omitted()
     setup: Setup | None = None
     here: bool = True  # this machine has a Hermes, or signs of one
     hosts: list[Host] = []  # noqa: RUF012 - a record is never changed
     more_attention: list[Item] = []  # noqa: RUF012 - the items that the cap on `attention` has left out
-    observed_at: float | None = None  # as `generated_at`, but exact enough to tell which status is the later
-    root: str | None = None  # tells this Hermes root from others
-    unjudged: list[str] | None = None  # the keys of sources; None only in an earlier release's status
+    observed_at: Annotated[float, PUBLIC] | None = None  # `generated_at`, exact enough to order statuses
+    root: Label | None = None  # tells this Hermes root from others
+    unjudged: list[Label] | None = None  # the keys of sources; None only in an earlier release's status
 
     def time(self) -> float:
         return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0
@@ -122,11 +123,11 @@ class Harness(NamedTuple):
 class Status(NamedTuple):
     foreign: dict[str, Any]  # the record, whose fields lie beneath these
     installed: bool
-    version: str
+    version: Label
     gateway_state: UnitState
-    active_model: str
-    current_session_id: str
-    current_session_title: str
+    active_model: Label
+    current_session_id: Label
+    current_session_title: Annotated[str, Private("Hidden")]
     hermes_node_available: bool
     nodes: dict[str, dict[str, Any]]
     nodes_online: int

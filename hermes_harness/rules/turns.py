@@ -2,6 +2,7 @@
 
 from ..base import values
 from ..base.environment import Environment
+from ..base.fields import Label, Time
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, TERMINALS, WAITING, TurnState
 from ..probes.companion import Turn
@@ -18,14 +19,14 @@ UNSEEN_SECONDS = 5
 
 class LastTurn(NamedTuple):
     state: TurnState
-    since: str | None
-    id: str
+    since: Time | None
+    id: Label
     seconds: int
     in_terminal: bool
-    cause: str | None = None
-    reason: str | None = None
-    tool: str | None = None
-    deadline: str | None = None
+    cause: Label | None = None
+    reason: Label | None = None
+    tool: Label | None = None
+    deadline: Time | None = None
     unseen: bool = False
 
 

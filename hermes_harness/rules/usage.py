@@ -2,7 +2,9 @@
 
 import time
 from datetime import date, timedelta
+from typing import Annotated
 
+from ..base.fields import Label, Private
 from ..base.tuples import NamedTuple
 from ..probes.home import Home
 from ..probes.state_db.spending import NANOS, Spend, summed
@@ -11,31 +13,34 @@ WEEK = 7
 BUDGET_MARKS = (80, 100)  # percent
 
 
+IsPartial = Annotated[bool, Private(False)]  # some of the tokens have no price
+
+
 class Day(NamedTuple):
-    date: str
+    date: Label
     tokens: int | None
     cost_usd: float | None
-    cost_partial: bool
+    cost_partial: IsPartial
 
 
 class ModelUsage(NamedTuple):
-    model: str
+    model: Label
     tokens: int
     cost_usd: float | None = None
-    cost_partial: bool = False
+    cost_partial: IsPartial = False
 
 
 class ProfileUsage(NamedTuple):
-    name: str
+    name: Label
     tokens: int | None
     cost_usd: float | None
-    cost_partial: bool
+    cost_partial: IsPartial
 
 
 class Month(NamedTuple):
     tokens: int | None
     cost_usd: float | None
-    cost_partial: bool
+    cost_partial: IsPartial
     budget_usd: float | None
     budget_reached: int | None  # the highest of BUDGET_MARKS that the cost has reached
     days: list[Day]

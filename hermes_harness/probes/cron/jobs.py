@@ -5,12 +5,13 @@ No prompt leaves this module.
 
 import os
 import re
-from typing import Any
+from typing import Annotated, Any
 
 from ... import safe_io
 from ...base import redaction, values
 from ...base.environment import Environment
 from ...base.errors import SourceError
+from ...base.fields import Label, Private, Time
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import Failure, Health
 
@@ -24,11 +25,11 @@ _FAILED_RUNS = ("error", "blocked_config")
 
 
 class Job(NamedTuple):
-    id: str
-    profile: str
-    name: str
+    id: Label
+    profile: Label
+    name: Annotated[str, Private("Job")]
     health: Health
-    next_run_at: str | None = None
+    next_run_at: Time | None = None
     failure: Failure | None = None
     error: str | None = None
     has_gateway: bool | None = None

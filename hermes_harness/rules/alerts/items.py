@@ -1,6 +1,9 @@
 """An attention item: something that holds Hermes up or is broken."""
 
+from typing import Annotated
+
 from ...base import values
+from ...base.fields import Label, Private, Time
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import Kind
 from . import causes
@@ -10,21 +13,21 @@ MAX_PROFILE_IN_ID = 64
 
 
 class Item(NamedTuple):
-    id: str
+    id: Label
     kind: Kind
-    profile: str
-    title: str  # our own wording
-    detail: str  # the user's words
-    session_id: str | None = None
+    profile: Label
+    title: Label  # our own wording
+    detail: Annotated[str, Private("")]  # the user's words
+    session_id: Label | None = None
     hidden: bool = False
-    cause: str | None = None
-    since: str | None = None
-    deadline: str | None = None
-    reason: str | None = None
-    job_id: str | None = None
-    host: str | None = None
-    action: str = ""
-    sources: list[str] = []  # noqa: RUF012 - a record is never changed
+    cause: Label | None = None
+    since: Time | None = None
+    deadline: Time | None = None
+    reason: Label | None = None
+    job_id: Label | None = None
+    host: Label | None = None
+    action: Label = ""
+    sources: list[Label] = []  # noqa: RUF012 - a record is never changed
 
 
 # A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.

@@ -7,7 +7,7 @@ import re
 from datetime import datetime
 from typing import Any, cast
 
-from ...base import shapes, values
+from ...base import fields, shapes, values
 from ...base.shapes import ShapeError
 from ...base.survey import Problem
 from ...base.vocabulary import OPEN
@@ -22,16 +22,14 @@ MAX_PROFILES = 50
 MAX_SESSIONS = 200
 MAX_JOBS = 200
 
-_TIMES = {"since", "deadline", "at", "fault_at", "last_active_at", "ended_at", "next_run_at"}
-
 
 def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
     """Return the report; None if the status came too late to be believed. Raises ShapeError."""
     status = values.mapping(document)
-    fields = values.mapping(status.get("harness"))
-    if fields.get("schemaVersion") != SCHEMA_VERSION:
+    sent = values.mapping(status.get("harness"))
+    if sent.get("schemaVersion") != SCHEMA_VERSION:
         raise ShapeError("its schemaVersion is not known here")
-    harness = shapes.load(Harness, fields | {"hosts": [], "bell": None})
+    harness = shapes.load(Harness, sent | {"hosts": [], "bell": None})
     skew = clocks.of_line(_moment(harness.generated_at), now)
     if skew is None:
         return None
@@ -59,7 +57,7 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
         unjudged=None if harness.unjudged is None else capped.unjudged,
         setup=None if harness.setup and harness.setup.hidden else harness.setup,
     )
-    cleaned = cast(Report, _cleaned(taken, "", skew))
+    cleaned = cast(Report, _cleaned(taken, [], skew))
     _check(cleaned)
     return cleaned._replace(skew=skew)
 
@@ -83,6 +81,8 @@ def _check(taken: Report) -> None:
     month = taken.usage.month
     if not taken.profiles or len(taken.usage.days) != WEEK or (month and not 1 <= len(month.days) <= 31):
         raise ShapeError("a list has the wrong length")
+    for day in taken.usage.days + (month.days if month else []):
+        _check_date(day.date)
     if month and month.budget_usd is not None and month.budget_usd < 0.01:
         raise ShapeError("a number is out of range")
     if not all(problem.message and problem.hint for problem in taken.problems):
@@ -93,20 +93,21 @@ def _check(taken: Report) -> None:
         raise ShapeError("a time is missing")
 
 
-def _cleaned(value: Any, name: str, skew: float) -> Any:
-    """Return the value made safe to show. `name` is that of the field that holds it."""
-    if name == "pid":
+def _cleaned(value: Any, marks: list[object], skew: float) -> Any:
+    """Return the value made safe to show. `marks` are those of the field that holds it."""
+    if fields.PID in marks:
         return None
     if value is None or isinstance(value, bool):
         return value
     if shapes.is_record(value):
-        return type(value)(*(_cleaned(getattr(value, field), field, skew) for field in value._fields))
+        record = type(value)
+        return record(
+            *(_cleaned(getattr(value, name), fields.marks(record, name), skew) for name in value._fields)
+        )
     if isinstance(value, list):
-        return [_cleaned(item, name, skew) for item in value]
-    if name in _TIMES:
+        return [_cleaned(item, marks, skew) for item in value]
+    if fields.TIME in marks:
         return values.iso(values.epoch(_moment(value) + skew))
-    if name == "date":
-        _check_date(value)
     if isinstance(value, str):
         return values.text(value)
     if not 0 <= value <= values.MAX_COUNT:
