@@ -69,6 +69,7 @@ class Desktop(Machine):
         self.service = "mako"  # or "omarchy", in the real shell
         self.position = "top"
         self.session = None
+        self.has_real_hermes = False
         self.theme(COLOURS)
         self.program("hermes", LOGGING_HERMES)
         self.write(".hermes/config.yaml", "model: demo-model\n")
@@ -88,10 +89,20 @@ class Desktop(Machine):
         bar = {"position": self.position, "layout": {"left": [], "center": [], "right": right}}
         self.write("shell.json", {"version": 1, "bar": bar}).replace(self.home / ".config/omarchy/shell.json")
 
-    def use_real_hermes(self, **config):
-        (self.bin / "hermes").unlink()
-        (self.bin / "hermes").symlink_to("/usr/local/hermes/bin/hermes")
+    def use_real_hermes(self, release="0.19.0", **config):
+        self.has_real_hermes = True
+        if release == "0.19.0":
+            (self.bin / "hermes").unlink()
+            (self.bin / "hermes").symlink_to("/usr/local/hermes/bin/hermes")
+        else:
+            self.mounts += ["--ro-bind", STORE / f"hermes-{release}/for-desktop", "/opt/hermes"]
+            self.program("hermes", 'PYTHONPATH=/opt/hermes exec python3 /opt/hermes/bin/hermes "$@"')
         self.write(".hermes/config.yaml", model.config(MODEL_PORT) | config)
+
+    def say(self, message):
+        """In the chat of a gateway that has `model.chat_settings`."""
+        post = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1], sys.argv[2].encode())"
+        self.sh("python3", "-c", post, f"http://127.0.0.1:{MODEL_PORT}/say", message)
 
     def start(self, resolution="1280x900", widgets=1):
         if self.service == "omarchy":
@@ -108,7 +119,7 @@ class Desktop(Machine):
         ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.session = self.spawn(*argv, env=None, text=True, **pipes)
-        if (self.bin / "hermes").is_symlink():
+        if self.has_real_hermes:
             self.background("python3", "-I", "/opt/tests/support/model.py", str(MODEL_PORT))
         eventually(lambda: self.service != "mako" or self.call("makoctl", "list")[0] == 0)
         self.start_shell(widgets)

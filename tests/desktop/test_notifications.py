@@ -49,6 +49,18 @@ def test_none_for_the_terminal_that_has_the_focus_until_the_user_leaves_it(deskt
     assert [each["summary"] for each in sent(desktop, 1)] == ["Hermes: Approval needed"]
 
 
+def test_a_send_that_fails_is_tried_again_before_the_next_poll(desktop):
+    real = 'PATH=${PATH#*:} exec omarchy-notification-send "$@"'
+    desktop.program(
+        "omarchy-notification-send", f'[ -e "$HOME/works" ] && {real}; echo >>"$HOME/tries"; exit 1'
+    )
+    desktop.settings(refreshIntervalSec=300)
+    desktop.start().record_turn("s", "approval", desktop.background("sleep", "600"))
+    eventually(lambda: len(desktop.lines("tries")) > 4)
+    desktop.write("works", "")
+    assert len(sent(desktop, 1)) == 1
+
+
 def test_a_flood_is_cut_short(desktop):
     desktop.jobs(*[{"last_status": "error"}] * 20)
     desktop.start()

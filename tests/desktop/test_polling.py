@@ -10,7 +10,7 @@ from tests.support import eventually
 
 # Takes the adapter's place, logs each run, and misbehaves as ~/mode says.
 WRAPPER = """
-import os, runpy, sys, time
+import subprocess, sys, time
 def note(word):
     with open("/home/user/runs", "a") as log:
         print(word, "poll" if "--skip-nodes" in sys.argv else "plain", file=log)
@@ -19,20 +19,21 @@ note("start")
 if mode().startswith("print "):
     print(mode()[6:])
     sys.exit()
-try:
-    runpy.run_path(__file__ + "-real")
-finally:
-    while mode() == "hang":
-        time.sleep(0.02)
-    note("end")
+done = subprocess.run([sys.executable, "-I", __file__ + "-real", *sys.argv[1:]], stdout=subprocess.PIPE)
+while mode() == "hang":
+    time.sleep(0.02)
+note("end")
+sys.stdout.buffer.write(done.stdout)
+sys.exit(done.returncode)
 """
 
 
 @pytest.fixture
 def desktop(desktop):
-    script = desktop.home / PLUGIN / "scripts/widget-poll"
-    script.rename(f"{script}-real")
-    script.write_text(WRAPPER)
+    for name in ("widget-poll", "hermes-status"):
+        script = desktop.home / PLUGIN / "scripts" / name
+        script.rename(f"{script}-real")
+        script.write_text(WRAPPER)
     desktop.write("mode", "")
     desktop.settings(refreshIntervalSec=300)
     return desktop

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from tests.desktop.driver import MIDDLE, PLUGIN, count
-from tests.support import eventually
+from tests.desktop.driver import MIDDLE, MODEL_PORT, PLUGIN, REAL_OMARCHY, count
+from tests.support import STORE, eventually, model
 
 HERMES = "org.omarchy.hermes"
 
@@ -42,6 +42,32 @@ def test_a_killed_gateway_is_trouble_at_the_next_refresh(desktop):
     desktop.open()
     desktop.shows("Gateway died")
     assert (count(desktop.widget()), desktop.widget()["marked"]) == (1, False)
+
+
+@pytest.mark.parametrize("release", ["0.19.0", "0.22.2"])
+def test_two_approvals_in_one_session_have_a_toast_each_until_each_is_answered(desktop, release):
+    if release == "0.22.2" and not (STORE / "hermes-0.22.2/ready").exists():
+        pytest.skip("no real Hermes 0.22.2: run `scripts/provision hermes-0.22`")
+    desktop.use_real_hermes(
+        release,
+        plugins={"enabled": ["hermes-harness"]},
+        platforms={"ntfy": {"enabled": True}},
+        platform_toolsets={"ntfy": ["terminal", "delegation"]},
+    )
+    desktop.write(".hermes/.env", model.chat_settings(MODEL_PORT))
+    desktop.variables |= model.CHAT_KEY
+    desktop.service = "omarchy" if REAL_OMARCHY else "mako"
+    desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install")
+    desktop.click(button=MIDDLE)
+    desktop.background("hermes", "gateway", "run")
+    desktop.say("BOTH")
+    (first,) = eventually(desktop.toasts, 180)
+    (second,) = eventually(lambda: set(desktop.toasts()) - {first}, 60)
+    assert count(desktop.widget()) == 2
+    desktop.say("/deny")  # which answers the oldest
+    eventually(lambda: desktop.toasts() == [second])
+    desktop.say("/approve")
+    eventually(lambda: desktop.toasts() == [])
 
 
 def test_an_approval_from_the_prompt_to_its_answer_and_to_a_kill(desktop):

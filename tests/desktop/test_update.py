@@ -1,4 +1,4 @@
-"""After `omarchy plugin update`, release 1.0's QML runs over today's Python until the shell restarts."""
+"""After `omarchy plugin update`, the earlier QML runs over the new Python until the shell restarts."""
 
 import shutil
 
@@ -6,21 +6,50 @@ from tests.desktop.driver import MIDDLE, PLUGIN, count
 from tests.support import RELEASED, clone, eventually, release, trouble
 
 
-def test_the_released_widget_keeps_working_and_hands_over_what_it_hid(desktop, tmp_path):
-    plugin = desktop.home / PLUGIN
-    shutil.rmtree(plugin)
-    release("1.0", plugin)
+def install_release(desktop, version):
+    shutil.rmtree(desktop.home / PLUGIN)
+    release(version, desktop.home / PLUGIN)
     desktop.write(".hermes/hermes-harness/installed", "")
+
+
+def update(desktop, scratch):
+    clone(scratch / "today")
+    shutil.rmtree(desktop.home / PLUGIN)
+    shutil.move(scratch / "today", desktop.home / PLUGIN)
+    desktop.reload_plugins()
+
+
+def test_the_widget_of_1_1_keeps_working_and_no_toast_is_repeated(desktop, tmp_path):
+    install_release(desktop, "1.1")
+    desktop.start()
+    pid = desktop.background("sleep", "600")
+    desktop.record_turn("s", "approval", pid, version=2)
+    (before,) = eventually(desktop.notifications)
+
+    update(desktop, tmp_path)
+    (desktop.home / PLUGIN / "scripts/widget-poll").rename(tmp_path / "poll")  # which only today's QML runs
+    desktop.record_turn("t", "question", pid, version=2)
+    desktop.until(lambda widget: count(widget) == 2)
+    eventually(lambda: len(desktop.notifications()) == 2)
+    desktop.record_turn("t", "working", pid, version=2)
+    eventually(lambda: desktop.notifications() == [before])
+
+    (tmp_path / "poll").rename(desktop.home / PLUGIN / "scripts/widget-poll")
+    desktop.restart_shell()
+    assert (count(desktop.turns("red")), desktop.notifications()) == (1, [before])
+    desktop.record_turn("s", "working", pid, version=2)
+    eventually(lambda: desktop.notifications() == [])
+
+
+def test_the_widget_of_1_0_keeps_working_and_hands_over_what_it_hid(desktop, tmp_path):
+    install_release(desktop, "1.0")
     desktop.start()
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     trouble.furnish(desktop, pid)
     desktop.write(".local/state/hermes-harness/widget.json", (RELEASED / "1.0/widget.json").read_bytes())
     desktop.restart_shell()
 
-    clone(tmp_path / "today")
-    shutil.rmtree(plugin)
-    shutil.move(tmp_path / "today", plugin)
-    desktop.reload_plugins()
+    update(desktop, tmp_path)
     desktop.record_turn("s", "approval", pid)
     desktop.click(button=MIDDLE)
     assert count(desktop.turns("red")) == 1

@@ -152,13 +152,12 @@ class RealHermes:
         route = {"secret": "testsecret", "prompt": "{say}", "deliver": "log"}
         extra = {"host": "127.0.0.1", "port": WEBHOOK_PORT, "routes": {"t": route}}
         platforms = {"webhook": {"enabled": True, "extra": extra}}
-        if with_chat and self.is_recent:
+        if with_chat:
             platforms["ntfy"] = {"enabled": True}
-            settings = (
-                f"NTFY_SERVER_URL=http://127.0.0.1:{MODEL_PORT}\nNTFY_TOPIC=chat\nNTFY_ALLOWED_USERS=chat\n"
-            )
-            self.machine.write(".hermes/.env", settings)
-        self.configure(platforms=platforms, platform_toolsets={name: ["terminal"] for name in platforms})
+            self.machine.write(".hermes/.env", model.chat_settings(MODEL_PORT))
+        self.configure(
+            platforms=platforms, platform_toolsets={name: ["terminal", "delegation"] for name in platforms}
+        )
 
     def post(self, prompt):
         body = json.dumps({"say": prompt}).encode()
@@ -167,11 +166,8 @@ class RealHermes:
         self._post(WEBHOOK_PORT, "/webhooks/t", body, headers | {"Content-Type": "application/json"})
 
     def say(self, prompt):
-        """On a platform where someone could approve. For 0.22, a webhook is none."""
-        if self.is_recent:
-            self._post(MODEL_PORT, "/say", prompt, {})
-        else:
-            self.post(prompt)
+        """In the chat that `with_chat` sets up."""
+        self._post(MODEL_PORT, "/say", prompt, {})
 
     def _post(self, port, path, body, headers):
         argv = [*self.offline, sys.executable, "-I", "-c", POST, str(port), path, body, json.dumps(headers)]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import eventually
+from tests.support import eventually, model
 from tests.support.machine import kill, kinds
 
 
@@ -88,9 +88,21 @@ def test_a_gateway_with_no_environment_keeps_its_sessions_apart(hermes, bare):
     hermes.post("FAIL")
     harness = hermes.reaches("approval", "finished", "failed")
     assert (kinds(harness), harness["attention"][0]["sessionId"]) == (["approval", "turn"], waiting["id"])
-    assert (waiting["surface"], waiting["pid"]) == ("ntfy" if hermes.is_recent else "webhook", gateway.pid)
+    assert (waiting["surface"], waiting["pid"]) == ("ntfy", gateway.pid)
     kill(gateway)
     assert kinds(bare.harness()) == ["gateway"]
+
+
+def test_two_approvals_in_one_session_are_two_items_and_each_ends_with_its_answer(hermes, bare):
+    hermes.with_webhook(with_chat=True)
+    hermes.gateway(env=hermes.env | model.CHAT_KEY)
+    hermes.say("BOTH")
+    first, second = bare.until(lambda harness: len(harness["attention"]) > 1)["attention"]
+    assert (first["sessionId"], first["reason"] == second["reason"]) == (second["sessionId"], False)
+    hermes.say("/deny")  # which answers the oldest
+    assert bare.until(lambda harness: len(harness["attention"]) < 2)["attention"] == [second]
+    hermes.say("/approve")
+    bare.until(lambda harness: "approval" not in kinds(harness))
 
 
 @pytest.mark.parametrize("release", ["0.22.2"])

@@ -1,11 +1,21 @@
 """An OpenAI-compatible model on the loopback, so that real Hermes runs offline: `model.py PORT`.
 
-A word in the user's last message picks the answer: DANGER (a command that needs approval), SUDO (one that
-needs a password), FULL (a harmless one, with a context that is nearly full), ASK (a clarify question),
-DELEGATE (a subagent), SLOW (after 4 s), FAIL (HTTP 400, quoting the prompt), BUSY (HTTP 503), CUT (cut-off
-tool calls, however often Hermes tries), RECOVER (a plain reply, whatever else it holds). The model named
-"broke" answers HTTP 402. It is also a proxy that refuses everything, and an ntfy server whose topic `chat`
-says what is posted to /say.
+A word in the user's last message picks the answer:
+
+    DANGER, PERIL  a command that needs approval
+    BOTH      a subagent that runs PERIL, and a little later DANGER in the turn itself
+    SUDO      a command that needs a password
+    FULL      a harmless command, with a context that is nearly full
+    ASK       a clarify question
+    DELEGATE  a subagent
+    SLOW      a delay of 4 s
+    FAIL      HTTP 400, quoting the prompt
+    BUSY      HTTP 503
+    CUT       cut-off tool calls, however often Hermes tries
+    RECOVER   a plain reply, whatever else the message holds
+
+The model named "broke" answers HTTP 402. It is also a proxy that refuses everything, and an ntfy server whose
+topic `chat` says what is posted to /say.
 """
 
 import contextlib
@@ -24,13 +34,18 @@ USAGE = {
     "completion_tokens_details": {"reasoning_tokens": 10},
 }
 QUESTION = {"question": "Which one?", "choices": ["a", "b"]}
+DANGER = ("terminal", {"command": "rm -rf ./scratch-victim"})
 TOOL_CALLS = {
-    "DANGER": ("terminal", {"command": "rm -rf ./scratch-victim"}),
-    "SUDO": ("terminal", {"command": "sudo true"}),
-    "FULL": ("terminal", {"command": "true"}),
-    "ASK": ("clarify", QUESTION | {"questions": [QUESTION]}),  # 0.19's form and 0.22's
-    "DELEGATE": ("delegate_task", {"goal": "a SLOW errand"}),
+    "DANGER": [DANGER],
+    "PERIL": [("terminal", {"command": "chmod -R 777 ./scratch-other"})],
+    "BOTH": [("delegate_task", {"goal": "a PERIL errand"}), ("terminal", {"command": "sleep 6"}), DANGER],
+    "SUDO": [("terminal", {"command": "sudo true"})],
+    "FULL": [("terminal", {"command": "true"})],
+    "ASK": [("clarify", QUESTION | {"questions": [QUESTION]})],  # 0.19's form and 0.22's
+    "DELEGATE": [("delegate_task", {"goal": "a SLOW errand"})],
 }
+# The session key of the ntfy chat. Without it, a subagent of Hermes 0.19 is refused and does not ask.
+CHAT_KEY = {"HERMES_SESSION_KEY": "agent:main:ntfy:dm:chat"}
 SAID = queue.Queue()
 ERRORS = {"FAIL": 400, "BUSY": 503}
 
@@ -49,8 +64,22 @@ def config(port, approval_timeout=120):
     }
 
 
+def chat_settings(port):
+    """A .env that points Hermes's ntfy platform at this server."""
+    return f"NTFY_SERVER_URL=http://127.0.0.1:{port}\nNTFY_TOPIC=chat\nNTFY_ALLOWED_USERS=chat\n"
+
+
 def offline(port):
     return {"HTTPS_PROXY": f"http://127.0.0.1:{port}", "NO_PROXY": "127.0.0.1"}
+
+
+def calling(calls):
+    functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls]
+    tool_calls = [
+        {"index": index, "id": f"call_{time.time_ns()}", "type": "function", "function": function}
+        for index, function in enumerate(functions)
+    ]
+    return {"role": "assistant", "content": None, "tool_calls": tool_calls}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -110,11 +139,9 @@ class Handler(BaseHTTPRequestHandler):
         if code := next((code for word, code in ERRORS.items() if word in words), None):
             return self.reply(code, {"error": {"message": f"mock failure on {prompt[-100:]}"}})
         message, finish = {"role": "assistant", "content": "Mock reply"}, "stop"
-        for word, (name, arguments) in TOOL_CALLS.items():
-            if word in words:
-                function = {"name": name, "arguments": json.dumps(arguments)}
-                call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function", "function": function}
-                message, finish = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+        for word, calls in TOOL_CALLS.items():
+            if word in words and not prompt.startswith("[ASYNC"):  # a subagent's result quotes its goal
+                message, finish = calling(calls), "tool_calls"
         asked = [each["content"] for each in request["messages"] if each["role"] == "user"]
         if (
             request.get("tools")

@@ -66,7 +66,9 @@ turn = maker(
     holder=Holder(7, "cli"),
     writer=7,
 )
-waited = maker(companion.Waited, kind="approval", since=NOW - 100, until=NOW - 40, seconds=60, timed_out=False)
+waited = maker(
+    companion.Waited, kind="approval", since=NOW - 100, until=NOW - 40, seconds=60, timed_out=False
+)
 conversation = maker(Conversation, ids=["s", "first"], tokens=0)
 admissions = maker(Admissions, queued=0, started=False)
 stored = maker(
