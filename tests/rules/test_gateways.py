@@ -5,7 +5,7 @@ from hermes_harness.probes.config import Config
 from hermes_harness.probes.gateway import Heartbeat, Live, Platform, Run, Traces
 from hermes_harness.probes.units import Attempts, Unit
 from hermes_harness.rules import gateways
-from tests.support.records import HOUR, NOW, env, home, pid_file, state_file, verdict
+from tests.support.records import HOUR, NOW, env, home, pid_file, state_file, table, verdict
 
 pytestmark = pytest.mark.quick
 
@@ -16,10 +16,6 @@ STOPPED = Unit("stopped", "inactive")
 FAILED = Unit("stopped", "failed")
 LIVE = Live(pid=7, own_pid=7, started_at=NOW - 1800)
 YOUNG = LIVE._replace(started_at=NOW - 20)
-
-
-def table(columns, rows):
-    return pytest.mark.parametrize(columns, rows.values(), ids=rows)
 
 
 def unit(answer, restarts=0, age=1, always=True):

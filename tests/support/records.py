@@ -1,7 +1,10 @@
 """Records with usual values, for table tests of the rules. A test names only what it is about."""
 
+import pytest
+
 from hermes_harness.base import values
 from hermes_harness.base.environment import Environment
+from hermes_harness.base.survey import Problem
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes import companion, config, cron, gateway, state_db
 from hermes_harness.probes.home import Home
@@ -10,14 +13,24 @@ from hermes_harness.probes.state_db.listing import Conversation
 from hermes_harness.rules.alerts.items import Item
 from hermes_harness.rules.alerts.sources import Unjudged
 from hermes_harness.rules.gateways import Gateway
-from hermes_harness.rules.sessions import Session
-from hermes_harness.rules.status_object import Harness, Host, Profile
+from hermes_harness.rules.sessions import Evidence, Session
+from hermes_harness.rules.status_object import Harness, Host, Omitted, Profile
 from hermes_harness.rules.turns import LastTurn
-from hermes_harness.rules.usage import Usage
+from hermes_harness.rules.usage import Month, Usage
 
 NOW = 1_800_000_000
 HOUR = 3600
 DAY = 24 * HOUR
+
+
+def table(columns, rows):
+    """Parametrize a test with a dict of rows, whose keys name the cases."""
+    return pytest.mark.parametrize(columns, rows.values(), ids=rows)
+
+
+def fields_of(record, names):
+    """Return the named fields of a record, as a dict."""
+    return {name: getattr(record, name) for name in names}
 
 
 def env(awake=HOUR):
@@ -97,8 +110,19 @@ last_turn = maker(
 )
 session = maker(Session, id="s", profile="default", title="Plan", activity="idle", pid=7)
 item = maker(Item, id="cron:default:1", kind="cron", profile="default", title="Title", detail="Detail")
+problem = maker(Problem, source="cron", message="Message", hint="Hint")
+month = maker(Month, cost_partial=False, days=[], models=[], profiles=[])
 USAGE = Usage(estimated=True, incomplete=False, days=[], models=[])
-host = maker(Host, name="box", fresh=True, profiles=[profile()], sessions=[], usage=USAGE, problems=[])
+host = maker(
+    Host,
+    name="box",
+    fresh=True,
+    profiles=[profile()],
+    sessions=[],
+    usage=USAGE,
+    problems=[],
+    omitted=Omitted(),
+)
 harness = maker(
     Harness,
     generated_at="2027-01-15T08:00:00+00:00",
@@ -109,5 +133,19 @@ harness = maker(
     profiles=[profile()],
     sessions=[],
     attention=[],
+    cron=[],
     usage=USAGE,
 )
+
+
+def evidence(*turns, **facts):
+    """Return what is known of one session. Each fact is a field of its conversation, database or home."""
+
+    def take(record):
+        return {name: facts.pop(name) for name in record._fields if name in facts}
+
+    its_conversation = conversation(**take(Conversation))
+    database = stored(**take(state_db.StateDb))
+    row = Evidence(home(**{"state_db": database} | facts), its_conversation)
+    row.turns += turns
+    return row
