@@ -1,0 +1,189 @@
+import sys
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from hermes_harness.companion import lifecycle
+from tests.support.hooks import (
+    EXIT,
+    SETTLE,
+    approval,
+    end,
+    error,
+    finalize,
+    play,
+    prompt,
+    reply,
+    response,
+    states,
+    subagent,
+    tool,
+    tool_done,
+)
+from tests.support.records import DAY, NOW, table
+
+pytestmark = pytest.mark.quick
+
+
+def in_thread(name, step):
+    def run(life):
+        thread = threading.Thread(name=name, target=step, args=[life])
+        thread.start()
+        thread.join()
+
+    return run
+
+
+def retry(count, **event):
+    return error(**{"retryable": True, "retry_count": count, "max_retries": 3} | event)
+
+
+STATES = {
+    "finished": ([prompt(), prompt("t"), end()], ["s finished", "t working"]),
+    "failed": ([prompt(), end(completed=False)], ["s failed"]),
+    "interrupted": ([prompt(), end(interrupted=True)], ["s interrupted"]),
+    "the next prompt": ([prompt(), end(), prompt(turn_id="s:2")], ["s working"]),
+    "the late end of the turn before": ([prompt(), prompt(turn_id="s:2"), end()], ["s working"]),
+    "no turn ids": (
+        [prompt(turn_id=None), prompt("t", turn_id=None), end(turn_id=None)],
+        ["s finished", "t working"],
+    ),
+    "a turn that was never seen": ([reply(), error(), tool(), tool_done(), end(interrupted=True)], []),
+    "no session": ([prompt(None)], []),
+    "a cron job": ([prompt(platform="cron")], []),
+    "the memory review": ([prompt(), end(), in_thread("bg-review", prompt())], ["s finished"]),
+    "a subagent, and its own": ([prompt(), *subagent(), *subagent("next", "child")], ["s working"] * 3),
+    "a subagent that has failed": ([prompt(), *subagent(), end("child", completed=False)], ["s working"]),
+    "a subagent outlasts two prompts": (
+        [prompt(), *subagent(), prompt(turn_id="s:2"), prompt(turn_id="s:3"), end(turn_id="s:3")],
+        ["s working", "s finished"],
+    ),
+    "a cron job's subagent": ([prompt(platform="cron"), *subagent()], []),
+}
+# What is in the inner list happens in a call that then returns with no hook.
+RETURNS = {
+    "not returned yet": ([[prompt(), error(), SETTLE]], ["s working"]),
+    "a return that cannot be seen": ([prompt(), error(), SETTLE], ["s working"]),
+    "returned after its hook": ([[prompt(), end()], SETTLE], ["s finished"]),
+    "returned with no error": ([[prompt()], SETTLE], ["s interrupted"]),
+    "returned after a refusal": ([[prompt(), error()], 60, SETTLE], ["s failed"]),
+    "returned after a fallback's reply": ([[prompt(), error(), reply()], SETTLE], ["s interrupted"]),
+    "returned with retries to spare": ([[prompt(), error(), retry(1)], SETTLE], ["s interrupted"]),
+    "returned on its last try": ([[prompt(), retry(2)], 2, SETTLE], ["s failed"]),
+    "returned well after its last try": ([[prompt(), retry(2)], 3, SETTLE], ["s interrupted"]),
+    "returned on an error with no counts": ([[prompt(), error(retryable=True)], SETTLE], ["s failed"]),
+    "returned on an overflow": ([[prompt(), retry(0, reason="context_overflow")], 60, SETTLE], ["s failed"]),
+    "returned, and exited": ([[prompt(), error()], EXIT], ["s failed"]),
+}
+
+
+@table(("steps", "expected"), STATES | RETURNS)
+def test_the_state_of_each_turn(steps, expected):
+    assert states(play(*steps)) == expected
+
+
+def measured(tokens, session="s", **event):
+    return reply(session, usage={"prompt_tokens": tokens}, **event)
+
+
+READ = tool(tool_name="read_file", tool_call_id="d")
+# The steps after a prompt. Then some fields of the last turn's entry.
+ENTRIES = {
+    "working": (
+        [],
+        {"platform": "cli", "delegated": False, "closedAt": None, "lease": "s:1", "waited": None},
+    ),
+    "ended": ([tool(), 9, end()], {"startedAt": NOW, "since": NOW + 9, "tool": None, "lease": None}),
+    "watched, so with no need of a lease": ([[prompt()]], {"lease": None}),
+    "an error": ([retry(2, reason="busy")], {"reason": "busy", "erredAt": NOW, "failsUntil": NOW + 2}),
+    "a long reason": ([error(reason="x" * 99)], {"reason": "x" * 80}),
+    "an empty reason": ([error(reason="")], {"reason": None}),
+    "a reason that is no text": ([error(reason=429)], {"reason": None}),
+    "a reply after an error": ([error(reason="busy"), reply()], {"reason": None, "erredAt": None}),
+    "two tools": ([tool(), READ], {"tool": "read_file"}),
+    "two tools, and the later is done": ([tool(), READ, tool_done(tool_call_id="d")], {"tool": "terminal"}),
+    "a tool with no name": ([READ, tool(tool_name=None)], {"tool": "read_file"}),
+    "too many tools": (
+        [*(tool(tool_call_id=str(call)) for call in range(lifecycle.MAX_TOOLS)), READ],
+        {"tool": "terminal"},
+    ),
+    "a context": ([measured(9, context_length=99), reply()], {"context": {"tokens": 9, "limit": 99}}),
+    "the context of the turn before": (
+        [measured(9, context_length="big"), prompt(turn_id="s:2")],
+        {"context": {"tokens": 9, "limit": None}},
+    ),
+    "a subagent": (
+        [*subagent(), measured(9, "child")],
+        {"platform": "cli", "delegated": True, "context": None},
+    ),
+}
+
+
+@table(("steps", "expected"), ENTRIES)
+def test_what_is_recorded_of_a_turn(steps, expected):
+    entry = play(prompt(), *steps).snapshot()[-1]
+    assert {name: entry.get(name) for name in expected} == expected
+
+
+def test_a_turn_keeps_the_time_at_which_it_was_first_closed():
+    life = play(prompt(), prompt("t"), 1, finalize(), 1, EXIT)
+    assert [entry["closedAt"] for entry in life.snapshot()] == [NOW + 1, NOW + 2]
+
+
+@pytest.mark.parametrize(
+    ("steps", "watching", "last_error_at"),
+    [([], False, 0), ([prompt(), error(), [prompt("t"), 1, error("t")], prompt("u")], True, NOW + 1)],
+)
+def test_the_publisher_learns_of_any_watched_turn_and_the_last_error(steps, watching, last_error_at):
+    life = play(*steps)
+    assert (life.is_watching(), life.last_error_at()) == (watching, last_error_at)
+
+
+APPROVALS = SimpleNamespace(is_session_yolo_enabled=lambda session: session == "s")
+
+
+@pytest.mark.parametrize(
+    ("variable", "module", "step", "yolo"),
+    [
+        ("True", None, prompt(platform="telegram"), True),
+        ("0", None, prompt(), None),
+        ("", APPROVALS, prompt(), True),
+        ("", APPROVALS, prompt("t"), False),
+        ("", APPROVALS, prompt(platform="telegram"), None),
+    ],
+)
+def test_whether_approvals_are_off(monkeypatch, variable, module, step, yolo):
+    monkeypatch.setenv("HERMES_YOLO_MODE", variable)
+    monkeypatch.setitem(sys.modules, "tools.approval", module)
+    assert play(step).snapshot()[0]["yolo"] is yolo
+
+
+FAILED = [prompt(), end(completed=False)]
+FINISHED = [prompt("t"), end("t")]
+# Two turns, before a third comes in `u`. Then the sessions that stay, and when news was last dropped.
+CROWDS = {
+    "finished before working": ([prompt(), *FINISHED], "su", None),
+    "interrupted before finished": ([*FINISHED, prompt(), end(interrupted=True)], "tu", None),
+    "finished before a missed wait": (
+        [prompt(), approval(), response(choice="timeout"), end(), *FINISHED],
+        "su",
+        None,
+    ),
+    "an old failure before working": ([*FAILED, DAY, prompt("t")], "tu", None),
+    "working before failed": ([*FAILED, prompt("t")], "su", NOW),
+}
+
+
+@table(("steps", "kept", "dropped_at"), CROWDS)
+def test_beyond_the_limit_the_least_pressing_turn_is_dropped(monkeypatch, steps, kept, dropped_at):
+    monkeypatch.setattr(lifecycle, "MAX_TURNS", 2)
+    life = play(*steps, prompt("u"))
+    assert ([entry["session"] for entry in life.snapshot()], life.dropped_at()) == (list(kept), dropped_at)
+
+
+def test_beyond_the_limit_the_oldest_subagent_is_forgotten(monkeypatch):
+    monkeypatch.setattr(lifecycle, "MAX_SUBAGENTS", 1)
+    start_old, prompt_old = subagent("old")
+    life = play(prompt(), start_old, *subagent("new"), prompt_old)
+    assert [entry["lease"] for entry in life.snapshot()] == ["s:1", "new:1"]
