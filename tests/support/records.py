@@ -14,7 +14,7 @@ from hermes_harness.rules.alerts.items import Item
 from hermes_harness.rules.alerts.sources import Unjudged
 from hermes_harness.rules.gateways import Gateway
 from hermes_harness.rules.sessions import Evidence, Session
-from hermes_harness.rules.status_object import Harness, Host, Omitted, Profile
+from hermes_harness.rules.status_object import SCHEMA_VERSION, Harness, Host, Omitted, Profile
 from hermes_harness.rules.turns import LastTurn
 from hermes_harness.rules.usage import Month, Usage
 
@@ -104,7 +104,7 @@ home = maker(
     context_lengths={},
 )
 verdict = maker(Gateway, running=True, platforms=[])
-profile = maker(Profile, name="default", gateway=verdict())
+profile = maker(Profile, name="default", gateway=verdict(), paused=False, companion="absent")
 last_turn = maker(
     LastTurn, state="finished", since="2027-01-15T08:00:00+00:00", id="t", seconds=45, in_terminal=True
 )
@@ -125,6 +125,13 @@ host = maker(
 )
 harness = maker(
     Harness,
+    schema_version=SCHEMA_VERSION,
+    state="ready",
+    nodes_source="none",
+    model_source="none",
+    session_source="none",
+    profile="default",
+    paused=False,
     generated_at="2027-01-15T08:00:00+00:00",
     observed_at=NOW,
     root="root",
