@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_harness.companion import lifecycle
+from hermes_harness.companion import lifecycle, turn
 from tests.support.hooks import (
     EXIT,
     SETTLE,
@@ -55,8 +55,8 @@ STATES = {
     "the memory review": ([prompt(), end(), in_thread("bg-review", prompt())], ["s finished"]),
     "a subagent, and its own": ([prompt(), *subagent(), *subagent("next", "child")], ["s working"] * 3),
     "a subagent that has failed": ([prompt(), *subagent(), end("child", completed=False)], ["s working"]),
-    "a subagent outlasts two prompts": (
-        [prompt(), *subagent(), prompt(turn_id="s:2"), prompt(turn_id="s:3"), end(turn_id="s:3")],
+    "a subagent outlasts its turn": (
+        [prompt(), *subagent(), prompt(turn_id="s:2"), end(turn_id=None)],
         ["s working", "s finished"],
     ),
     "a cron job's subagent": ([prompt(platform="cron"), *subagent()], []),
@@ -124,6 +124,12 @@ ENTRIES = {
 def test_what_is_recorded_of_a_turn(steps, expected):
     entry = play(prompt(), *steps).snapshot()[-1]
     assert {name: entry.get(name) for name in expected} == expected
+
+
+def test_a_turn_is_left_to_its_lease_if_python_shows_a_running_call_as_returned(monkeypatch):
+    monkeypatch.setattr(turn, "gc", SimpleNamespace(is_tracked=lambda frame: True))
+    (entry,) = play([prompt(), SETTLE]).snapshot()
+    assert (entry["state"], entry["lease"]) == ("working", "s:1")
 
 
 def test_a_turn_keeps_the_time_at_which_it_was_first_closed():
