@@ -10,8 +10,8 @@ from collections.abc import Callable
 from .. import cache, safe_io
 from ..base import shapes
 from ..base.environment import Environment
-from ..base.errors import ActError, UsageError
-from ..base.survey import Survey
+from ..base.errors import ActError, SourceError, UsageError
+from ..base.formats import LaterVersionError
 from ..rules.hosts import merge, sanitize
 from ..rules.hosts.clock_offset import ClockOffset
 from ..store import hosts
@@ -28,8 +28,8 @@ class Receiver:
         self._variables = env.variables
         self._name = name
         self._complain = complain
-        reading = Survey(env).read(hosts.SOURCE, hosts.read, hosts.path(env, name), name)
-        self._stored = reading.value or hosts.Delivery()
+        self._stored, _ = _read_replaceable(env, name)
+        self._fingerprint = ""  # of the file, as this receiver last wrote it
         self._clock_offset = ClockOffset(self._stored.report.skew if self._stored.report else 0)
         self._lines: deque[bytes] = deque(maxlen=LINES_KEPT)
         self._fault: str | None = None  # why the last line was refused
@@ -84,11 +84,22 @@ class Receiver:
             return
         with safe_io.locked(f"{env.state}/hosts.lock"):
             was_there = self._name in _check_room(env, self._name)
-            safe_io.write_json(hosts.path(env, self._name), shapes.dump(self._stored))
+            self._write(env)
         was_shown = was_there and merge.is_fresh(before.received_at, env.now)
         # Wake the views only for a change, not for a repeat of the same report.
         if not was_shown or self._stored._replace(received_at=before.received_at) != before:
             cache.ring(env)
+
+    def _write(self, env: Environment) -> None:
+        """Replace the host's file. One that this receiver did not write is checked first."""
+        path = hosts.path(env, self._name)
+        damage = ""
+        if safe_io.fingerprint(path) != self._fingerprint:
+            _, damage = _read_replaceable(env, self._name)
+        safe_io.write_json(path, shapes.dump(self._stored))
+        self._fingerprint = safe_io.fingerprint(path)
+        if damage:
+            self._complain(f"{damage}, and has been replaced")
 
     def _latest_valid_report(self, env: Environment) -> merge.Report | None:
         lines = list(self._lines)
@@ -114,6 +125,17 @@ def forget(env: Environment, name: str) -> None:
         raise ActError(f"no host is named {name!r}; `hermes-status --doctor` lists them")
     os.unlink(hosts.path(env, name))
     cache.ring(env)
+
+
+def _read_replaceable(env: Environment, name: str) -> tuple[hosts.Delivery, str]:
+    """Return what is stored of a host, and any damage to its file. Raise ActError for a later release's."""
+    try:
+        return hosts.load(hosts.path(env, name)) or hosts.Delivery(), ""
+    except LaterVersionError as error:
+        remedy = f"update Hermes Harness, or run `hermes-harness forget {name}`"
+        raise ActError(f"{error}, and is left as it is; {remedy}") from None
+    except SourceError as error:
+        return hosts.Delivery(), str(error)
 
 
 def _check_name(name: str) -> None:

@@ -16,9 +16,12 @@ def load(record: type[T], version: int, fields: dict[str, object] | None, path: 
     """Return the record that a file holds, or raise SourceError. `fields` is None where there is no file."""
     if fields is None:
         return None
-    if fields.get("version") != version:
+    found = fields.get("version")
+    if isinstance(found, int) and found > version:
         hint = "Update Hermes Harness, or delete the file."
         raise LaterVersionError(f"{path} has a format version that this release does not know", hint=hint)
+    if found != version:
+        raise SourceError(f"{path} has no valid format version")
     try:
         return shapes.load(record, fields)
     except shapes.ShapeError:

@@ -61,13 +61,20 @@ def gather(survey: Survey) -> Received:
     )
 
 
-def read(env: Environment, path: str, name: str) -> Delivery | None:
+def load(path: str) -> Delivery | None:
+    """Return what the file holds. Raises SourceError if it is damaged or of a later version."""
     fields = safe_io.read_json(path, LIMIT, dict, follow=False, finite=True)
     delivery = formats.load(Delivery, FORMAT_VERSION, fields, path)
     if delivery and delivery.report and delivery.report.unjudged is None:
         from ..compat import missing_sources
 
         delivery = delivery._replace(report=missing_sources.in_report(delivery.report))
+    return delivery
+
+
+def read(env: Environment, path: str, name: str) -> Delivery | None:
+    """Return what the file holds, as `load` does. A line that was refused is a problem too."""
+    delivery = load(path)
     if delivery and delivery.is_faulty(env.now):
         hint = "Check that the far end runs `hermes-status --watch --repeat`, and prints nothing else."
         raise SourceError(f"{name} sent {delivery.fault}", hint=hint, salvaged=delivery)

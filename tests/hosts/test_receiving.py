@@ -12,6 +12,7 @@ from tests.support.machine import ago, kinds
 
 STORED = ".local/state/hermes-harness/hosts/box.json"
 BELL = ".cache/hermes-harness/bell"
+LATER = '{"version": 2}'
 
 
 def changed(line, **fields):
@@ -159,13 +160,35 @@ def test_a_seventeenth_host_is_refused_until_one_is_forgotten(here, far):
     assert here.run("hermes-harness", "forget", "box").returncode == 1
 
 
-@pytest.mark.parametrize("content", ["{", '{"version": 2}', '{"version": 1, "report": 5}'])
-def test_a_bad_stored_file_costs_only_its_host_until_the_next_line(here, waiting, content):
+@pytest.mark.parametrize("content", ["", "{", "{}", '{"version": 1, "report": 5}'])
+def test_a_damaged_stored_file_costs_only_its_host_until_the_next_line_which_says_so(here, waiting, content):
     here.receive(waiting.output(), "nas")
     here.write(STORED, content)
     assert ("box.json" in here.problem("hosts"), here.harness()["state"]) == (True, "waiting")
-    here.receive(waiting.output())
+    done = here.run("hermes-harness", "receive", "box", stdin=waiting.output())
+    (said,) = done.stderr.splitlines()
+    assert (done.returncode, "box.json" in said, "has been replaced" in said) == (0, True, True)
     assert (len(here.harness()["hosts"]), here.harness()["problems"]) == (2, [])
+
+
+def test_a_later_releases_file_is_kept_until_its_host_is_forgotten(here, far):
+    path = here.write(STORED, LATER)
+    done = here.run("hermes-harness", "receive", "box", stdin=far.output())
+    (said,) = done.stderr.splitlines()
+    assert (done.returncode, "format version" in said, "forget box" in said) == (1, True, True)
+    assert (path.read_text(), "format version" in here.problem("hosts")) == (LATER, True)
+    here.act("forget", "box")
+    here.receive(far.output())
+
+
+def test_a_later_releases_file_is_kept_by_a_receiver_that_already_runs(here, far):
+    command = here.command("hermes-harness", "receive", "box")
+    receiver = here.spawn(*command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+    receiver.stdin.write(far.output().encode())
+    eventually((here.home / BELL).exists)
+    path = here.write(STORED, LATER)
+    _, said = receiver.communicate(far.output().encode())
+    assert (receiver.returncode, b"format version" in said, path.read_text()) == (1, True, LATER)
 
 
 def test_the_stored_file_is_private_and_format_1_stays_readable(here, waiting):
