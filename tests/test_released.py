@@ -1,18 +1,26 @@
-"""What users stored with release 1.0 still opens, and means what it meant."""
+"""What users stored with releases 1.0 and 1.1 still opens, and means what it meant."""
 
 import json
 import time
+from datetime import datetime
 
 import pytest
 
+from hermes_harness.base import shapes
+from hermes_harness.base.environment import Environment
+from hermes_harness.rules.status_object import Harness
+from hermes_harness.store import hidden as hidden_file
+from hermes_harness.store import notices as notices_file
 from tests.support import RELEASED, trouble
 from tests.support.machine import kinds
+from tests.support.plugin import Plugin
 
-WIDGET = ".local/state/hermes-harness/widget.json"
+STATE = ".local/state/hermes-harness"
+WIDGET = f"{STATE}/widget.json"
 
 
-def sample(name):
-    return json.loads((RELEASED / "1.0" / name).read_text())
+def sample(name, version="1.0"):
+    return json.loads((RELEASED / version / name).read_text())
 
 
 @pytest.fixture
@@ -47,8 +55,10 @@ def test_what_the_old_widget_hides_after_the_update_counts_too(troubled):
     assert hidden(troubled) == [False] + [True] * 5
 
 
-def test_its_status_can_be_notified(machine):
-    assert len(machine.notify(json.dumps(sample("status.json")))) == 4
+@pytest.mark.parametrize(("version", "count"), [("1.0", 4), ("1.1", 2)])
+def test_its_status_can_be_notified_once(machine, version, count):
+    line = json.dumps(sample("status.json", version))
+    assert (len(machine.notify(line)), machine.notify(line)) == (count, [])
 
 
 def test_its_companions_file_is_read(machine):
@@ -64,3 +74,66 @@ def test_another_cause_is_news_although_release_1_0_gave_it_the_same_id(troubled
     assert hidden(troubled) == [True] * 6
     troubled.jobs({"last_status": "error", "last_error": "RuntimeError: Error code: 401 - no"})
     assert [item["detail"][-3:] for item in troubled.harness()["attention"] if not item["hidden"]] == ["401"]
+
+
+def cut_to(found, released):
+    """The data without the keys that the release did not have."""
+    if isinstance(released, dict):
+        return {key: cut_to(found[key], value) for key, value in released.items()}
+    if isinstance(released, list):
+        return [cut_to(*pair) for pair in zip(found, released, strict=True)]
+    return found
+
+
+@pytest.mark.parametrize(("name", "store"), [("hidden.json", hidden_file), ("notices.json", notices_file)])
+def test_a_file_of_1_1_opens_whole(name, store):
+    file = store.read(Environment({}), str(RELEASED / "1.1" / name))
+    assert shapes.dump(file) == sample(name, "1.1") | {"provenance": {}}
+
+
+def test_a_status_of_1_1_opens_whole():
+    harness = sample("status.json", "1.1")["harness"]
+    assert cut_to(shapes.dump(shapes.load(Harness, harness)), harness) == harness
+
+
+@pytest.mark.parametrize(("name", "is_hidden"), [("hidden.json", True), ("notices.json", False)])
+def test_what_1_1_hid_or_notified_is_not_sent(machine, name, is_hidden):
+    trouble.furnish(machine, machine.process("hermes gateway run").pid)
+    machine.write(f"{STATE}/{name}", (RELEASED / "1.1" / name).read_bytes())
+    for _ in range(2):
+        assert (hidden(machine), machine.notify()) == ([is_hidden] * 6, [])
+
+
+def test_the_file_of_1_1s_companion_gives_the_sessions_that_it_gave_then(machine, database):
+    then, pid = sample("status.json", "1.1")["harness"], machine.process().pid
+    store = database()
+    for row in then["sessions"]:
+        store.session(row["id"])
+    live = {"pid": pid, "startTime": machine.start_ticks(pid)}
+    machine.write(f".hermes/hermes-harness/p{pid}-0.json", sample("companion.json", "1.1") | live)
+    machine.write(f".hermes/hermes-harness/p{pid}-0.lock", "")
+    machine.clocks["now"] = datetime.fromisoformat(then["generatedAt"]).timestamp()
+
+    def told(harness):
+        return {
+            row["id"]: (
+                [row["turn"][field] for field in ("state", "seconds", "cause", "reason", "tool")],
+                (row["activity"], row["context"], row["missed"] and row["missed"]["reason"]),
+            )
+            for row in harness["sessions"]
+        }
+
+    now = machine.harness()
+    assert (told(now), kinds(now), now["problems"]) == (told(then), ["approval", "turn"], [])
+
+
+def test_the_note_that_1_1_left_in_a_linked_profile_leads_to_the_root(machine):
+    home = machine.write("linked/config.yaml", "model: demo").parent
+    (machine.root / "profiles").mkdir()
+    (machine.root / "profiles/linked").symlink_to(home)
+    machine.run("hermes-companion", "install")
+    note = sample("profile.json", "1.1") | {"folder": str(machine.root / "hermes-harness")}
+    machine.write(home / "plugins/hermes-harness/profile.json", note)
+    Plugin(home).approval()
+    harness = machine.until(kinds)
+    assert (harness["attention"][0]["profile"], harness["profiles"][1]["companionOutdated"]) == ("linked", False)

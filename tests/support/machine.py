@@ -234,15 +234,16 @@ class Machine:
         self.write(f".hermes/hermes-harness/p{pid}-0.lock", "")
         return self.write(f".hermes/hermes-harness/p{pid}-0.json", header | {"turns": turns})
 
-    def command(self, script, *args):
-        return [sys.executable, "-I", str(REPO / "scripts" / script), *map(str, args)]
+    def command(self, script, *args, code=REPO):
+        return [sys.executable, "-I", str(code / "scripts" / script), *map(str, args)]
 
-    def run(self, script, *args, prefix=(), stdin=""):
-        """One of the commands, in a process of its own."""
+    def run(self, script, *args, prefix=(), stdin="", code=REPO):
+        """One of the commands, in a process of its own. `code` may be the folder of a `release`."""
         argv = [shutil.which(prefix[0]), *prefix[1:]] if prefix else []
-        argv += self.command(script, *args)
+        argv += self.command(script, *args, code=code)
         done = subprocess.run(argv, env=self.env, input=stdin, capture_output=True, text=True, timeout=60)
-        checked(done.stdout)
+        if code == REPO:
+            checked(done.stdout)
         return done
 
     def output(self, *args):

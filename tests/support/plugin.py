@@ -1,8 +1,11 @@
 """Stands where Hermes does, to fire hooks in orders that the real one cannot be made to."""
 
 import importlib.util
+import itertools
 import sys
 from types import SimpleNamespace
+
+_NUMBERS = itertools.count()  # a name that is used again would bring back another companion's modules
 
 
 class Plugin:
@@ -12,7 +15,7 @@ class Plugin:
         if installed_for:
             assert installed_for.run("hermes-companion", "install").returncode == 0
         folder = home / "plugins/hermes-harness"
-        name = f"hermes_plugins_{id(self)}"
+        name = f"hermes_plugins_{next(_NUMBERS)}"
         spec = importlib.util.spec_from_file_location(
             name, folder / "__init__.py", submodule_search_locations=[str(folder)]
         )

@@ -1,0 +1,141 @@
+"""An update in the middle of things: an earlier release's own code runs first, and then today's."""
+
+import json
+import time
+
+import pytest
+
+from tests.support import RELEASES, release
+from tests.support.database import board
+from tests.support.machine import kinds
+from tests.support.plugin import Plugin
+
+APPROVAL = "Hermes: Approval needed"
+COLOURED = "\x1b[31mDisk\x1b[0m full"
+
+
+@pytest.fixture(scope="module")
+def releases(tmp_path_factory):
+    return {version: release(version, tmp_path_factory.mktemp("release") / version) for version in RELEASES}
+
+
+@pytest.fixture
+def old(machine, releases):
+    """Runs a command of release 1.1, and gives what it printed."""
+
+    def run(script, *args, stdin=""):
+        done = machine.run(script, *args, stdin=stdin, code=releases["1.1"])
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def sessions(machine, database):
+    """Two sessions that have been compressed. The companion knows each by the id that it had before."""
+    machine.program("omarchy-notification-dismiss", 'echo "$1" >>"$HOME/dismissed"')
+    store = database()
+    for name in ("s", "t"):
+        store.session(name, 900, end_reason="compression")
+        store.session(f"{name}2", parent_session_id=name, title=None)
+
+
+def turn(session, state, **more):
+    return {"session": session, "platform": "cli", "state": state, "since": time.time() - 5} | more
+
+
+def furnish(machine):
+    """One item of each kind whose id is no longer made as 1.1 made it, and a task, whose id still is."""
+    waited = {"approval": {"since": time.time() - 70, "until": time.time() - 10, "timedOut": True}}
+    machine.record_turns([turn("s", "approval"), turn("t", "failed", startedAt=time.time() - 80, waited=waited)])
+    machine.gateway(platforms={"discord": {"state": "fatal", "error_message": COLOURED}})
+    machine.jobs({"last_status": "error", "last_error": COLOURED})
+    failed = {"gateway_state": "startup_failed", "exit_reason": COLOURED}
+    machine.write(machine.profile("work") / "gateway_state.json", failed)
+    board(machine.root / "kanban.db", ("t1", "Ship it", None, "blocked"))
+    return ["approval", "turn", "turn", "gateway", "platform", "cron", "kanban"]
+
+
+def hidden(machine):
+    return [item["hidden"] for item in machine.harness()["attention"]]
+
+
+def test_what_1_1_hid_stays_hidden_until_its_cause_is_over(machine, old):
+    expected = furnish(machine)
+    for item in json.loads(old("hermes-status"))["harness"]["attention"]:
+        old("hermes-harness", "hide", item["id"])
+    assert kinds(machine.harness()) == expected
+    for _ in range(2):
+        assert (hidden(machine), machine.notify()) == ([True] * 7, [])
+    machine.jobs({})
+    machine.notify()
+    machine.jobs({"last_status": "error", "last_error": COLOURED})
+    assert machine.notify() == ["Hermes: Scheduled job failed|Task 0: Disk full"]
+
+
+def test_what_1_1_notified_is_not_sent_again(machine, old):
+    expected = furnish(machine)
+    old("hermes-harness", "notify", stdin=old("hermes-status"))
+    assert (kinds(machine.harness()), len(machine.lines("toasts"))) == (expected, 5)
+    machine.clocks.update(now=time.time() + 60, awake=time.monotonic() + 60)  # so that none waits its turn
+    assert (machine.notify_here(), machine.notify_here(), machine.lines("dismissed")) == ([], [], [])
+
+
+@pytest.mark.parametrize("polls", [0, 1], ids=["during the update", "after it"])
+@pytest.mark.parametrize("jobs", ['{"jobs": []}', "{"], ids=["all is sound", "beside a problem"])
+def test_the_toast_of_1_1_comes_down_when_its_approval_is_answered(machine, old, polls, jobs):
+    machine.write(".hermes/cron/jobs.json", jobs)
+    machine.record_turns([turn("s", "approval")])
+    old("hermes-harness", "notify", stdin=old("hermes-status"))
+    for _ in range(polls):
+        assert (machine.notify(), machine.lines("dismissed")) == ([], [])
+    machine.record_turns([turn("s", "working")])
+    assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
+
+
+def test_a_second_approval_that_1_1_did_not_show_is_sent(machine, old):
+    first, second = turn("s", "approval", reason="first"), turn("s", "approval", reason="second")
+    second["since"] = first["since"] + 0.002
+    machine.record_turns([first, second])
+    old("hermes-harness", "notify", stdin=old("hermes-status"))
+    assert ["second" in toast for toast in machine.notify()] == [True]
+    machine.record_turns([second])
+    assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
+
+
+def test_the_statuses_of_1_1_raise_and_end_a_toast_in_todays_notify(machine, old):
+    machine.record_turns([turn("s", "approval")])
+    assert [len(machine.notify(old("hermes-status"))) for _ in range(2)] == [1, 0]
+    machine.record_turns([]).write_text("")
+    assert (machine.notify(old("hermes-status")), machine.lines("dismissed")) == ([], [])
+    machine.record_turns([turn("s", "working")])
+    assert (machine.notify(old("hermes-status")), machine.lines("dismissed")) == ([], [APPROVAL])
+
+
+@pytest.mark.parametrize("polls", [0, 1], ids=["during the update", "after it"])
+def test_todays_statuses_take_over_from_those_of_1_1_in_one_notify(machine, old, polls):
+    """As when the `--watch` at the far end of a pipe is updated later than its reader."""
+    machine.record_turns([turn("s", "approval")])
+    assert len(machine.notify(old("hermes-status"))) == 1
+    for _ in range(polls):
+        assert (machine.notify(), machine.lines("dismissed")) == ([], [])
+    machine.record_turns([turn("s", "working")])
+    assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_a_released_companion_still_works_and_is_called_outdated(machine, releases, version):
+    machine.write(".hermes/config.yaml", "plugins: {enabled: [hermes-harness]}")
+    assert machine.run("hermes-companion", "install", code=releases[version]).returncode == 0
+    plugin = Plugin(machine.root)
+    plugin.turn("pre_llm_call")
+    plugin.approval()
+    harness = machine.until(kinds)
+    assert (kinds(harness), harness["problems"]) == (["approval"], [])
+    assert (harness["setup"]["title"], len(machine.notify())) == ("Update the companion", 1)
+    plugin.approval("post_approval_response")
+    machine.until(lambda harness: harness["state"] == "working")
+    assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
+    plugin.turn("on_session_end", completed=False)
+    assert kinds(machine.until(kinds)) == ["turn"]
