@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import eventually, is_running
+from tests.support import RELEASED, eventually, is_running
 from tests.support.database import board
 from tests.support.machine import RECORD, VERSION, validated
 
@@ -39,6 +39,7 @@ FILES = {
     ".hermes/hermes-harness/one.json": "companion",
     ".local/state/hermes-harness/hidden.json": "hidden",
     ".local/state/hermes-harness/widget.json": "hidden",
+    ".local/state/hermes-harness/notices.json": "notices",
 }
 FOLDERS = {
     ".hermes/profiles": "profiles",
@@ -154,6 +155,7 @@ def furnished(machine, database):
     ids = [item["id"] for item in machine.harness()["attention"] if item["kind"] in ("cron", "kanban")]
     machine.write(".local/state/hermes-harness/widget.json", {"version": 1, "hidden": ids[:1]})
     machine.act("hide", ids[1])
+    machine.write(".local/state/hermes-harness/notices.json", (RELEASED / "1.1/notices.json").read_bytes())
     return machine
 
 
@@ -182,6 +184,21 @@ def test_a_damaged_file_costs_only_its_source(furnished, name, fault):
     damage(path, sound)
     said = survives(furnished, FILES[name])
     assert (cause in said, bool(said)) == (True, bool(cause)), said
+
+
+@pytest.mark.parametrize("fault", sorted(FAULTS.keys() - {"absent", "unreadable"}))
+def test_a_damaged_time_of_waking_is_named_and_left_as_it_is(machine, fault):
+    """The file is read only after a suspend, which only a run in this process can be told of."""
+    machine.clocks["asleep"] = 3600
+    machine.notify_here()
+    path = machine.home / ".local/state/hermes-harness/waking.json"
+    sound = path.read_bytes()
+    path.unlink()
+    damage, cause = FAULTS[fault]
+    damage(path, sound)
+    machine.jobs({"last_status": "error"})
+    assert len(machine.notify_here()) == 1
+    assert ("larger than" if fault == "deeply nested" else cause) in machine.problem("waking")
 
 
 @pytest.mark.parametrize("fault", ["wrong type", "fifo", "symlink loop", "unreadable"])

@@ -41,9 +41,17 @@ OPENERS = {
 }
 
 
-def imports(module):
+def outside_functions(node):
+    """As `ast.walk`, but only what runs when the module is imported."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.FunctionDef):
+            yield from outside_functions(child)
+
+
+def imports(module, walk=ast.walk):
     """Everything that a module imports, as dotted paths. Those of the package start with a dot."""
-    for node in ast.walk(TREES[module]):
+    for node in walk(TREES[module]):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -51,8 +59,8 @@ def imports(module):
             yield from (".".join([*start, *filter(None, [node.module]), alias.name]) for alias in node.names)
 
 
-def layers_used(module):
-    return {name.split(".")[1] for name in imports(module) if name.startswith((".", "hermes_harness."))}
+def layers_used(module, walk=ast.walk):
+    return {name.split(".")[1] for name in imports(module, walk) if name.startswith((".", "hermes_harness."))}
 
 
 def calls(module):
@@ -72,6 +80,14 @@ def test_no_layer_imports_from_one_above_it():
     }
     assert (("status",), "rules") in uses
     assert [(module, layer) for module, layer in uses if LEVEL[layer] >= LEVEL[module[0]]] == []
+
+
+def test_compat_is_imported_only_inside_functions_and_never_by_rules():
+    users = [module for module in TREES if module[0] != "compat" and "compat" in layers_used(module)]
+    assert "rules" in layers_used(("status",), outside_functions)
+    assert ("status",) in users
+    assert [module for module in users if "compat" in layers_used(module, outside_functions)] == []
+    assert [module for module in users if module[0] == "rules"] == []
 
 
 def test_the_companion_stands_alone():

@@ -41,8 +41,8 @@ class Notifier:
         self._mode = mode
         self._program = program
         self._unstored: Memory | None = None  # for as long as no file can be written
+        self._why_unstored = ""
         self._may_replace = True
-        self._warning = ""
 
     def notify(self, env: Environment, harness: Harness, *, is_newest: bool = True) -> Outcome:
         """Act on a status. One that is not the newest at hand can end alerts, but raises none."""
@@ -55,13 +55,12 @@ class Notifier:
                 pass  # no folder can be written, and a toast must go out all the same
             waking.note(env)
             decided = self._decide_and_store(env, harness, is_newest=is_newest)
-            return self._send_all(env, harness, decided)._replace(warning=self._warning)
+            return self._send_all(env, harness, decided)._replace(warning=self._warning(env))
 
     def _decide_and_store(self, env: Environment, harness: Harness, *, is_newest: bool) -> Decision:
         survey = Survey(env)
         stored = notices.gather(survey)
         self._may_replace = stored.may_replace
-        self._warning = f"{stored.problem.message}. {stored.problem.hint}" if stored.problem else ""
         before = (self._unstored or stored.memory)._replace(hidden=hidden.gather(survey).alerts())
 
         in_view = remembered(lambda pid: Location(env, pid).is_in_view())
@@ -74,7 +73,7 @@ class Notifier:
         if after.hidden != before.hidden:
             _update_hidden(env, before.hidden, after.hidden)
         is_in_spare = stored.problem is not None and stored.may_replace
-        if after._replace(hidden={}) != stored.memory or is_in_spare:
+        if after._replace(hidden={}) != stored.memory or is_in_spare or self._unstored:
             self._store(env, after)
         if after.unseen != before.unseen:
             cache.ring(env)
@@ -115,7 +114,14 @@ class Notifier:
             self._unstored = None
         except OSError as error:
             self._unstored = memory
-            self._warning = f"what was sent cannot be stored ({error.strerror}), so a toast may be repeated"
+            self._why_unstored = str(error.strerror)
+
+    def _warning(self, env: Environment) -> str:
+        """Return what is wrong with the stored alerts, now that they have been written."""
+        if self._unstored:
+            return f"what was sent cannot be stored ({self._why_unstored}), so a toast may be repeated"
+        problem = notices.gather(Survey(env)).problem
+        return f"{problem.message}. {problem.hint}" if problem else ""
 
     def _go_command(self, env: Environment, target: tuple[str, ...]) -> list[str]:
         isolated = ["-I"] if sys.flags.isolated else []
