@@ -19,9 +19,10 @@ MAX_MESSAGE = 500
 
 
 class Source(Generic[T]):
-    """`describe` gives the doctor's words for what was found: counts and states, never the user's words.
+    """A kind of file, database or command that probes read, with its name and remedy for a problem.
 
-    `seconds` is how long a probe that was started is waited for, where nothing else bounds it.
+    `describe` gives the doctor's words for what was found: counts and states, never the user's words.
+    `seconds` limits the wait for a probe on a thread, if the probe has no time limit of its own.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class Source(Generic[T]):
         self.describe = describe
 
 
-# The places whose probe has not come back. --watch must not leave another thread there at each look.
+# The places whose probe still hangs. They get no new thread, or --watch would add one at each poll.
 _stalled: set[tuple[Source[Any], str]] = set()
 _settling = threading.Lock()
 
@@ -85,6 +86,7 @@ class Reading(Generic[T]):
         self._done.wait(seconds)
 
     def take(self, look: Callable[[], T | None]) -> None:
+        """Run the probe, and keep its value or its failure, unless the reading has timed out meanwhile."""
         value = None
         failure = None
         try:
@@ -104,6 +106,7 @@ class Reading(Generic[T]):
                 self._done.set()
 
     def give_up(self) -> None:
+        """End an unfinished reading with a problem that says that it timed out."""
         with _settling:
             if not self._done.is_set():
                 _stalled.add((self.source, self.place))
@@ -122,7 +125,7 @@ class Reading(Generic[T]):
 
 
 class Survey:
-    """A place is a path or a command."""
+    """Runs the probes of one poll, and collects their readings. A `place` is a path or a command."""
 
     def __init__(self, env: Environment, profile: str | None = None) -> None:
         self.env = env
@@ -130,7 +133,7 @@ class Survey:
         self._profile = profile
 
     def of(self, profile: str) -> "Survey":
-        """The same survey, for sources that belong to one profile."""
+        """Return a survey that adds to the same readings, and marks them as that profile's."""
         part = Survey(self.env, profile)
         part.readings = self.readings
         return part
@@ -138,7 +141,7 @@ class Survey:
     def read(
         self, source: Source[T], probe: Probe[P, T], place: str, *args: P.args, **kwargs: P.kwargs
     ) -> Reading[T]:
-        """Reads a small file, now."""
+        """Run a probe on this thread, and return its reading. Use it for a small file."""
         reading = self.adopt(Reading(self.env, source, place, self._profile))
         reading.take(partial(probe, self.env, place, *args, **kwargs))
         return reading
@@ -146,7 +149,10 @@ class Survey:
     def start(
         self, source: Source[T], probe: Probe[P, T], place: str, *args: P.args, **kwargs: P.kwargs
     ) -> Reading[T]:
-        """Starts on a command or a database. Asking the reading for its value waits for it."""
+        """Start a probe on a new thread, and return its reading. Use it for a command or a database.
+
+        The reading's `value` and `problem` wait for the probe.
+        """
         reading = self.adopt(Reading(self.env, source, place, self._profile))
         look = partial(probe, self.env, place, *args, **kwargs)
         if (source, place) in _stalled:
@@ -159,7 +165,7 @@ class Survey:
         return reading
 
     def skip(self, source: Source[T], why: str) -> Reading[T]:
-        """For a command that is not run. The doctor says why."""
+        """Return an empty reading for a command that is not run. The doctor shows `why`."""
         reading = self.adopt(Reading(self.env, source, "PATH", self._profile, why))
         reading.take(lambda: None)
         return reading
@@ -169,7 +175,10 @@ class Survey:
         return reading
 
     def finished(self) -> list[Reading[Any]]:
-        """In an order that does not depend on the threads. What a stalled one was reading is left out."""
+        """Return the readings, sorted by profile so that the threads do not decide their order.
+
+        The unfinished readings of a profile that has timed out are left out.
+        """
         stalled = {
             reading.profile for reading in list(self.readings) if reading.source.seconds and reading.problem
         }

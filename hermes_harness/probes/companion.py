@@ -1,4 +1,4 @@
-"""Reads what the companion records inside each Hermes process. Gives the sessions' latest turns and waits.
+"""Reads the companion's state files, one for each Hermes process: the latest turns and the open waits.
 
 An installed companion outlives updates of this package, so every format version ever written stays readable.
 """
@@ -20,7 +20,7 @@ from . import process
 FORMAT_VERSION = 2
 LIMIT = 2 * safe_io.MIB
 MAX_FILES = 1000
-NEWS_SECONDS = 600  # for the state of a process that has exited, and for a limit that one has met
+NEWS_SECONDS = 600  # how long an exited process's file is still read, and a dropped turn reported
 BELL = "bell"
 STAMP = "installed"
 
@@ -42,6 +42,8 @@ class Context(NamedTuple):
 
 
 class Turn(NamedTuple):
+    """One entry of a state file: a turn, or a wait if its state is in WAITING."""
+
     session_id: str
     profile: str
     state: TurnState
@@ -58,7 +60,7 @@ class Turn(NamedTuple):
     context: Context | None = None
     yolo: bool | None = None
     waited: tuple[Waited, ...] = ()
-    # Where the companion cannot see a turn end without a hook, it leaves what that takes to judge.
+    # `lease`, `erred_at` and `fails_until` let rules/turns.py tell whether and how a turn ended with no hook.
     lease: str | None = None
     delegated: bool = False
     erred_at: float | None = None
@@ -72,7 +74,7 @@ class Turn(NamedTuple):
 class Recorded(NamedTuple):
     turns: list[Turn]
     folder_is_read: bool
-    unread_files: list[str]  # the names of those that a live process may be writing
+    unread_files: list[str]  # the names of the unread files whose process may be alive
 
 
 class Bell(NamedTuple):
@@ -80,7 +82,7 @@ class Bell(NamedTuple):
     installed_at: Annotated[float, PUBLIC]
 
 
-_DROPPED_HINT = "The least pressing are left out."  # the rest of such a file is sound
+_DROPPED_HINT = "The least pressing are left out."  # a file with this problem still counts as read
 _REMEDY = "Delete the file, or run `hermes-companion install` again and restart Hermes."
 FILES = Source[list[str]]("companion", remedy=_REMEDY, describe=how_many)
 TURNS = Source[list[Turn]]("companion", remedy=_REMEDY, describe=how_many)
@@ -114,13 +116,16 @@ def state_folder(hermes_root: str) -> str:
 
 
 def read_names(env: Environment, folder: str) -> list[str] | None:
-    """Return the paths of the files that may hold news, the most pressing last."""
+    """Return the paths of the state files, less those of processes that exited a while ago.
+
+    Those of exited processes come first, and each group has its oldest first.
+    """
     names = set(safe_io.list_folder(folder))
     files = []
     for name in names:
         if name.endswith(".json"):
             written_at = safe_io.modified_at(f"{folder}/{name}") or env.now
-            # A process that exits in good order takes its lock file away.
+            # A process that exits normally deletes its lock file.
             exited = name.startswith("p") and _lock_of(name) not in names
             if not exited or env.now - written_at < NEWS_SECONDS:
                 files.append((not exited, written_at, f"{folder}/{name}"))
@@ -152,7 +157,7 @@ def read_turns(env: Environment, path: str) -> list[Turn] | None:
     profile = values.text(fields.get("profile"))
     pid = found.pid if found else None
     turns = [_turn(values.mapping(entry), os.path.basename(path), profile, writer, pid) for entry in entries]
-    # Of a process that was killed, nothing that it last said still holds.
+    # Drop the open turns and waits of a dead process: it was killed before it could close them.
     current = [turn for turn in turns if turn and (alive or turn.closed_at)]
     if None in turns:
         raise SourceError(f"{path} has a session of the wrong type", salvaged=current)
@@ -163,7 +168,7 @@ def read_turns(env: Environment, path: str) -> list[Turn] | None:
 
 
 def _writer_may_live(path: str) -> bool:
-    """Return whether the process of an unreadable file may be alive. A dead one waits for nobody."""
+    """Return whether the process of an unreadable file may be alive. A dead one has no open wait."""
     pid = os.path.basename(path).removeprefix("p").partition("-")[0]
     return not pid.isdecimal() or process.find(int(pid)) is not None or safe_io.is_locked(_lock_of(path))
 

@@ -1,4 +1,4 @@
-"""Reads the Hermes root. Gives the live profiles, and the one that Hermes itself would choose."""
+"""Finds the profiles in the Hermes root, and the one that Hermes has selected."""
 
 import os
 import re
@@ -17,16 +17,16 @@ _MARKERS = ("config.yaml", ".env", "SOUL.md", "profile.yaml", "auth.json", "stat
 
 
 class Profiles(NamedTuple):
-    folders: dict[str, str]  # each one's home by name, the default one first
+    folders: dict[str, str]  # each profile's home by its name, the default profile first
     selected: str
-    stalled: set[str]  # whose folder does not answer
-    is_complete: bool
+    stalled: set[str]  # the profiles whose folder did not answer in time
+    is_complete: bool  # the list of profiles was read in full
 
 
 _REMEDY = "Check the profiles with `hermes profile list`."
 NAMES = Source[list[str]]("profiles", remedy=_REMEDY, describe=how_many)
 STICKY = Source[str]("profiles", remedy=_REMEDY, describe=str)
-# A profile may lie on a mount that has stalled, where even asking whether it exists never returns.
+# A profile's folder has a time limit: on a stalled mount, even a check that a file exists never returns.
 FOLDER = Source[bool](
     "profiles", remedy=_REMEDY, describe=lambda used: "a profile" if used else "not in use", seconds=2
 )
@@ -42,6 +42,7 @@ def folder(env: Environment, name: str) -> str:
 
 
 def gather(survey: Survey, wanted: str | None, limit: int | None = MAX_PROFILES) -> Profiles:
+    """Return the profiles. `wanted` selects one; raises UsageError if it does not exist."""
     top = root(survey.env)
     listing = survey.read(NAMES, _read_names, f"{top}/profiles", limit)
     listed = listing.value or []
@@ -67,6 +68,7 @@ def is_paused(*homes: str) -> bool:
 
 
 def _named_by_variable(env: Environment) -> str | None:
+    """Return the name of the profile that HERMES_HOME points at, or None if it points at a root."""
     parent, name = os.path.split(env.folder("HERMES_HOME", ".hermes"))
     return name if os.path.basename(parent) == "profiles" and re.fullmatch(_NAME, name) else None
 
@@ -94,6 +96,7 @@ def _read_names(_env: Environment, folder: str, limit: int | None) -> list[str] 
 
 
 def _read_sticky(_env: Environment, path: str, known: list[str]) -> str | None:
+    """Return the name in `active_profile`, which `hermes profile use` writes."""
     name = (safe_io.read_text(path, safe_io.KIB) or "").strip().lower()
     if name and not _exists(os.path.dirname(path), name, known):
         hint = "Choose one with `hermes -p default profile use NAME`."

@@ -7,7 +7,8 @@ import "../service"
 import "../js/Format.js" as Format
 import "../js/Places.js" as Places
 
-// The glyph in the state's colour, the gateway's mark and the count. Nothing here animates.
+// The bar icon: a glyph in the state's colour, a dot for a running gateway, and the count of items.
+// Nothing here animates.
 Ui.WidgetButton {
   id: root
 
@@ -36,7 +37,7 @@ Ui.WidgetButton {
       width: Style.bar.iconCanvas
       height: width
 
-      // In some themes the urgent colour is dim, or the same as the accent. So waiting has a shape too.
+      // The ring that means waiting. Colour is not enough: in some themes urgent is dim, or equals the accent.
       Rectangle {
         objectName: "waitingMark"
         anchors { fill: parent; margins: -Style.spacing.xxs }
@@ -64,7 +65,7 @@ Ui.WidgetButton {
         color: root.ink
       }
 
-      // In some themes the accent is the foreground, so working has a shape too.
+      // The three dots that mean working. Colour is not enough: in some themes the accent is the foreground.
       Row {
         anchors { right: parent.right; bottom: parent.bottom }
         visible: Hermes.state === "working"

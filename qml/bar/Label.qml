@@ -1,7 +1,7 @@
 import QtQuick
 import qs.Commons
 
-// All of our text is one of these, so none of it is ever read as markup.
+// Plain text in the theme's font. Use it for all text, so that nothing is read as markup.
 Text {
   property string tone: ""
 

@@ -1,7 +1,7 @@
 .pragma library
 
-// Pure wording of numbers, times and states. Where Python says the same, tests/wording.json holds the two
-// together.
+// Pure functions that format numbers, times and states. tests/wording.json checks that Python's wording is
+// the same.
 
 const GLYPHS = {
   hermes: "\u{f06d3}",
@@ -43,7 +43,8 @@ function shortened(text, length) {
   return characters.length > length ? characters.slice(0, length - 1).join("") + "…" : text
 }
 
-// For the host's labels, which read HTML before Omarchy 4.0.2. A word joiner spoils a tag and is invisible.
+// Returns text that is safe in Omarchy's own labels, which read HTML before 4.0.2. An invisible word joiner
+// breaks each tag and entity.
 function inert(text) {
   return text.replace(/[<&]/g, "$&\u2060")
 }

@@ -7,14 +7,14 @@
 // A section is {title, entries}, and may have a `note` beside its title and a `remark` under its rows.
 
 const NAMES = ["Now", "History", "Usage", "Jobs"]
-const MAX_FOUND = 30 // of each profile, by `hermes-harness find`
+const MAX_FOUND = 30 // the most matches that `hermes-harness find` gives for one profile
 
-// Whether there is anything to show but how to install Hermes.
+// Returns whether there is a Hermes to show, here or on a host.
 function isPresent(status) {
   return status.harness.here || status.harness.hosts.length > 0
 }
 
-// What h and l switch between on this page.
+// Returns the places that h and l switch between on this page.
 function choices({ status, place, page, found }) {
   if (found) return []
   return page === "Usage" ? Places.machines(status, place) : Places.all(status)
@@ -24,7 +24,7 @@ function facts({ status, place, page, now }) {
   return page === "Now" && isPresent(status) ? Rows.facts(status, place, now) : []
 }
 
-// The sections above the facts.
+// Returns the sections above the status section (gateway, model and nodes).
 function upper({ status, place, page, unfolded, found, now }) {
   const harness = status.harness
   if (page === "History") return [found ? matches(status, found, now) : latest(place, now)]
@@ -57,7 +57,7 @@ function matches(status, { sessions, error, settled }, now) {
   return { title: "Found", note, entries, remark: error || (settled && !entries.length ? "No session matches." : "") }
 }
 
-// The sections below them.
+// Returns the sections below the status section.
 function lower({ status, page }) {
   if (page !== "Now") return []
   return withEntries([
@@ -70,7 +70,7 @@ function withEntries(sections) {
   return sections.filter(section => section.entries.length > 0)
 }
 
-// What keeps a page of a quiet host from passing for today's.
+// Returns a warning that the page shows a quiet host's last report, or "".
 function caveat({ place, page, found, now }) {
   return place.dim && page !== "Now" && !found ? `${Format.hostState(place.host, now)}. This is what ${place.host.name} last reported.` : ""
 }
@@ -84,12 +84,12 @@ function buttons(view) {
   ]
 }
 
-// For the selected profile, Hermes makes its own choice.
+// Returns the --profile argument for the shown profile. The one that Hermes has selected needs none.
 function profileArguments({ status, place: { profile } }) {
   return profile.name === status.harness.profile ? [] : [`--profile=${profile.name}`]
 }
 
-// The keys that apply, those of the entry under the cursor first.
+// Returns the footer's key hints: those of the entry under the cursor, or else the general ones.
 function hints(view, entry, isTyping) {
   const { status, place, page } = view
   const harness = status.harness

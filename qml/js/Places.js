@@ -1,7 +1,7 @@
 .pragma library
 
-// Pure functions over what the panel can show one at a time: the profiles of this machine, and those of each host.
-// A place is {key, label, dim, host, machine, profile}. Its machine is the host, or else `harness` itself.
+// Pure functions over places. A place is one profile, of this machine or of a host; the panel shows one at a time.
+// It is {key, label, dim, host, machine, profile}. Its machine is the host, or else `harness` itself.
 
 function all(status) {
   const { here, hosts, profiles } = status.harness
@@ -20,7 +20,7 @@ function place(status, host, profile) {
   }
 }
 
-// Usage is summed over a machine's profiles, so there each machine is one choice: by the shown place, or its first.
+// Returns one place for each machine: the shown one, or else its first. Usage is summed over a machine's profiles.
 function machines(status, shown) {
   const firsts = all(status).filter(each => each.profile.name === each.machine.profiles[0].name)
   const chosen = firsts.map(each => each.host?.name === shown.host?.name ? shown : each)
@@ -33,7 +33,7 @@ function withKey(status, key) {
   return find(key) ?? find(`${status.harness.profile}@`) ?? places[0]
 }
 
-// Each {session, host}, where `host` is a name or null.
+// Returns the sessions of all machines as {session, host}, where `host` is a name or null.
 function sessions(status) {
   const placed = (machine, host) => machine.sessions.map(session => ({ session, host }))
   return placed(status.harness, null).concat(...status.harness.hosts.map(host => placed(host, host.name)))
@@ -43,7 +43,7 @@ function machineNamed(status, name) {
   return name ? status.harness.hosts.find(host => host.name === name) : status.harness
 }
 
-// Such as "work", "@box" or "work@box". A profile is worth naming only where there are several.
+// Returns a label such as "work", "@box" or "work@box". The profile is named only if its machine has several.
 function label(status, hostName, profile) {
   const named = machineNamed(status, hostName).profiles.length > 1 ? profile : ""
   return hostName ? `${named}@${hostName}` : named

@@ -3,10 +3,13 @@
 .import "Places.js" as Places
 
 // Pure functions from the status to the panel's rows.
-// An entry is {key, glyph, tone, title, detail, note}. Enter runs its `go`, the arguments of `hermes-harness`,
-// which its `hint` puts in words. `hides` is the id for `x`, and `gauge` a share of the context. Only a
-// row of this machine has a `session`, so that no folder of a host is used here.
-// A fact is {label, value, tone, detail}.
+// An entry is a selectable row, {key, glyph, tone, title, detail, note}. It may also have:
+//   go       the arguments of `hermes-harness` that Enter runs
+//   hint     the footer's words for what Enter does
+//   hides    the id that `x` hides
+//   gauge    the share of the context that is used
+//   session  only for this machine, so that a host's folder is never opened here
+// A fact is a row of the status section, {label, value, tone, detail}.
 
 const TONES = { waiting: "urgent", working: "accent", failed: "urgent", open: "" }
 const REMOTE_HINT = "copy its command"
@@ -33,7 +36,7 @@ function attention(status, now) {
   })
 }
 
-// Several tasks would fill the panel, so they are one row until it is unfolded.
+// Folds several kanban tasks into one row, until the user unfolds it. They could fill the panel.
 function grouped(entries, unfolded) {
   const tasks = entries.filter(entry => entry.kind === "kanban")
   if (tasks.length < 2 || unfolded.includes("tasks")) return entries
@@ -43,7 +46,7 @@ function grouped(entries, unfolded) {
   return entries.filter(entry => !tasks.includes(entry)).concat([Object.assign(row, { unfolds: "tasks" })])
 }
 
-// Those of all profiles and hosts that are open, the waiting ones first.
+// Returns an entry for each open session of all profiles and hosts, the waiting ones first.
 function live(status, now) {
   const placed = Places.sessions(status)
   const order = ["waiting", "working", "idle"]
@@ -135,7 +138,7 @@ function problems(status) {
   }))
 }
 
-// Those of the shown place, then a line for each other host.
+// Returns the facts of the shown place, then one for each other host.
 function facts(status, { profile, host }, now) {
   const shown = host ? hostFacts(host, profile, now) : ownFacts(status, profile, now)
   const others = status.harness.hosts.filter(each => each.name !== host?.name)

@@ -4,7 +4,7 @@
 
 const SCHEMA_VERSION = 1
 
-// The host neither merges defaults nor checks values, and `omarchy bar set` stores strings.
+// Returns valid settings. Omarchy neither merges defaults nor checks values, and `omarchy bar set` stores strings.
 function settings(raw) {
   const seconds = parseFloat(raw?.refreshIntervalSec)
   const notify = String(raw?.notify).toLowerCase()
@@ -23,7 +23,7 @@ function layoutEntry(layout, id) {
   return Object.values(layout ?? {}).map(section => Array.from(section).find(entry => entry?.id === id)).find(Boolean)
 }
 
-// Either a status or the reason why there is none.
+// Returns {status, error} for a poll's output. `status` is null if there is an error.
 function parse(output, exitCode, failure) {
   const refused = reason => ({ status: null, error: `hermes-status ${reason}.` })
   if (failure) return refused(failure)
@@ -50,7 +50,7 @@ function wellFormed(status) {
     && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))
 }
 
-// What `hermes-harness find` printed. With a failure, that may be nothing.
+// Returns the sessions that `hermes-harness find` printed, or none if it printed no list.
 function sessionsIn(output) {
   try {
     return Array.from(JSON.parse(output))
@@ -63,7 +63,7 @@ function amended(object, changes) {
   return Object.assign({}, object, changes)
 }
 
-// Where hermes-node exists, the node fields come from the plain run alone.
+// Returns the polled status with the node fields of `fleet`, the status from the run that asks hermes-node.
 function withNodes(polled, fleet, error) {
   if (!polled.hermesNodeAvailable) return polled
   const problems = (fleet?.harness.problems ?? []).filter(problem => problem.source === "nodes")
@@ -82,7 +82,7 @@ function withNodes(polled, fleet, error) {
   })
 }
 
-// The companion's, and the one that `hermes-harness` rings.
+// Returns the wake-up files to watch: the companion's, and that of `hermes-harness`.
 function bells(status) {
   const { bell, ownBell } = status.harness
   return [bell, ownBell && { path: ownBell }].filter(Boolean)

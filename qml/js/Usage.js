@@ -7,7 +7,7 @@
 const MAX_BARS = 6
 const NONE = { title: "", note: "", tokens: "", cost: "", days: [], length: 0, budget: null, charts: [], footnote: "" }
 
-// `machine` is `harness` or a host. One with release 1.0 has no month.
+// Returns the page's content. `machine` is `harness` or a host; a host with release 1.0 has no month.
 function page(machine) {
   const { usage, omitted, private: costsHidden } = machine
   const month = usage.month ?? { tokens: null, budgetUsd: null, days: [], models: [], profiles: [] }

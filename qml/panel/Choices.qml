@@ -6,7 +6,8 @@ import qs.Ui as Ui
 import "../bar"
 import "../js/Format.js" as Format
 
-// A row of buttons, of which one is chosen: the pages, or the places. An option is {key, label, dim}.
+// A row of buttons, of which one is chosen: the pages, or the profiles and hosts.
+// An option is {key, label, dim}.
 Flow {
   id: root
 

@@ -25,7 +25,7 @@ QtObject {
     key = entries[Math.max(0, Math.min(entries.length - 1, index < 0 ? lastIndex : index + step))].key
   }
 
-  // Rows that scroll under a resting pointer are hovered too; only a pointer that moves takes the cursor.
+  // Moves the cursor to a hovered entry, but only if the pointer has moved: scrolling causes hovers too.
   function hover(entryKey, position) {
     if (position.x === pointer.x && position.y === pointer.y) return
     pointer = position

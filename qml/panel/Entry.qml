@@ -3,7 +3,7 @@ import qs.Commons
 import qs.Ui as Ui
 import "../bar"
 
-// A row that the cursor can rest on. Rows.js describes an entry.
+// A selectable row. Rows.js describes an entry.
 Ui.CursorSurface {
   id: root
 

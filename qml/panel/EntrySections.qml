@@ -34,7 +34,7 @@ Column {
     title: content.title
     note: content.note ?? ""
 
-    // Counts, not lists, so that a refresh updates the rows instead of making them again.
+    // The models are counts, not lists, so that a refresh updates the rows instead of recreating them.
     Repeater {
       id: rows
       model: section.content.entries.length

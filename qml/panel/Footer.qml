@@ -6,7 +6,7 @@ import qs.Ui as Ui
 import "../bar"
 import "../service"
 
-// What the last act had to say, the buttons, and the keys that apply. It stays in view.
+// The footer: the last command's message, the buttons and the key hints. It does not scroll.
 Column {
   id: root
 

@@ -5,7 +5,7 @@ import "../bar"
 import "../service"
 import "../js/Format.js" as Format
 
-// Name, version and state, and under them whatever keeps the rest from being true or useful.
+// The panel's header: name, version and state. Under it go a failed poll, an invalid budget, or how to install.
 Column {
   id: root
 

@@ -2,7 +2,7 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// A share of something, as a bar.
+// A horizontal bar that is filled to a given share.
 Rectangle {
   id: root
 

@@ -2,7 +2,7 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// A wrapped line across the panel. It vanishes when empty.
+// Wrapped text across the panel's width. It is hidden when empty.
 Label {
   width: parent ? parent.width : 0
   leftPadding: Look.inset

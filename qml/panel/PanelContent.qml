@@ -7,7 +7,7 @@ import "../js/Pages.js" as Pages
 import "../js/Places.js" as Places
 import "../js/Usage.js" as Usage
 
-// The open panel: one page at a time, above a footer that stays in view. Made anew at each opening.
+// The open panel: one page at a time, above a footer that stays in view. Created at each opening.
 Item {
   id: root
 
@@ -18,7 +18,7 @@ Item {
   property bool enterPending: false
   property real now: Date.now()
 
-  // In one property, so that no binding sees the place of a status that has just gone.
+  // The input of Pages.js. It is one property, so that no binding sees a place from an earlier status.
   readonly property var view: Hermes.status
     ? { status: Hermes.status, place: Places.withKey(Hermes.status, placeKey), page, unfolded, found: finder.result, now }
     : null
@@ -37,7 +37,7 @@ Item {
     onActivated: entry => root.activate(entry)
     onDismissed: entry => Hermes.acts.hide(entry.hides)
     onPushedUp: {
-      // On a small screen, what lies above the first stop can be seen only without it.
+      // Scroll to the top, and clear the cursor: on a small screen the header and the first entry do not both fit.
       if (scroller.contentY > 0) reset()
       scroller.contentY = 0
     }
@@ -78,7 +78,7 @@ Item {
     searchLeft()
   }
 
-  // Enter that comes before the answer must not resume what an earlier answer had found.
+  // Opens the match under the cursor. If the search is still running, waits for its result first.
   function activateMatch() {
     enterPending = finder.result?.settled === false
     if (!enterPending && cursor.entry?.session) activate(cursor.entry)
@@ -109,7 +109,7 @@ Item {
     showPlace(choices[(index + step + choices.length) % choices.length].key)
   }
 
-  // The first and the last stop also bring the ends of the column into view, which have no stops.
+  // Scrolls the cursor's entry into view. The first entry scrolls to the top, and a footer button to the end.
   function scrollToCursor() {
     if (!cursor.byKeyboard || cursor.index < 0) return
     scroller.reveal(above.itemFor(cursor.key) ?? below.itemFor(cursor.key), cursor.index === 0)

@@ -2,7 +2,7 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// A column that scrolls, with a thumb beside it when it has to.
+// A scrolling column. It shows a scroll bar when its content does not fit.
 Item {
   id: root
 
@@ -12,7 +12,7 @@ Item {
 
   signal moved
 
-  // With no row, it goes to the end.
+  // Scrolls a row into view, or to the end if `row` is null.
   function reveal(row: Item, isFirst: bool) {
     let y = isFirst ? 0 : row ? flickable.contentY : flickable.contentHeight
     if (row) {

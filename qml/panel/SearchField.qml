@@ -3,7 +3,7 @@ import qs.Commons
 import qs.Ui as Ui
 import "../bar"
 
-// While it has the keyboard, letters are text. The arrows and Enter still work the list.
+// The search box. While it has the focus, letters are typed into it, and the arrows and Enter act on the list.
 Ui.TextField {
   id: root
 
@@ -14,7 +14,7 @@ Ui.TextField {
   anchors.horizontalCenter: parent?.horizontalCenter
   width: parent ? parent.width - 2 * Look.inset : 0
   placeholderText: "/ Search titles, folders and messages"
-  placeholderTextColor: Util.alpha(Look.foreground, 0.6) // the host darkens it, which on a light theme looks typed
+  placeholderTextColor: Util.alpha(Look.foreground, 0.6) // Omarchy's default looks like typed text on a light theme
   maximumLength: 200
   foreground: Look.foreground
   font.family: Look.fontFamily

@@ -3,7 +3,7 @@ import qs.Commons
 import qs.Ui as Ui
 import "../bar"
 
-// A rule, a heading, and whatever is put in it.
+// A section of the panel: a separator line, a heading, and its children.
 Column {
   id: root
 

@@ -13,7 +13,7 @@ Column {
   readonly property real inner: width - 2 * Look.inset
   readonly property var bars: content.charts.reduce((all, chart) => all.concat(chart.bars), [])
 
-  // The font is fixed in width, and columns that fit the longest text line up across the charts.
+  // Returns the width of a field's longest text, so that columns line up across the charts. The font is monospaced.
   function widthOf(rows, field) {
     return Math.ceil(Math.max(0, ...rows.map(row => row[field].length)) * letter.averageCharacterWidth) + 1
   }

@@ -3,7 +3,7 @@ import Quickshell
 import qs.Commons
 import "Scripts.js" as Scripts
 
-// What the user asks for. `hermes-harness` does it, one call after another.
+// Carries out the user's actions, by running `hermes-harness` one call at a time.
 Scope {
   id: root
 
@@ -19,13 +19,13 @@ Scope {
     run(["hide", id], false)
   }
 
-  // With nothing of its own left to undo, it shows all that is hidden.
+  // Unhides the item that was last hidden here. If there is none, unhides all items.
   function undo() {
     run(["unhide", ...hiddenIds.slice(-1)], false)
     hiddenIds = hiddenIds.slice(0, -1)
   }
 
-  // A second press while the first is under way would open a second terminal.
+  // Runs `go`, `open` or `new`. It is ignored while one of them runs, so a double press opens one terminal.
   function go(action, args) {
     if (!command.busy || !command.leaves) run([action, "--no-toast", ...args], true)
   }

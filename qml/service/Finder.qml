@@ -2,7 +2,7 @@ import QtQuick
 import Quickshell
 import "../js/Status.js" as Status
 
-// Searches for what is typed. One search runs at a time, and its answer counts only if it is still wanted.
+// Runs `hermes-harness find` for the query, one search at a time. An answer to an earlier query is discarded.
 Scope {
   id: root
 

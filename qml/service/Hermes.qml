@@ -4,13 +4,13 @@ import QtQuick
 import Quickshell
 import "../js/Status.js" as Status
 
-// What the widgets know of Hermes. One instance serves all monitors and outlives them, so they count
-// themselves in and out.
+// Holds the status and the settings for the widgets of all monitors. It outlives them, so each widget adds
+// itself to `widgets`, and polling stops when none is left.
 Singleton {
   id: root
 
   property int widgets: 0
-  property int panels: 0 // that are open
+  property int panels: 0 // how many are open
   property var rawSettings: ({})
 
   readonly property var settings: Status.settings(rawSettings)
