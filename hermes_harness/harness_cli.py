@@ -72,7 +72,7 @@ def _parser() -> Parser:
     find.add_argument("--private", action="store_true", help="leave out titles and folders")
     find.set_defaults(act=_find)
 
-    hiding = actions.add_parser("hide", help="hide an attention item in every view, until its cause changes")
+    hiding = actions.add_parser("hide", help="hide an attention item in every view, until its cause is over")
     hiding.add_argument("id", metavar="ID")
     hiding.set_defaults(act=lambda env, args: hide.hide(env, args.id, _status(env).harness))
     unhide = actions.add_parser("unhide", help="show a hidden item again, or all of them")

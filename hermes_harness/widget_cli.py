@@ -1,6 +1,7 @@
 """widget-poll: prints the status as `hermes-status` does, and then notifies, all in one process.
 
-The widget shows the line at once, and a toast does not wait for a second interpreter to start.
+The widget shows the line at once, and a toast does not wait for a second interpreter to start. What went wrong
+in notifying is printed on stderr.
 
     widget-poll MODE [OPTION...]    MODE as for `hermes-harness notify`, the options as for `hermes-status`
 """
@@ -36,6 +37,7 @@ def entry_point() -> int:
 
     program = f"{os.path.dirname(os.path.abspath(sys.argv[0]))}/hermes-harness"
     outcome = Notifier(cast("Mode", mode), program).notify(Environment(), status.harness)
+    print(outcome.failure or outcome.warning, end="", file=sys.stderr, flush=True)
     exit_status = RETRY if outcome.wants_retry() else 0
     safe_io.hasten_exit(exit_status)
     return exit_status

@@ -125,7 +125,7 @@ def test_a_job_that_fails_after_fifty_turns_did_is_told_although_it_is_not_liste
 
 
 def test_a_service_that_is_silent_for_seven_seconds_is_sent_one_toast(machine):
-    machine.program("notify-send", f'( {SENDER} ) >/dev/null; sleep 7; echo 7')
+    machine.program("notify-send", f"( {SENDER} ) >/dev/null; sleep 7; echo 7")
     machine.record_turns([approval(1)])
     first = machine.spawn(*machine.command("widget-poll", "attention"), stdout=subprocess.DEVNULL)
     eventually(lambda: machine.lines("toasts"))

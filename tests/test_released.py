@@ -136,4 +136,7 @@ def test_the_note_that_1_1_left_in_a_linked_profile_leads_to_the_root(machine):
     machine.write(home / "plugins/hermes-harness/profile.json", note)
     Plugin(home).approval()
     harness = machine.until(kinds)
-    assert (harness["attention"][0]["profile"], harness["profiles"][1]["companionOutdated"]) == ("linked", False)
+    assert (harness["attention"][0]["profile"], harness["profiles"][1]["companionOutdated"]) == (
+        "linked",
+        False,
+    )

@@ -48,7 +48,9 @@ def turn(session, state, **more):
 def furnish(machine):
     """One item of each kind whose id is no longer made as 1.1 made it, and a task, whose id still is."""
     waited = {"approval": {"since": time.time() - 70, "until": time.time() - 10, "timedOut": True}}
-    machine.record_turns([turn("s", "approval"), turn("t", "failed", startedAt=time.time() - 80, waited=waited)])
+    machine.record_turns(
+        [turn("s", "approval"), turn("t", "failed", startedAt=time.time() - 80, waited=waited)]
+    )
     machine.gateway(platforms={"discord": {"state": "fatal", "error_message": COLOURED}})
     machine.jobs({"last_status": "error", "last_error": COLOURED})
     failed = {"gateway_state": "startup_failed", "exit_reason": COLOURED}

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 PUBLIC = "public"
 TIME = "time"
 PID = "pid"
+AMOUNT = "amount"  # of every float, even if its value is a whole number
 
 Label = Annotated[str, PUBLIC]  # an id, a name of Hermes's or our own wording; never the user's words
 Time = Annotated[str, PUBLIC, TIME]  # in ISO 8601; a host's is shifted to this machine's clock
@@ -29,6 +30,8 @@ def marks(record: type, name: str) -> list[object]:
 
 @cache
 def _marks_in(annotation: Any) -> list[object]:
+    if annotation is float:
+        return [AMOUNT]
     if get_origin(annotation) is Literal:
         return [PUBLIC]
     if get_origin(annotation) is Annotated:

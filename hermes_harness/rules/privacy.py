@@ -34,4 +34,6 @@ def _field(record: Any, name: str) -> object:
     for mark in marks:
         if isinstance(mark, fields.Private):
             return mark.stand_in if value else value
-    return value if fields.PUBLIC in marks else _masked(value)
+    if fields.PUBLIC in marks:
+        return value
+    return None if fields.AMOUNT in marks else _masked(value)

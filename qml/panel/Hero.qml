@@ -5,7 +5,7 @@ import "../bar"
 import "../service"
 import "../js/Format.js" as Format
 
-// The panel's header: name, version and state. Under it go a failed poll, an invalid budget, or how to install.
+// The panel's header: name, version and state. Under it go a failed poll or toast, an invalid budget, or how to install.
 Column {
   id: root
 
@@ -33,6 +33,11 @@ Column {
 
   Note {
     text: Hermes.error && Hermes.error + (root.age ? ` This status is ${root.age} old.` : "")
+    tone: "urgent"
+  }
+
+  Note {
+    text: Hermes.notifyError && `Toasts: ${Hermes.notifyError}.`
     tone: "urgent"
   }
 

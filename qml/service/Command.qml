@@ -9,6 +9,7 @@ Scope {
 
   required property int deadlineSec
   property bool busy: false
+  readonly property string complaint: errors.text.trim() // what it has printed on stderr
 
   // All that it has printed so far.
   signal printed(string output)
@@ -26,7 +27,7 @@ Scope {
   function trouble(exitCode, failure) {
     if (failure) return `hermes-harness ${failure}.`
     if (exitCode === 0) return ""
-    return errors.text.trim().replace(/^hermes-harness: /, "") || `hermes-harness failed with exit status ${exitCode}.`
+    return complaint.replace(/^hermes-harness: /, "") || `hermes-harness failed with exit status ${exitCode}.`
   }
 
   function stop() { process.kill(null) }

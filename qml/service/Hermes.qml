@@ -16,6 +16,7 @@ Singleton {
   readonly property var settings: Status.settings(rawSettings)
   readonly property var status: poller.status
   readonly property string error: poller.error
+  readonly property string notifyError: poller.notifyError
   readonly property string state: status ? status.harness.state : "unknown"
   readonly property bool missing: state === "missing"
   readonly property var attention: status?.harness.attention.filter(item => !item.hidden) ?? []

@@ -7,7 +7,7 @@ Command {
   property bool isReading: false // it has not printed its status yet
 
   signal answered(string output, int exitCode, string failure)
-  signal notified(bool wantsRetry)
+  signal notified(bool wantsRetry, string fault)
 
   function poll(args) {
     isReading = true
@@ -33,6 +33,6 @@ Command {
   onPrinted: output => { if (output.endsWith("\n")) answer(output, 0, "") }
   onFinished: (output, exitCode, failure) => {
     answer(output, exitCode, failure)
-    notified(exitCode === 75)
+    notified(exitCode === 75, [0, 75].includes(exitCode) ? complaint : "")
   }
 }

@@ -27,6 +27,7 @@ Scope {
   property var fleet: null
   property string error: ""
   property string fleetError: ""
+  property string notifyError: ""
   property bool pollWanted: false
   property bool fleetWanted: false
   property bool hasRung: false
@@ -76,7 +77,8 @@ Scope {
   }
 
   // After a minute of tries, the usual interval takes over, so a desktop with no notifications stays idle.
-  function retryIf(wantsRetry) {
+  function afterNotifying(wantsRetry, fault) {
+    notifyError = fault
     retries = wantsRetry ? retries + 1 : 0
     if (wantsRetry && retries <= 30) retry.restart()
   }
@@ -121,13 +123,13 @@ Scope {
   PollRun {
     id: firstRun
     onAnswered: (output, exitCode, failure) => root.take(output, exitCode, failure)
-    onNotified: wantsRetry => root.retryIf(wantsRetry)
+    onNotified: (wantsRetry, fault) => root.afterNotifying(wantsRetry, fault)
   }
 
   PollRun {
     id: secondRun
     onAnswered: (output, exitCode, failure) => root.take(output, exitCode, failure)
-    onNotified: wantsRetry => root.retryIf(wantsRetry)
+    onNotified: (wantsRetry, fault) => root.afterNotifying(wantsRetry, fault)
   }
 
   Command {

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.desktop.driver import MIDDLE, count
+from tests.desktop.driver import MIDDLE, count, texts
 from tests.support import MARKUP, eventually
 
 
@@ -49,7 +49,7 @@ def test_none_for_the_terminal_that_has_the_focus_until_the_user_leaves_it(deskt
     assert [each["summary"] for each in sent(desktop, 1)] == ["Hermes: Approval needed"]
 
 
-def test_a_send_that_fails_is_tried_again_before_the_next_poll(desktop):
+def test_a_send_that_fails_is_reported_and_tried_again_before_the_next_poll(desktop):
     real = 'PATH=${PATH#*:} exec omarchy-notification-send "$@"'
     desktop.program(
         "omarchy-notification-send", f'[ -e "$HOME/works" ] && {real}; echo >>"$HOME/tries"; exit 1'
@@ -57,8 +57,11 @@ def test_a_send_that_fails_is_tried_again_before_the_next_poll(desktop):
     desktop.settings(refreshIntervalSec=300)
     desktop.start().record_turn("s", "approval", desktop.background("sleep", "600"))
     eventually(lambda: len(desktop.lines("tries")) > 4)
+    desktop.open()
+    desktop.shows("Toasts: a notification could not be sent")
     desktop.write("works", "")
     assert len(sent(desktop, 1)) == 1
+    desktop.until(lambda widget: "Toasts" not in " ".join(texts(widget)))
 
 
 def test_a_flood_is_cut_short(desktop):

@@ -29,7 +29,8 @@ class Outcome(NamedTuple):
     waiting: int = 0  # how many notices are held back or wait their turn
     is_cut_short: bool = False  # more is due, by the newest status
     failure: str = ""  # why a toast could not be sent
-    warning: str = ""  # what is wrong with the stored alerts
+    warning: str = ""  # why the alerts could not be stored anywhere
+    problem: str = ""  # what is wrong with notices.json; the status has this too
 
     def wants_retry(self) -> bool:
         return bool(self.waiting or self.is_cut_short or self.failure)
@@ -55,7 +56,8 @@ class Notifier:
                 pass  # no folder can be written, and a toast must go out all the same
             waking.note(env)
             decided = self._decide_and_store(env, harness, is_newest=is_newest)
-            return self._send_all(env, harness, decided)._replace(warning=self._warning(env))
+            outcome = self._send_all(env, harness, decided)
+            return outcome._replace(warning=self._warning(), problem=_problem_of_file(env))
 
     def _decide_and_store(self, env: Environment, harness: Harness, *, is_newest: bool) -> Decision:
         survey = Survey(env)
@@ -116,12 +118,10 @@ class Notifier:
             self._unstored = memory
             self._why_unstored = str(error.strerror)
 
-    def _warning(self, env: Environment) -> str:
-        """Return what is wrong with the stored alerts, now that they have been written."""
-        if self._unstored:
-            return f"what was sent cannot be stored ({self._why_unstored}), so a toast may be repeated"
-        problem = notices.gather(Survey(env)).problem
-        return f"{problem.message}. {problem.hint}" if problem else ""
+    def _warning(self) -> str:
+        if not self._unstored:
+            return ""
+        return f"what was sent cannot be stored ({self._why_unstored}), so a toast may be repeated"
 
     def _go_command(self, env: Environment, target: tuple[str, ...]) -> list[str]:
         isolated = ["-I"] if sys.flags.isolated else []
@@ -135,6 +135,11 @@ def mark_seen(env: Environment, turn_id: str) -> None:
         unseen = [turn for turn in stored.memory.unseen if turn != turn_id]
         notices.write(env, stored.memory._replace(unseen=unseen), may_replace=stored.may_replace)
     cache.ring(env)
+
+
+def _problem_of_file(env: Environment) -> str:
+    problem = notices.gather(Survey(env)).problem
+    return f"{problem.message}. {problem.hint}" if problem else ""
 
 
 def _with_provenance(memory: Memory, harness: Harness) -> Memory:

@@ -57,7 +57,7 @@ class Stream:
             self.outcome = self._notifier.notify(Environment(), self._newest)
         self._is_due = self.outcome.is_cut_short
         bad_line = NOT_A_STATUS if self._last_line_is_bad else ""
-        self._report(self.outcome.failure or self.outcome.warning or bad_line)
+        self._report(self.outcome.failure or self.outcome.warning or self.outcome.problem or bad_line)
 
     def _report(self, fault: str) -> None:
         if fault and fault != self.fault:

@@ -53,9 +53,9 @@ TABLE = [
     Cause("kanban", "blocked", "Task blocked", "normal", "hermes"),
     Cause("kanban", "parked", "Task needs a decision", "normal", "hermes"),
 ]
+ROWS: dict[tuple[Kind, str | None], Cause] = {(cause.kind, cause.name): cause for cause in TABLE}
 
 
 def find(kind: Kind, name: str | None) -> Cause:
-    """Return the row of a cause. One that only a later release knows gets the first row of its kind."""
-    of_kind = [cause for cause in TABLE if cause.kind == kind]
-    return next((cause for cause in of_kind if cause.name == name), of_kind[0])
+    """Return the row of an item's cause. One that only a later release knows gets its kind's first row."""
+    return ROWS.get((kind, name)) or next(cause for cause in TABLE if cause.kind == kind)

@@ -10,9 +10,12 @@ A toast is sent once for each notice that has no stored alert:
   an `unhide` replays nothing.
 - A send that fails stores nothing, so its notice is due again.
 
-A toast is withdrawn when its alert is over (see `lifecycle.py`), and when its notice is no longer wanted. No
+A toast is withdrawn when its alert is over (see `lifecycle.py`), and when its notice is no longer wanted: it
+was hidden, the mode has changed, a finished turn has grown old, or a higher mark of the budget is reached. No
 deadline withdraws one. When privacy is turned on, a toast that stays is withdrawn and sent again without the
 user's words.
+
+A few alerts are kept after their cause has gone, so that they are not raised again: see `_lasting_ids`.
 """
 
 import time

@@ -60,7 +60,7 @@ class Subject(NamedTuple):
 
         `episode` tells one occurrence of the cause from the next: another episode is another alert.
         """
-        row = causes.find(self.kind, cause)
+        row = causes.ROWS[self.kind, cause]
         return Item(
             id=self.id(f"{cause} {episode}"),
             kind=self.kind,
