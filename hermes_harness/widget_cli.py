@@ -1,7 +1,7 @@
 """widget-poll: prints the status as `hermes-status` does, and then notifies, all in one process.
 
-The widget shows the line at once, and a toast does not wait for a second interpreter to start. What went wrong
-in notifying is printed on stderr.
+The widget shows the line at once, and a toast does not wait for a second interpreter to start. What went
+wrong in notifying is printed on stderr.
 
     widget-poll MODE [OPTION...]    MODE as for `hermes-harness notify`, the options as for `hermes-status`
 """
