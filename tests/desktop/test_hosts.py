@@ -55,9 +55,9 @@ def test_an_approval_from_the_prompt_to_its_answer_and_to_a_cut_link(desktop, se
     desktop.click(button=MIDDLE)
     widget = desktop.until(lambda widget: "Out of touch" in widget["tooltip"])
     assert (count(widget), widget["dimmed"], widget["icon"][0]["color"]) == (0, True, COLOURS["foreground"])
-    eventually(lambda: desktop.toasts() == [])
     desktop.open()
     desktop.shows("Quiet for 3m")
+    assert desktop.toasts() == ["Hermes on box: Approval needed"]  # nothing says that it was answered
 
 
 def test_the_key_runs_nothing_else_and_a_chatty_login_does_no_harm(desktop, server):

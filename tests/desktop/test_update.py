@@ -66,5 +66,6 @@ def test_the_widget_of_1_0_keeps_working_and_hands_over_what_it_hid(desktop, tmp
     desktop.restart_shell()
     assert count(desktop.turns("red")) == 0
     desktop.record_turn("t", "question", pid)
-    eventually((state / "notices.json").exists)
-    assert (count(desktop.widget()), len(desktop.notifications())) == (1, 2)
+    desktop.until(lambda widget: count(widget) == 1)
+    eventually(lambda: "Hermes: Question for you" in [each["summary"] for each in desktop.notifications()])
+    assert ((state / "notices.json").exists(), len(desktop.notifications())) == (True, 2)
