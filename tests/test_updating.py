@@ -73,7 +73,7 @@ def test_what_1_1_hid_stays_hidden_until_its_cause_is_over(machine, old):
     machine.jobs({})
     machine.notify()
     machine.jobs({"last_status": "error", "last_error": COLOURED})
-    assert machine.notify() == ["Hermes: Scheduled job failed|Task 0: Disk full"]
+    assert machine.notify() == ["Hermes: Scheduled job failed|Task 0: Disk full · default"]
 
 
 def test_what_1_1_notified_is_not_sent_again(machine, old):
@@ -137,7 +137,7 @@ def test_a_released_companion_still_works_and_is_called_outdated(machine, releas
     assert (kinds(harness), harness["problems"]) == (["approval"], [])
     assert (harness["setup"]["title"], len(machine.notify())) == ("Update the companion", 1)
     plugin.approval("post_approval_response")
-    machine.until(lambda harness: harness["state"] == "working")
+    machine.until(lambda harness: not kinds(harness))
     assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
     plugin.turn("on_session_end", completed=False)
     assert kinds(machine.until(kinds)) == ["turn"]

@@ -42,7 +42,7 @@ def _restored(item: Item, unclaimed: Alerts, raw: "_RecordedErrors", turns: list
     mark = sources.key("item", item.id)
     for former in _former_ids(item, raw, turns):
         if alert := unclaimed.get(former):
-            known = alert.provenance.sources if alert.provenance else []
+            known = alert.provenance.sources if alert.provenance and alert.provenance.root else []
             if not known or mark in known:
                 del unclaimed[former]
                 return item._replace(id=former, sources=[*item.sources, mark])

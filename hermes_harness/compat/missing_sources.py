@@ -4,7 +4,7 @@ from ..base.survey import Problem
 from ..base.vocabulary import Kind
 from ..rules.alerts import sources
 from ..rules.alerts.items import Item
-from ..rules.alerts.lifecycle import Alerts, Memory, Provenance
+from ..rules.alerts.lifecycle import Alert, Memory, Provenance
 from ..rules.hosts.merge import Report
 from ..rules.status_object import Harness, Omitted, Profile
 
@@ -40,23 +40,30 @@ def in_report(report: Report) -> Report:
 
 
 def in_memory(memory: Memory, harness: Harness) -> Memory:
-    """Let a status that has read everything end the alerts that an earlier release stored.
+    """Let a status end the alerts that an earlier release stored, or that came from its status.
 
-    Those that the status still raises get their true provenance from it instead.
+    Their sources are not known, so the status must have read all that they can have come from. Those that it
+    still raises get their true provenance from it instead.
     """
     is_starting = any(profile.gateway.starting for profile in harness.profiles)
     is_quiet = any(not host.fresh or host.problems for host in harness.hosts)
     lacks_hermes = not harness.here and not harness.hosts
-    if harness.problems or is_starting or is_quiet or lacks_hermes:
+    if is_quiet or lacks_hermes:
         return memory
+    has_read_all = not harness.problems and not is_starting
+    has_read_waits = "companion" not in [problem.source for problem in harness.problems]
 
-    def filled(alerts: Alerts) -> Alerts:
-        no_sources = Provenance(harness.root, [])
-        return {
-            each: alert._replace(provenance=alert.provenance or no_sources) for each, alert in alerts.items()
-        }
+    def filled(alert: Alert) -> Alert:
+        is_known = alert.provenance and (alert.provenance.root or not harness.root)
+        is_wait = alert.toast and alert.toast.stays
+        if not is_known and (has_read_all or (is_wait and has_read_waits)):
+            return alert._replace(provenance=Provenance(harness.root, []))
+        return alert
 
-    return memory._replace(alerts=filled(memory.alerts), hidden=filled(memory.hidden))
+    return memory._replace(
+        alerts={each: filled(alert) for each, alert in memory.alerts.items()},
+        hidden={each: filled(alert) for each, alert in memory.hidden.items()},
+    )
 
 
 def _with_sources(item: Item) -> Item:

@@ -143,7 +143,10 @@ def _problem_of_file(env: Environment) -> str:
 
 
 def _with_provenance(memory: Memory, harness: Harness) -> Memory:
-    if all(alert.provenance for alert in [*memory.alerts.values(), *memory.hidden.values()]):
+    if all(
+        each.provenance and each.provenance.root
+        for each in [*memory.alerts.values(), *memory.hidden.values()]
+    ):
         return memory
     from ...compat import missing_sources
 
