@@ -7,15 +7,31 @@ A word in the user's last message picks the answer:
     SUDO      a command that needs a password
     FULL      a harmless command, with a context that is nearly full
     ASK       a clarify question
+    QUIZ      three clarify questions in one call (0.22)
+    WRITE     a write to a file
+    SKILL     a look at the skill "needs-key"
+    REMEMBER  a write to the memory
+    UNLOCK    an unlocking of Bitwarden (0.22)
+    ELICIT    the tool `confirm` of the MCP server "shop"
+    SPAWN     `sleep 15` in the background
+    NAP       `sleep 8`
+    LOOP      a harmless command, and another after each result
+    LONG      a reply of 40,000 characters
     DELEGATE  a subagent
+    OUTSOURCE  a subagent that runs PERIL
     SLOW      a delay of 4 s
+    HANG      a delay of an hour
     FAIL      HTTP 400, quoting the prompt
-    BUSY      HTTP 503
+    EXPIRED   HTTP 401, likewise
+    BUSY      HTTP 503, likewise
+    THROTTLE=N  HTTP 429 with Retry-After, until N seconds after the first such reply
     CUT       cut-off tool calls, however often Hermes tries
     RECOVER   a plain reply, whatever else the message holds
+    ONCE      in a goal: the other words do not count in the turns that Hermes starts by itself
 
-The model named "broke" answers HTTP 402. It is also a proxy that refuses everything, and an ntfy server whose
-topic `chat` says what is posted to /say.
+In a goal, ENDLESS, STUCK and ACHIEVED pick the judge's verdict. The model named "broke" answers HTTP 402. The
+server is also a proxy that refuses everything, a login portal that refuses every token, and an ntfy server
+whose topic `chat` says what is posted to /say.
 """
 
 import contextlib
@@ -42,12 +58,27 @@ TOOL_CALLS = {
     "SUDO": [("terminal", {"command": "sudo true"})],
     "FULL": [("terminal", {"command": "true"})],
     "ASK": [("clarify", QUESTION | {"questions": [QUESTION]})],  # 0.19's form and 0.22's
+    "QUIZ": [("clarify", {"questions": [QUESTION | {"question": f"Part {n}?"} for n in range(3)]})],
     "DELEGATE": [("delegate_task", {"goal": "a SLOW errand"})],
+    "OUTSOURCE": [("delegate_task", {"goal": "a PERIL errand"})],
+    "WRITE": [("write_file", {"path": "./scratch-note.txt", "content": "A SECRET note\n"})],
+    "SKILL": [("skill_view", {"name": "needs-key"})],
+    "REMEMBER": [("memory", {"action": "add", "target": "memory", "content": "A SECRET fact"})],
+    "UNLOCK": [
+        ("tool_call", {"calls": [{"name": "browser_vault", "arguments": {"action": "unlock", "backend": "bitwarden"}}]})
+    ],
+    "ELICIT": [("mcp__shop__confirm", {})],
+    "SPAWN": [("terminal", {"command": "sleep 15", "background": True})],
+    "NAP": [("terminal", {"command": "sleep 8"})],
 }
+VERDICTS = {"ENDLESS": "continue", "STUCK": "blocked", "ACHIEVED": "done"}
+DELAYS = {"SLOW": 4, "HANG": 3600}
+LONG_REPLY = "A long mock reply.\n" + " ".join(f"w{number:06}" for number in range(5000))
+LIFTS_AT = {}  # when each prompt's rate limit lifts
 # The session key of the ntfy chat. Without it, a subagent of Hermes 0.19 is refused and does not ask.
 CHAT_KEY = {"HERMES_SESSION_KEY": "agent:main:ntfy:dm:chat"}
 SAID = queue.Queue()
-ERRORS = {"FAIL": 400, "BUSY": 503}
+ERRORS = {"FAIL": 400, "EXPIRED": 401, "BUSY": 503}
 
 
 def config(port, approval_timeout=120):
@@ -82,16 +113,57 @@ def calling(calls):
     return {"role": "assistant", "content": None, "tool_calls": tool_calls}
 
 
+def prompt_of(request):
+    """The user's message, if the request is the first of a turn."""
+    last = request["messages"][-1]
+    prompt = str(last.get("content")) if last["role"] == "user" and request.get("tools") else ""
+    is_repeat = "ONCE" in prompt and "[Continuing toward" in prompt
+    # Hermes puts a failed prompt in front of the next, and a subagent's result quotes its goal.
+    return "" if "RECOVER" in prompt or is_repeat or prompt.startswith("[ASYNC") else prompt
+
+
+def seconds_throttled(prompt):
+    found = re.search(r"THROTTLE=(\d+)", prompt)
+    return round(LIFTS_AT.setdefault(prompt, time.time() + int(found[1])) - time.time()) if found else 0
+
+
+def answer(request, words):
+    """The message to send, and the reason for which it ends."""
+    messages = request["messages"]
+    asked = [str(each["content"]) for each in messages if each["role"] == "user" and request.get("tools")]
+    if str(messages[0].get("content")).startswith("You are a strict judge"):
+        verdicts = [verdict for word, verdict in VERDICTS.items() if word in str(messages[-1])]
+        return {"role": "assistant", "content": json.dumps({"verdict": verdicts[0], "reason": "SECRET"})}, "stop"
+    if any(each.startswith("CUT") for each in asked) and "RECOVER" not in str(asked):
+        message = calling([("terminal", {})])
+        message["tool_calls"][0]["function"]["arguments"] = '{"command": "ec'
+        return message, "length"
+    if asked and "LOOP" in asked[-1]:
+        return calling([("terminal", {"command": f"echo {len(messages)}"})]), "tool_calls"
+    for word, calls in reversed(TOOL_CALLS.items()):
+        if word in words:
+            return calling(calls), "tool_calls"
+    return {"role": "assistant", "content": LONG_REPLY if "LONG" in words else "Mock reply"}, "stop"
+
+
+def usage_of(request, words):
+    size = len(json.dumps(request)) // 4 if "A long mock reply" in str(request) else 1000
+    tokens = 120_000 if "FULL" in words else size
+    return USAGE | {"prompt_tokens": tokens, "total_tokens": tokens + 50}
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
 
-    def reply(self, code, body, kind="application/json"):
+    def reply(self, code, body, kind="application/json", retry_after=None):
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         with contextlib.suppress(ConnectionError):  # Hermes may have been interrupted or killed
             self.send_response(code)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(data)))
+            if retry_after:
+                self.send_header("Retry-After", str(retry_after))
             self.end_headers()
             self.wfile.write(data)
 
@@ -123,35 +195,25 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path == "/v1/chat/completions":
             return self.complete(json.loads(body))
+        if self.path == "/api/oauth/token":
+            return self.reply(400, {"error": "invalid_grant", "error_description": "SECRET has expired"})
         if self.path == "/say":
             SAID.put(body.decode())
         return self.reply({"/say": 202, "/chat": 200}.get(self.path, 404), {"id": "sent"})
 
     def complete(self, request):
-        last = request["messages"][-1]
-        prompt = str(last.get("content")) if last["role"] == "user" and request.get("tools") else ""
-        prompt = "" if "RECOVER" in prompt else prompt  # Hermes puts a failed prompt in front of the next
+        prompt = prompt_of(request)
         words = re.findall(r"\w+", prompt)
-        if "SLOW" in words:
-            time.sleep(4)
+        time.sleep(sum(seconds for word, seconds in DELAYS.items() if word in words))
+        if (seconds := seconds_throttled(prompt)) > 0:
+            error = {"message": "Rate limit reached for SECRET", "type": "rate_limit_error"}
+            return self.reply(429, {"error": error}, retry_after=seconds)
         if request.get("model") == "broke":
             return self.reply(402, {"error": {"message": "Insufficient credits"}})
         if code := next((code for word, code in ERRORS.items() if word in words), None):
             return self.reply(code, {"error": {"message": f"mock failure on {prompt[-100:]}"}})
-        message, finish = {"role": "assistant", "content": "Mock reply"}, "stop"
-        for word, calls in TOOL_CALLS.items():
-            if word in words and not prompt.startswith("[ASYNC"):  # a subagent's result quotes its goal
-                message, finish = calling(calls), "tool_calls"
-        asked = [each["content"] for each in request["messages"] if each["role"] == "user"]
-        if (
-            request.get("tools")
-            and any(str(each).startswith("CUT") for each in asked)
-            and "RECOVER" not in str(asked)
-        ):
-            call = {"index": 0, "id": f"call_{time.time_ns()}", "type": "function"}
-            call["function"] = {"name": "terminal", "arguments": '{"command": "ec'}
-            message, finish = {"role": "assistant", "tool_calls": [call]}, "length"
-        usage = USAGE | {"prompt_tokens": 120_000, "total_tokens": 120_050} if "FULL" in words else USAGE
+        message, finish = answer(request, words)
+        usage = usage_of(request, words)
         base = {"id": "c1", "created": int(time.time()), "model": request.get("model")}
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
