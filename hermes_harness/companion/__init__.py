@@ -1,7 +1,7 @@
 """The Hermes plugin `hermes-harness`: records whether each session is working, waiting or done.
 
 It is copied into a profile's plugins folder and runs inside Hermes, so it imports nothing from the rest
-of Hermes Harness. It never looks at a prompt, a reply or a command.
+of Hermes Harness. It records no prompt, reply or command.
 """
 
 import json
@@ -29,17 +29,20 @@ HOOKS = (
     "on_session_end",
     "on_session_finalize",
 )
+NEWEST_HOOKS = ("on_session_prompt", "on_session_prompt_settled")  # of the gateways of Hermes 0.23
 
 
 def register(ctx: Any) -> None:
     # This file is <home>/plugins/hermes-harness/__init__.py. A gateway may have no environment to go by.
     plugin = os.path.dirname(os.path.abspath(__file__))
     publisher = _publisher(*_folder_and_profile(plugin))
-    # Hermes warns of a hook that it does not know. A plugin host cannot tell, but is new enough.
+    # Hermes warns of a hook that it does not know. A plugin host cannot tell, but has those of 0.22.
     known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", HOOKS)
-    for hook in HOOKS:
+    for hook in HOOKS + NEWEST_HOOKS:
         if hook in known:
             ctx.register_hook(hook, _observer(hook, publisher))
+    with suppress(Exception):  # after a reload, the publisher may be an earlier release's
+        publisher.start(getattr(ctx, "_manager", None))
 
 
 def _folder_and_profile(plugin: str) -> tuple[str, str]:

@@ -8,18 +8,29 @@ import threading
 import time
 from typing import Any
 
-from .turn import Event, Turn, label
-from .waits import Request, Wait, Waits
+from . import events, prompts
+from .events import Event
+from .prompts import Prompt, Sighting
+from .turn import Tool, Turn
+from .waits import LOOK_SECONDS, Request, Wait, Waits
 
 MAX_TURNS = 200
 MAX_SUBAGENTS = 1000
 MAX_TOOLS = 32
-MAX_ID = 300
 NEWS_SECONDS = 24 * 3600
+GUESS_SECONDS = 5  # a tool that is normally instant seems to be asking after so long
+DENIAL_SECONDS = 1.5  # within which the CLI denies a subagent or a review, asking nobody
 
 _UNATTENDED = ("cron", "curator")
 # A question is left to its tool's hooks: after a background review, these ones name the wrong session for it.
 _HUMAN_INPUT = {"approval": "approval", "sudo": "password", "secret": "password"}
+# The kinds of `on_session_prompt` that no other hook reports, with our labels for them.
+_SECRET_PROMPTS = {
+    "secret": "skill secret",
+    "vault.unlock_prompt": "vault unlock",
+    "vault.save_login": "vault login",
+    "vault.code": "vault login",
+}
 _LEAST_PRESSING_FIRST = ("interrupted", "finished", "working", "failed")
 
 
@@ -32,67 +43,74 @@ class Lifecycle:
         self._thread = threading.local()  # the turn that this thread last worked on
 
     def pre_llm_call(self, event: Event) -> None:
-        session = _text(event, "session_id")
-        platform = _text(event, "platform")
+        session = events.text(event, "session_id")
+        platform = events.text(event, "platform")
         owner = self._owners.get(session)
-        self._thread.key = _turn_key(event)
+        self._thread.key = events.turn_key(event)
         # The memory review runs after the reply, under the same session id, with nobody waiting for it.
         unattended = platform in _UNATTENDED or threading.current_thread().name == "bg-review"
         if not session or unattended or (platform == "subagent" and owner is None):
             return
         if owner:
-            turn = Turn(_turn_key(event), owner, self._platform_of(owner), delegated=True)
+            turn = Turn(events.turn_key(event), owner, self._platform_of(owner), delegated=True)
         else:
             last = self._own_turn(session)
             self._forget_last_turn(session)
-            turn = Turn(_turn_key(event), session, platform, delegated=False)
-            turn.context = last.context if last else None
+            turn = Turn(events.turn_key(event), session, platform, delegated=False)
+            turn.history_length = events.history_length(event)
+            if last:
+                turn.follow(last, event)
         self._turns[turn.key] = turn
         self._trim_turns()
 
     def subagent_start(self, event: Event) -> None:
-        parent = _text(event, "parent_session_id")
-        owner = self._owners.get(parent, parent)
+        parent = events.text(event, "parent_session_id")
+        owner = self._owner_of(parent)
         if self._own_turn(owner):
-            self._owners[_text(event, "child_session_id")] = owner
+            self._owners[events.text(event, "child_session_id")] = owner
         if len(self._owners) > MAX_SUBAGENTS:
             del self._owners[next(iter(self._owners))]
 
     def post_api_request(self, event: Event) -> None:
-        if turn := self._find(event):
+        if turn := self._progressed(event):
             turn.note_reply(event)
 
     def api_request_error(self, event: Event) -> None:
-        if turn := self._find(event):
+        if turn := self._progressed(event):
             turn.note_error(event)
 
     def pre_tool_call(self, event: Event) -> None:
-        if key := _turn_key(event):
+        if key := events.turn_key(event):
             self._thread.key = key
-        turn = self._find(event)
-        tool = label(event.get("tool_name"))
+        turn = self._progressed(event)
+        tool = events.label(event.get("tool_name")) or ""
         if turn and tool and len(turn.tools) < MAX_TOOLS:
-            turn.tools[_call(event)] = tool
+            turn.tools[events.call(event)] = Tool(tool, events.step_seconds(event))
         if tool == "clarify":
-            self._waits.begin(self._request("question", event)._replace(call=_call(event)))
+            self._begin(self._request("question", event)._replace(call=events.call(event)))
+        elif turn and not turn.delegated and (prompt := prompts.guess(tool, turn.platform)):
+            guessed = _prompted(prompt, turn, events.call(event))
+            self._begin(guessed._replace(evidence="guess", shown_after=GUESS_SECONDS))
 
     def post_tool_call(self, event: Event) -> None:
-        if turn := self._find(event):
-            turn.tools.pop(_call(event), None)
-        # Any other tool ends its approval, which gets no response if it could not be sent to the user.
-        self._end_call("question" if event.get("tool_name") == "clarify" else "approval", event)
+        if turn := self._progressed(event):
+            turn.tools.pop(events.call(event), None)
+        if event.get("tool_name") == "clarify":
+            self._end_call(("question",), event, events.question_outcome(event))
+        else:  # an approval gets no response if it could not be sent to the user
+            self._end_call(("approval", "password"), event, "")
 
     def pre_approval_request(self, event: Event) -> None:
-        if _asks_a_person(event):
-            self._waits.begin(self._request("approval", event)._replace(call=_call(event)))
+        if events.asks_a_person(event):
+            self._begin(self._request("approval", event)._replace(call=events.call(event)))
 
     def post_approval_response(self, event: Event) -> None:
-        if _asks_a_person(event):
-            self._end_call("approval", event)
+        if events.asks_a_person(event):
+            self._end_call(("approval",), event, events.text(event, "choice"))
 
     def on_human_input_request(self, event: Event) -> None:
-        if kind := _HUMAN_INPUT.get(_text(event, "kind")):
-            self._waits.begin(self._request(kind, event)._replace(input_id=_text(event, "request_id")))
+        if kind := _HUMAN_INPUT.get(events.text(event, "kind")):
+            self._begin(self._request(kind, event)._replace(input_id=events.text(event, "request_id")))
 
     def on_human_input_resolved(self, event: Event) -> None:
         """End a wait that only this hook has reported.
@@ -100,21 +118,31 @@ class Lifecycle:
         One that a tool's hook has reported too ends with that hook. The two share no id, so approvals that
         come at the same moment may have been paired crosswise.
         """
-        input_id = _text(event, "request_id")
-        wait = self._waits.end_oldest(lambda request: request.input_id == input_id and request.call is None)
-        self._note_outcome(wait, _text(event, "outcome"))
+        self._end_input(events.text(event, "request_id"), events.text(event, "outcome"))
+
+    def on_session_prompt(self, event: Event) -> None:
+        if reason := _SECRET_PROMPTS.get(events.text(event, "kind")):
+            request = self._request("password", event)
+            self._begin(request._replace(input_id=events.text(event, "prompt_id"), reason=reason))
+
+    def on_session_prompt_settled(self, event: Event) -> None:
+        if events.text(event, "kind") in _SECRET_PROMPTS:
+            self._end_input(events.text(event, "prompt_id"), events.text(event, "reason"))
 
     def on_session_end(self, event: Event) -> None:
         """End one turn, which is what this hook means despite its name."""
         turn = self._find(event)
         if turn and event.get("interrupted"):
             turn.end("interrupted")
+        elif turn and event.get("completed"):
+            turn.end("finished")
         elif turn:
-            turn.end("finished" if event.get("completed") else "failed")
-        self._turn_is_over(turn.key if turn else _turn_key(event))
+            turn.reason = turn.reason or events.exit_reason(event)
+            turn.end("failed")
+        self._turn_is_over(turn.key if turn else events.turn_key(event))
 
     def on_session_finalize(self, event: Event) -> None:
-        session = _text(event, "session_id")
+        session = events.text(event, "session_id")
         self._waits.end_all(lambda request: request.session == session)
         self._close([turn for turn in self._turns.values() if turn.session == session])
 
@@ -123,7 +151,9 @@ class Lifecycle:
         self._close(list(self._turns.values()))
 
     def is_watching(self) -> bool:
-        return any(turn.is_watched() for turn in self._turns.values())
+        """Return whether something may change with no hook, so that it must be looked for."""
+        is_due = any(not wait.is_shown() for wait in self._waits.open)
+        return is_due or any(turn.is_watched() or turn.tools for turn in self._turns.values())
 
     def last_error_at(self) -> float:
         return max((turn.erred_at or 0 for turn in self._turns.values()), default=0)
@@ -139,21 +169,63 @@ class Lifecycle:
             if turn.state != "working":
                 self._turn_is_over(turn.key)
 
+    def note_prompts(self, sightings: list[Sighting]) -> None:
+        """Keep a wait for each prompt that is in sight, unless a hook has reported it."""
+        frames = [sighting.frame for sighting in sightings]
+        for wait in list(self._waits.open):
+            if wait.request.evidence == "sighting" and wait.frame not in frames:
+                self._waits.open.remove(wait)
+                self._note_outcome(wait, "")
+        known = [wait.frame for wait in self._waits.open]
+        for sighting in sightings:
+            if sighting.frame not in known and (request := self._request_of(sighting)):
+                self._note_prompt(sighting, request)
+
     def snapshot(self) -> list[dict[str, Any]]:
         turns = [turn.entry() for turn in self._turns.values()]
-        return turns + [wait.entry() for wait in self._waits.open]
+        return turns + [wait.entry() for wait in self._waits.open if wait.is_shown()]
+
+    def _note_prompt(self, sighting: Sighting, request: Request) -> None:
+        wait = self._waits.reported_like(request)
+        if wait is None:
+            # The second look shows it. By then, one that a hook reports or that asks nobody is gone.
+            wait = self._begin(request._replace(evidence="sighting", shown_after=1.5 * LOOK_SECONDS))
+        elif wait.frame and request.kind == "question":  # the next of its set
+            self._waits.open.remove(wait)
+            wait = self._begin(wait.request)
+        wait.frame = sighting.frame
+
+    def _request_of(self, sighting: Sighting) -> Request | None:
+        """Return the request of the latest open tool call that can have shown the prompt."""
+        calls = [
+            (turn, call)
+            for turn in self._turns.values()
+            for call, tool in turn.tools.items()
+            if tool.name.startswith(sighting.prompt.tools)
+        ]
+        if calls and (session := sighting.session()):
+            calls = [(turn, call) for turn, call in calls if turn.session == self._owner_of(session)]
+        return _prompted(sighting.prompt, *calls[-1]) if calls else None
+
+    def _progressed(self, event: Event) -> Turn | None:
+        """Return the hook's turn, and note its progress. A subagent's progress is its parent's too."""
+        turn = self._find(event)
+        if turn:
+            turn.note_progress()
+            (self._own_turn(turn.session) or turn).note_progress()
+        return turn
 
     def _find(self, event: Event) -> Turn | None:
         """Return the turn that a hook is about.
 
         Before 0.16 no hook names its turn, and tools and approvals may not name their session either.
         """
-        if turn_id := _text(event, "turn_id"):
+        if turn_id := events.text(event, "turn_id"):
             return self._turns.get(turn_id)
-        if session := _text(event, "session_id"):
+        if session := events.text(event, "session_id"):
             return self._own_turn(session)
         this_threads = self._turns.get(getattr(self._thread, "key", ""))
-        return self._own_turn(_text(event, "session_key")) or this_threads
+        return self._own_turn(events.text(event, "session_key")) or this_threads
 
     def _own_turn(self, session: str) -> Turn | None:
         return next(
@@ -169,33 +241,50 @@ class Lifecycle:
         if turn := self._find(event):
             return turn.session
         # A turn's id starts with its session's. A session key is the session's id, except in a gateway.
-        key = _text(event, "session_key")
-        named = _text(event, "session_id") or _text(event, "turn_id").partition(":")[0]
+        key = events.text(event, "session_key")
+        named = events.text(event, "session_id") or events.text(event, "turn_id").partition(":")[0]
         session = named or (key if key and ":" not in key else "unknown")
+        return self._owner_of(session)
+
+    def _owner_of(self, session: str) -> str:
         return self._owners.get(session, session)
 
     def _request(self, kind: str, event: Event) -> Request:
         session = self._session_of(event)
         turn = self._find(event)
+        platform = self._platform_of(session) or events.text(event, "platform")
+        is_users_turn = turn is not None and not turn.delegated
         return Request(
             kind=kind,
             session=session,
-            turn=turn.key if turn else _turn_key(event),
-            session_key=_text(event, "session_key"),
-            platform=self._platform_of(session) or _text(event, "platform"),
+            turn=turn.key if turn else events.turn_key(event),
+            session_key=events.text(event, "session_key"),
+            platform=platform,
             turn_started_at=turn.started_at if turn else None,
-            reason=_rule(event),
+            reason=events.rule(event),
+            shown_after=DENIAL_SECONDS if self._platform_of(session) == "cli" and not is_users_turn else 0,
         )
 
-    def _end_call(self, kind: str, event: Event) -> None:
+    def _begin(self, request: Request) -> Wait:
+        if turn := self._own_turn(request.session):
+            turn.note_new_wait(request)
+        return self._waits.begin(request)
+
+    def _end_call(self, kinds: tuple[str, ...], event: Event, outcome: str) -> None:
         """End the wait of the hook's tool call. Some models number their calls anew in each turn."""
-        ended = (kind, self._request(kind, event).turn, _call(event))
-        wait = self._waits.end_oldest(lambda request: (request.kind, request.turn, request.call) == ended)
-        self._note_outcome(wait, _text(event, "choice"))
+        turn = self._find(event)
+        ended = (turn.key if turn else events.turn_key(event), events.call(event))
+        wait = self._waits.end_oldest(lambda each: each.kind in kinds and (each.turn, each.call) == ended)
+        self._note_outcome(wait, outcome)
+
+    def _end_input(self, input_id: str, outcome: str) -> None:
+        wait = self._waits.end_oldest(lambda request: request.input_id == input_id and request.call is None)
+        self._note_outcome(wait, outcome)
 
     def _note_outcome(self, wait: Wait | None, outcome: str) -> None:
-        if wait and (turn := self._own_turn(wait.request.session)):
+        if wait and wait.is_shown() and (turn := self._own_turn(wait.request.session)):
             turn.note_ended_wait(wait, outcome)
+            turn.note_progress()
 
     def _turn_is_over(self, key: str) -> None:
         self._waits.end_all(lambda request: request.turn == key)
@@ -231,32 +320,13 @@ def _is_news(turn: Turn) -> bool:
     return may_need_user and time.time() - turn.since < NEWS_SECONDS
 
 
-def _asks_a_person(event: Event) -> bool:
-    """Return whether an approval has a prompt of its own.
-
-    On the "smart" surface a model gives the verdict. A coalesced one shares an identical command's prompt.
-    """
-    return event.get("surface") != "smart" and not event.get("coalesced")
-
-
-def _call(event: Event) -> str:
-    return _text(event, "tool_call_id")
-
-
-def _text(event: Event, name: str) -> str:
-    value = event.get(name)
-    return value[:MAX_ID] if isinstance(value, str) else ""
-
-
-def _rule(event: Event) -> str | None:
-    """Return the label of the rule that asks for an approval.
-
-    Hermes's own rules have fixed labels. A plugin's key may hold anything, so only its kind is kept.
-    """
-    key = _text(event, "pattern_key")
-    kind, _, rest = key.partition(":")
-    return label(kind if rest and kind != "tirith" and " " not in kind else key)
-
-
-def _turn_key(event: Event) -> str:
-    return _text(event, "turn_id") or _text(event, "session_id")
+def _prompted(prompt: Prompt, turn: Turn, call: str) -> Request:
+    return Request(
+        kind=prompt.kind,
+        session=turn.session,
+        turn=turn.key,
+        call=call,
+        platform=turn.platform,
+        turn_started_at=turn.started_at,
+        reason=prompt.reason,
+    )

@@ -7,12 +7,14 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from . import inside, prompts
+from .events import Event
 from .lifecycle import Lifecycle
 from .state_file import StateFile
-from .turn import Event
+from .waits import LOOK_SECONDS
 
 MERGE_SECONDS = 0.02  # an approval that is answered by a rule at once never shows
-SETTLE_SECONDS = 0.25
+FOLLOW_SECONDS = 1  # between two looks at a terminal's session and at the background processes
 ECHO_SECONDS = 1.5
 MAX_RETRY_SECONDS = 30
 
@@ -21,6 +23,7 @@ class Publisher:
     def __init__(self, folder: str, profile: str) -> None:
         self._folder = folder
         self._profile = profile
+        self._manager: object = None
         self._begin()
         atexit.register(self._at_exit)
         os.register_at_fork(after_in_child=self._after_fork)
@@ -32,17 +35,27 @@ class Publisher:
         self._thread: threading.Thread | None = None
         self._lifecycle = Lifecycle()
         self._file = StateFile(self._folder, self._profile)
-        self._written: dict[str, Any] = {"turns": [], "droppedAt": None}
+        self._written: dict[str, Any] = {"turns": [], "terminal": None}
+        self._has_exited = False
         self._echoed = 0.0
+
+    def start(self, manager: object) -> None:
+        """Report that this process is watched. `manager` is Hermes's manager of plugins, if it is at hand."""
+        self._manager = manager
+        with self._lock:
+            self._wake()
 
     def observe(self, hook: str, event: Event) -> None:
         with self._lock:
-            if self._thread is None:
-                thread = threading.Thread(target=self._serve, name="hermes-harness", daemon=True)
-                thread.start()
-                self._thread = thread
-            self._woken.set()  # first, so that a hook that fails halfway is still published
+            self._wake()  # first, so that a hook that fails halfway is still published
             getattr(self._lifecycle, hook)(event)
+
+    def _wake(self) -> None:
+        if self._thread is None:
+            thread = threading.Thread(target=self._serve, name="hermes-harness", daemon=True)
+            thread.start()
+            self._thread = thread
+        self._woken.set()
 
     def _after_fork(self) -> None:
         """Start afresh in a child process: the turns, thread, locks and file are the parent's."""
@@ -59,42 +72,65 @@ class Publisher:
                 self._publish()
                 pause = self._next_look()
             except Exception:  # noqa: BLE001 - without this thread, whatever was last written would stick
-                pause = min(MAX_RETRY_SECONDS, 2 * (pause or SETTLE_SECONDS))
+                pause = min(MAX_RETRY_SECONDS, 2 * (pause or LOOK_SECONDS))
 
     def _publish(self) -> None:
         with self._writing:
-            with self._lock:
-                self._lifecycle.settle()
-                state = {"turns": self._lifecycle.snapshot(), "droppedAt": self._lifecycle.dropped_at()}
-            if state != self._written:
+            state = self._state()
+            if state != self._written and not self._has_exited:
                 self._file.write(state)
                 if _waking_part(state) != _waking_part(self._written):
                     self._file.ring()
                 self._written = state
 
-    def _next_look(self) -> float | None:
+    def _state(self) -> dict[str, Any]:
+        """Return the present state. Hermes is looked into without our lock, for which its hooks wait."""
         with self._lock:
-            if self._lifecycle.is_watching():
-                return SETTLE_SECONDS
+            is_watching = self._lifecycle.is_watching()
+        sightings = prompts.sightings() if is_watching else []
+        with self._lock:
+            self._lifecycle.settle()
+            self._lifecycle.note_prompts(sightings)
+            turns = self._lifecycle.snapshot()
+            dropped_at = self._lifecycle.dropped_at()
+        for turn in turns:
+            turn["yolo"] = inside.approvals_are_off(turn["session"], turn["platform"])
+        return {
+            "turns": turns,
+            "droppedAt": dropped_at,
+            "terminal": inside.terminal(self._manager),
+            "background": inside.background_processes(),
+        }
+
+    def _next_look(self) -> float | None:
+        """Return the seconds until the next look, or None if only a hook can change anything."""
+        with self._lock:
+            is_watching = self._lifecycle.is_watching()
             erred_at = self._lifecycle.last_error_at()
-        if erred_at <= self._echoed:
-            return None
-        if 0 <= time.time() - erred_at < ECHO_SECONDS:
-            return SETTLE_SECONDS
-        # If Hermes gave up on that error, no hook says so. The reader will find the turn's lease gone.
-        self._echoed = erred_at
-        self._file.ring()
-        return None
+        if is_watching or (erred_at > self._echoed and 0 <= time.time() - erred_at < ECHO_SECONDS):
+            return LOOK_SECONDS
+        if erred_at > self._echoed:
+            # If Hermes gave up on that error, no hook says so. The reader will find the turn's lease gone.
+            self._echoed = erred_at
+            self._file.ring()
+        # The CLI makes itself known to the manager some time after it has loaded its plugins.
+        return FOLLOW_SECONDS if self._manager or self._written.get("background") else None
 
     def _at_exit(self) -> None:
         with suppress(Exception):
+            self._manager = None
             with self._lock:
                 self._lifecycle.at_exit()
             self._publish()
-            if not any("waited" in turn for turn in self._written["turns"]):
+            with self._writing:
+                self._has_exited = True
+            if not self._written["turns"]:
+                self._file.delete()
+            elif not any("waited" in turn for turn in self._written["turns"]):
                 self._file.retire()
 
 
 def _waking_part(state: dict[str, Any]) -> list[object]:
     """Return the part of the state whose change wakes the widget. A tool call is not worth a refresh."""
-    return [(turn["session"], turn["state"], turn["since"], turn.get("closedAt")) for turn in state["turns"]]
+    turns = [(turn["session"], turn["state"], turn["since"], turn.get("closedAt")) for turn in state["turns"]]
+    return [turns, state["terminal"]]

@@ -12,7 +12,7 @@ from typing import Any
 
 FORMAT_VERSION = 2
 KEEP_DEAD_SECONDS = 600
-KEEP_MISSED_SECONDS = 24 * 3600
+KEEP_TROUBLE_SECONDS = 24 * 3600
 KEEP_FORMAT_1_SECONDS = 7 * 24 * 3600
 
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -54,6 +54,10 @@ class StateFile:
         """Delete the lock file, so that a reader can skip the state file once it is old."""
         os.unlink(f"{self._stem}.lock")
 
+    def delete(self) -> None:
+        os.unlink(f"{self._stem}.json")
+        self.retire()
+
     def disown(self) -> None:
         """Close this process's descriptor of the lock, and leave the files as they are."""
         if self._lock_descriptor is not None:
@@ -82,14 +86,15 @@ def _is_stale(folder: str, name: str) -> bool:
     stem = f"{folder}/{name.partition('.')[0]}"
     if not pid.startswith("p") or age < KEEP_DEAD_SECONDS or not _is_unlocked(f"{stem}.lock"):
         return False
-    return not _has_missed_wait(f"{stem}.json")
+    return not _tells_of_trouble(f"{stem}.json")
 
 
-def _has_missed_wait(state: str) -> bool:
-    """Return whether the state file is recent and records a request that may have timed out."""
+def _tells_of_trouble(state: str) -> bool:
+    """Return whether the state file is recent, and has a request that may have timed out or a lost turn."""
     with suppress(OSError), open(os.open(state, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-        is_recent = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_MISSED_SECONDS
-        return is_recent and b'"waited"' in file.read(1 << 21)
+        is_recent = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_TROUBLE_SECONDS
+        content = file.read(1 << 21) if is_recent else b""
+        return b'"waited"' in content or b'"state": "working"' in content
     return False
 
 

@@ -1,23 +1,26 @@
-"""One turn of a conversation: its state, its last error, and the waits in it that were not granted."""
+"""One turn of a conversation: its state, its progress, its last error, and its waits that ran out."""
 
-import gc
-import os
-import sys
 import time
-from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
-from .waits import Wait
-
-Event = dict[str, Any]
+from . import events, inside
+from .events import Event
+from .waits import Request, Wait
 
 # When its retries are spent Hermes gives up at once, or else waits much longer than this to start over.
 GIVING_UP_SECONDS = 2
-MAX_LABEL = 80
 SHORTEST_TIMEOUT_SECONDS = 0.5  # a wait that ended sooner was refused by a rule
-_TIMEOUTS = ("timeout", "timed_out")
+_TIMEOUTS = ("timeout", "timed_out", "transport_timeout")
+_PERHAPS_TIMEOUTS = ("deny", "skipped", "")
 _FOR_GOOD = 24 * 3600
 _WITHOUT_BACKOFF = ("context_overflow", "payload_too_large")
+
+
+class Tool(NamedTuple):
+    """A tool call that is open."""
+
+    name: str
+    seconds: float  # that it may take
 
 
 class Turn:
@@ -33,16 +36,29 @@ class Turn:
         self.erred_at: float | None = None
         self.fails_until = 0.0  # leaving by then without a hook is a failure; any later, an interrupt
         self.reason: str | None = None  # Hermes's label for its last error
-        self.tools: dict[str, str] = {}  # the names of those that run, by call
+        self.tools: dict[str, Tool] = {}  # by call
         self.context: dict[str, int | None] | None = None
-        self.yolo = _approvals_are_off(session, platform)
+        self.history_length = 0  # how many messages the conversation had when it began
         self.waited: dict[str, dict[str, Any]] = {}  # of each kind, the longest that may have run out
-        self._frame = _conversation_frame()
+        self._timed_out_in_transport: Request | None = None
+        self._frame = inside.conversation_frame(key)
+        self.note_progress()
+
+    def follow(self, last: "Turn", event: Event) -> None:
+        """Take over what still holds of the session's turn before."""
+        if self.history_length >= last.history_length:  # else it has been compressed since
+            self.context = last.context
+        if events.is_automatic(event):  # the user has not come back
+            self.waited = last.waited
+
+    def note_progress(self) -> None:
+        self._progress_at = time.time()
+        self._progress_awake = time.monotonic()
 
     def note_error(self, event: Event) -> None:
         """Record a failed request. It ends nothing, since a retry or a fallback model may save the turn."""
         self.erred_at = time.time()
-        self.reason = label(event.get("reason"))
+        self.reason = events.label(event.get("reason"))
         tries = (event.get("retry_count") or 0) + 1
         if not event.get("retryable") or event.get("reason") in _WITHOUT_BACKOFF:
             self.fails_until = self.erred_at + _FOR_GOOD
@@ -73,9 +89,11 @@ class Turn:
         """
         timed_out = outcome in _TIMEOUTS
         seconds = wait.seconds()
-        may_have_run_out = outcome in ("deny", "") and seconds >= SHORTEST_TIMEOUT_SECONDS
+        may_have_run_out = outcome in _PERHAPS_TIMEOUTS and seconds >= SHORTEST_TIMEOUT_SECONDS
         kept = self.waited.get(wait.request.kind)
         is_likelier = kept is None or (not kept["timedOut"] and seconds >= kept["seconds"])
+        if outcome == "transport_timeout":
+            self._timed_out_in_transport = wait.request
         if timed_out or (may_have_run_out and is_likelier):
             self.waited[wait.request.kind] = {
                 "since": wait.since,
@@ -85,12 +103,18 @@ class Turn:
                 "reason": wait.request.reason,
             }
 
+    def note_new_wait(self, request: Request) -> None:
+        """Forget a wait that ran out in a plugin's transport, if Hermes now asks the same in its own way."""
+        ran_out = self._timed_out_in_transport
+        if ran_out and request.call and (ran_out.turn, ran_out.call) == (request.turn, request.call):
+            self.waited.pop(request.kind, None)
+
     def is_watched(self) -> bool:
         return self._frame is not None
 
     def settle(self) -> None:
         """End the turn if Hermes has left it with no hook, as on a refused request or an interrupt."""
-        if self._frame is not None and _has_returned(self._frame):
+        if self._frame is not None and inside.has_returned(self._frame):
             self.end("failed" if time.time() <= self.fails_until else "interrupted")
 
     def entry(self) -> dict[str, Any]:
@@ -103,40 +127,16 @@ class Turn:
             "closedAt": self.closed_at,
             "delegated": self.delegated,
             "reason": self.reason,
-            "yolo": self.yolo,
-            "tool": next(reversed(self.tools.values()), None),
+            "tool": next((tool.name for tool in reversed(self.tools.values())), None),
             "context": None if self.delegated else self.context,
         }
         if self.waited:
             entry["waited"] = dict(self.waited)
+        if self.state == "working":
+            step = max((tool.seconds for tool in self.tools.values()), default=events.STEP_SECONDS)
+            entry["progress"] = {"at": self._progress_at, "awake": self._progress_awake, "stepSeconds": step}
         if self.state == "working" and not self.is_watched():
             entry["lease"] = self.key
             entry["erredAt"] = self.erred_at
             entry["failsUntil"] = self.fails_until
         return entry
-
-
-def label(value: object) -> str | None:
-    return value[:MAX_LABEL] if isinstance(value, str) and value else None
-
-
-def _approvals_are_off(session: str, platform: str) -> bool | None:
-    """Return whether `--yolo` or `/yolo` has turned approvals off; None if that cannot be told."""
-    if os.environ.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on"):
-        return True
-    # `/yolo` goes by a key that is the session's id only in a terminal.
-    ask = getattr(sys.modules.get("tools.approval"), "is_session_yolo_enabled", None)
-    return bool(ask(session)) if ask and platform in ("cli", "tui") else None
-
-
-def _conversation_frame() -> FrameType | None:
-    """Return the call that lasts as long as the turn, if this hook runs within it, as before 0.21."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_code.co_name != "run_conversation":
-        frame = frame.f_back
-    return None if frame is None or _has_returned(frame) else frame
-
-
-def _has_returned(frame: FrameType) -> bool:
-    # CPython hands a frame to the garbage collector when its call is over. Asking changes nothing.
-    return gc.is_tracked(frame)

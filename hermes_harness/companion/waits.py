@@ -2,11 +2,16 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from types import FrameType
+from typing import Any, Literal, NamedTuple
 
 MAX_WAITS = 1000
 # Hermes 0.22 reports one approval through two hooks, one right after the other, in either order.
 PAIRING_SECONDS = 5
+LOOK_SECONDS = 0.25  # between two looks for what fires no hook
+
+# How a request is known: a hook has reported it, its prompt was sighted, or its tool has stayed open.
+Evidence = Literal["hook", "sighting", "guess"]
 
 
 class Request(NamedTuple):
@@ -20,26 +25,34 @@ class Request(NamedTuple):
     session_key: str = ""
     platform: str = ""
     turn_started_at: float | None = None
-    reason: str | None = None  # Hermes's label for the rule that asks
+    reason: str | None = None  # the label of the rule or the prompt that asks
+    evidence: Evidence = "hook"
+    shown_after: float = 0  # the seconds within which it may turn out that nobody is asked
 
 
 class Wait:
     def __init__(self, number: int, request: Request) -> None:
         self.number = number
         self.request = request
-        self.since = time.time()
-        self._began = time.monotonic()
+        self.frame: FrameType | None = None  # of its prompt's function, if that has been sighted
+        # A prompt may have begun just after the look before. One that ran out must not seem too short.
+        age = LOOK_SECONDS if request.evidence == "sighting" else 0
+        self.since = time.time() - age
+        self._began = time.monotonic() - age
 
     def seconds(self) -> float:
         """Return how long it has lasted. As in Hermes's own timeouts, a suspend does not count."""
         return time.monotonic() - self._began
+
+    def is_shown(self) -> bool:
+        return self.seconds() >= self.request.shown_after
 
     def is_paired_with(self, other: Request) -> bool:
         """Return whether `other` is this same approval, as the other hook reports it."""
         own = self.request
         lacks_that_hook = own.input_id is None if other.call is None else own.call is None
         same_session = own.session == other.session or own.session_key == other.session_key != ""
-        both_approvals = own.kind == other.kind == "approval"
+        both_approvals = own.kind == other.kind == "approval" and own.evidence == other.evidence == "hook"
         return both_approvals and lacks_that_hook and same_session and self.seconds() < PAIRING_SECONDS
 
     def pair(self, other: Request) -> None:
@@ -58,6 +71,7 @@ class Wait:
             "reason": request.reason,
             "cause": "password" if request.kind == "password" else None,
             "request": self.number,
+            "guessed": request.evidence == "guess",
         }
 
 
@@ -67,16 +81,24 @@ class Waits:
         self.dropped_at: float | None = None  # when the limit last cost a wait
         self._count = 0
 
-    def begin(self, request: Request) -> None:
+    def begin(self, request: Request) -> Wait:
         for wait in reversed(self.open):
             if wait.is_paired_with(request):
                 wait.pair(request)
-                return
+                return wait
+        if request.evidence == "hook":  # it knows better
+            self.end_all(lambda other: other.evidence != "hook" and _are_alike(request, other))
         self._count += 1
         self.open.append(Wait(self._count, request))
         if len(self.open) > MAX_WAITS:
             del self.open[0]
             self.dropped_at = time.time()
+        return self.open[-1]
+
+    def reported_like(self, request: Request) -> Wait | None:
+        """Return the latest wait of the same kind and session that a hook has reported."""
+        reported = (wait for wait in reversed(self.open) if wait.request.evidence == "hook")
+        return next((wait for wait in reported if _are_alike(request, wait.request)), None)
 
     def end_oldest(self, matches: Callable[[Request], bool]) -> Wait | None:
         """End one wait and return it. Several can match where Hermes gives its tool calls no ids."""
@@ -88,3 +110,7 @@ class Waits:
 
     def end_all(self, matches: Callable[[Request], bool]) -> None:
         self.open = [wait for wait in self.open if not matches(wait.request)]
+
+
+def _are_alike(one: Request, other: Request) -> bool:
+    return (one.kind, one.session) == (other.kind, other.session)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_harness.companion import lifecycle, turn
+from hermes_harness.companion import inside, lifecycle
 from tests.support.hooks import (
     EXIT,
     SETTLE,
@@ -127,7 +127,7 @@ def test_what_is_recorded_of_a_turn(steps, expected):
 
 
 def test_a_turn_is_left_to_its_lease_if_python_shows_a_running_call_as_returned(monkeypatch):
-    monkeypatch.setattr(turn, "gc", SimpleNamespace(is_tracked=lambda frame: True))
+    monkeypatch.setattr(inside, "gc", SimpleNamespace(is_tracked=lambda frame: True))
     (entry,) = play([prompt(), SETTLE]).snapshot()
     assert (entry["state"], entry["lease"]) == ("working", "s:1")
 
@@ -150,19 +150,19 @@ APPROVALS = SimpleNamespace(is_session_yolo_enabled=lambda session: session == "
 
 
 @pytest.mark.parametrize(
-    ("variable", "module", "step", "yolo"),
+    ("variable", "module", "session", "platform", "yolo"),
     [
-        ("True", None, prompt(platform="telegram"), True),
-        ("0", None, prompt(), None),
-        ("", APPROVALS, prompt(), True),
-        ("", APPROVALS, prompt("t"), False),
-        ("", APPROVALS, prompt(platform="telegram"), None),
+        ("True", None, "s", "telegram", True),
+        ("0", None, "s", "cli", None),
+        ("", APPROVALS, "s", "cli", True),
+        ("", APPROVALS, "t", "cli", False),
+        ("", APPROVALS, "s", "telegram", None),
     ],
 )
-def test_whether_approvals_are_off(monkeypatch, variable, module, step, yolo):
+def test_whether_approvals_are_off(monkeypatch, variable, module, session, platform, yolo):
     monkeypatch.setenv("HERMES_YOLO_MODE", variable)
     monkeypatch.setitem(sys.modules, "tools.approval", module)
-    assert play(step).snapshot()[0]["yolo"] is yolo
+    assert inside.approvals_are_off(session, platform) is yolo
 
 
 FAILED = [prompt(), end(completed=False)]
@@ -193,3 +193,81 @@ def test_beyond_the_limit_the_oldest_subagent_is_forgotten(monkeypatch):
     start_old, prompt_old = subagent("old")
     life = play(prompt(), start_old, *subagent("new"), prompt_old)
     assert [entry["lease"] for entry in life.snapshot()] == ["s:1", "new:1"]
+
+
+MISSED = [prompt(), approval(), response(choice="timeout"), end()]
+
+
+@pytest.mark.parametrize(
+    ("message", "stays"),
+    [
+        ("[Continuing toward your standing goal]", True),
+        ("[Ann] [IMPORTANT: Background process proc_1 completed", True),
+        ("[ASYNC DELEGATION COMPLETE]", True),
+        ("[/loop wakeup #3]", True),
+        ("[Heartbeat]", True),
+        ("[IMPORTANT: The user has invoked the skill", False),
+        ("go on", False),
+    ],
+)
+def test_only_the_users_own_prompt_ends_a_missed_wait(message, stays):
+    (entry,) = play(*MISSED, prompt(turn_id="s:2", user_message=message)).snapshot()
+    assert ("waited" in entry) is stays
+
+
+@pytest.mark.parametrize(("length", "is_kept"), [(8, True), (7, False)])
+def test_the_context_is_forgotten_once_the_history_is_shorter(length, is_kept):
+    first = [prompt(conversation_history=[{}] * 8), reply(usage={"prompt_tokens": 9}), end()]
+    (entry,) = play(*first, prompt(turn_id="s:2", conversation_history=[{}] * length)).snapshot()
+    assert bool(entry["context"]) is is_kept
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [("max_iterations_reached(3/3)", "max_iterations_reached"), ("an error: SECRET", None), (None, None)],
+)
+def test_of_an_early_end_only_the_label_is_kept(given, reason):
+    assert play(prompt(), end(completed=False, turn_exit_reason=given)).snapshot()[0]["reason"] == reason
+
+
+# The steps after a prompt. Then the seconds from the prompt to the last progress, and those of the step.
+PROGRESS = {
+    "a request": ([9], (0, 600)),
+    "a reply": ([9, reply()], (9, 600)),
+    "an error": ([9, error()], (9, 600)),
+    "a command": ([9, tool()], (9, 240)),
+    "a command with its own limit": ([tool(args={"timeout": 1800})], (0, 1860)),
+    "a command with a limit that is no number": ([tool(args={"timeout": "long"})], (0, 600)),
+    "another tool": ([tool(tool_name="web_search", args={"timeout": 5})], (0, 600)),
+    "a tool that is done": ([tool(), 9, tool_done()], (9, 600)),
+    "an answer": ([approval(), 9, response(choice="once")], (9, 600)),
+    "a subagent's reply": ([*subagent(), 9, reply("child")], (9, 600)),
+}
+
+
+@table(("steps", "expected"), PROGRESS)
+def test_a_turns_progress(monkeypatch, steps, expected):
+    monkeypatch.delenv("TERMINAL_TIMEOUT", raising=False)
+    progress = play(prompt(), *steps).snapshot()[0]["progress"]
+    assert (progress["at"] - NOW, progress["stepSeconds"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("hooks", "turn_id", "state"),
+    [
+        ({"pre_llm_call"}, "s:1", "interrupted"),
+        ({"pre_llm_call"}, "t:1", "working"),
+        ({"on_human_input_request"}, "s:1", "working"),
+    ],
+    ids=["0.20 and 0.21", "another turn's call", "0.22"],
+)
+def test_a_turn_whose_hooks_run_on_another_thread(monkeypatch, hooks, turn_id, state):
+    monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS=hooks))
+
+    def run_conversation(agent, life):
+        thread = threading.Thread(target=prompt(), args=[life])
+        thread.start()
+        thread.join()
+
+    life = play(lambda life: run_conversation(SimpleNamespace(_current_turn_id=turn_id), life), SETTLE)
+    assert states(life) == [f"s {state}"]

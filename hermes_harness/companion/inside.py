@@ -1,0 +1,76 @@
+"""Looks inside the Hermes process for what no hook reports. It changes nothing there.
+
+These names are Hermes's own business. Where one is missing, as in a plugin host, the fact is not known.
+"""
+
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+TERMINALS = ("cli", "tui")
+
+
+def is_in_agent() -> bool:
+    """Return whether Hermes's tools run in this process. With `plugins.isolation: host` they do not."""
+    return "model_tools" in sys.modules
+
+
+def terminal(manager: object) -> dict[str, Any] | None:
+    """Return the session that the classic CLI shows. It changes with no hook on `/resume` and `/branch`."""
+    session = getattr(getattr(manager, "_cli_ref", None), "session_id", None)
+    if not isinstance(session, str):
+        return None
+    return {"session": session, "yolo": approvals_are_off(session, "cli")}
+
+
+def approvals_are_off(session: str, platform: str) -> bool | None:
+    """Return whether `--yolo` or `/yolo` has turned approvals off; None if that cannot be told."""
+    if os.environ.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on"):
+        return True
+    # `/yolo` goes by a key that is the session's id only in a terminal.
+    ask = getattr(sys.modules.get("tools.approval"), "is_session_yolo_enabled", None)
+    return bool(ask(session)) if ask and platform in TERMINALS else None
+
+
+def background_processes() -> dict[str, str]:
+    """Return the session key of each command that runs in the background, by Hermes's id for the command."""
+    registry = getattr(sys.modules.get("tools.process_registry"), "process_registry", None)
+    running = dict(getattr(registry, "_running", {}))
+    return {name: str(getattr(each, "session_key", "")) for name, each in running.items()}
+
+
+def conversation_frame(turn_id: str) -> FrameType | None:
+    """Return the call that lasts as long as the turn.
+
+    Hermes 0.19 runs a hook within it. 0.20 and 0.21 do so on another thread, and take no lease for a
+    session's first turn. From 0.22 on this is None: a lease and the database tell how each turn has ended.
+    """
+    frames = [frame for frame in outwards(sys._getframe()) if _is_conversation(frame)]
+    known_hooks = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
+    if not frames and known_hooks and "on_human_input_request" not in known_hooks:
+        everywhere = (frame for innermost in sys._current_frames().values() for frame in outwards(innermost))
+        frames = [frame for frame in everywhere if _is_conversation(frame) and _turn_id(frame) == turn_id]
+    return frames[0] if frames and not has_returned(frames[0]) else None
+
+
+def has_returned(frame: FrameType) -> bool:
+    # CPython hands a frame to the garbage collector when its call is over. Asking changes nothing.
+    return gc.is_tracked(frame)
+
+
+def outwards(frame: FrameType | None) -> Iterator[FrameType]:
+    """Yield a call, and then its callers."""
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def _is_conversation(frame: FrameType) -> bool:
+    return frame.f_code.co_name == "run_conversation"
+
+
+def _turn_id(conversation: FrameType) -> object:
+    return getattr(conversation.f_locals.get("agent"), "_current_turn_id", None)
