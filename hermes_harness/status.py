@@ -8,10 +8,10 @@ from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.tuples import NamedTuple
-from .probes import companion, home, install, kanban, nodes, profiles, record, state_db, units
+from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
-from .rules import caps, core_fields, gateways, jobs, sessions, setup, turns, usage
-from .rules.alerts import attention, gateway_items, job_items, session_items, sources, task_items
+from .rules import caps, core_fields, coverage, evidence, gateways, jobs, sessions, setup, turns, usage
+from .rules.alerts import attention, gateway_items, job_items, login_items, session_items, sources, task_items
 from .rules.alerts.items import Finding, Item
 from .rules.alerts.lifecycle import Alerts, Memory
 from .rules.alerts.sources import Unjudged
@@ -32,6 +32,8 @@ class Facts(NamedTuple):
     installed: bool
     version: str
     commit: str | None
+    code_changed_at: float | None
+    agents: dict[int, float]
     units: dict[str, units.Unit]
     has_node_program: bool
     nodes: nodes.Nodes | None
@@ -47,6 +49,7 @@ class Verdicts(NamedTuple):
     items: list[Item]
     unjudged: list[str]
     usage: usage.Usage
+    processes: list[coverage.Running]
 
 
 class Options(NamedTuple):
@@ -78,17 +81,22 @@ def gather(survey: Survey, options: Options) -> Facts:
     live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=options.skip_nodes)
     unit_reading = units.gather(survey, found.folders, installed=hermes is not None)
     version = install.gather(survey, hermes)
+    found_agents = agents.gather(
+        survey, [each for name, each in found.folders.items() if name not in found.stalled]
+    )
 
     recorded = companion.gather(survey, root)
     request = state_db.Request(
         busy=[turn.session_id for turn in recorded.turns if turns.worth_keeping(turn)],
+        shown=[reporter.session_id for reporter in recorded.reporters if reporter.session_id],
         asked=options.keep,
         midnights=usage.midnights(env.now) if options.sums else [],
     )
     homes = home.gather(survey, found, request)
     hidden_alerts = hidden.gather(survey).alerts()
     hosts, host_findings = _hosts(survey, hidden_alerts) if os.path.lexists(env.hosts) else ([], [])
-    needs_commit = any(check.commit for each in homes.values() for check in each.checks)
+    has_gateway = any(each.gateway.live for each in homes.values())
+    needs_commit = has_gateway or any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
         root=root if os.path.isdir(root) else None,
         profiles=found,
@@ -102,6 +110,8 @@ def gather(survey: Survey, options: Options) -> Facts:
         installed=hermes is not None,
         version=version.value or "",
         commit=install.commit(hermes) if needs_commit else None,
+        code_changed_at=install.changed_at(hermes) if has_gateway else None,
+        agents=found_agents.value or {},
         units=_with_attempts(survey, unit_reading.value or {}, homes),
         has_node_program=nodes.program(env) is not None,
         nodes=live_nodes.value,
@@ -113,18 +123,22 @@ def gather(survey: Survey, options: Options) -> Facts:
 
 def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     gateway_of = gateways.judge(env, facts.homes, facts.units)
-    evidence = sessions.join(env, facts.homes, facts.recorded.turns)
-    listed = [sessions.describe(env, each, facts.memory.unseen) for each in evidence]
+    homes = list(facts.homes.values())
+    processes = coverage.running(homes, facts.agents, facts.recorded)
+    around = evidence.surroundings(homes, facts.recorded.reporters, processes, facts.seconds_awake)
+    rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
+    listed = [(row, sessions.describe(env, row, facts.memory.unseen)) for row in rows]
     findings: list[Finding] = []
-    for its_evidence, session in zip(evidence, listed, strict=True):
-        findings += session_items.of_session(env, its_evidence, session)
+    for row, session in listed:
+        findings += session_items.of_session(env, row, session)
     findings += _findings_of_root(facts)
-    for name in facts.homes:
+    for name, found in facts.homes.items():
+        findings += login_items.of_profile(env, found, [each for each in listed if each[0].home is found])
         findings += _findings_of_profile(env, facts, name, gateway_of[name])
     own_items = _under_stored_ids([each for each in findings if isinstance(each, Item)], facts)
     return Verdicts(
-        profiles={name: _profile(found, gateway_of[name]) for name, found in facts.homes.items()},
-        sessions=listed,
+        profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
+        sessions=[session for _, session in listed],
         jobs=[
             job
             for name, found in facts.homes.items()
@@ -132,7 +146,8 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
         ],
         items=own_items + [each for each in facts.host_findings if isinstance(each, Item)],
         unjudged=[each.source for each in findings + facts.host_findings if isinstance(each, Unjudged)],
-        usage=usage.total(env.now, list(facts.homes.values()), budget_usd),
+        usage=usage.total(env.now, homes, budget_usd),
+        processes=processes,
     )
 
 
@@ -176,6 +191,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
     here = attention.overall_state(present, verdicts.sessions, []) != "missing"
     all_sessions = verdicts.sessions + [session for host in hosts for session in host.sessions]
     checks = [check for found in facts.homes.values() for check in found.checks]
+    note = setup.note(list(facts.homes.values()), verdicts.processes, facts.memory.hidden)
     return Status(
         foreign=facts.record.fields,
         installed=facts.installed,
@@ -206,13 +222,14 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             usage=verdicts.usage,
             cron=verdicts.jobs,
             attention=items,
-            setup=setup.note(list(facts.homes.values()), facts.memory.hidden) if facts.installed else None,
+            setup=note if facts.installed or verdicts.processes else None,
             own_bell=cache.bell(env),
             here=here,
             hosts=hosts,
             observed_at=env.now,
             root=facts.root and sources.digest(os.path.realpath(facts.root)),
             unjudged=verdicts.unjudged,
+            coverage=coverage.count(verdicts.processes),
         ),
     )
 
@@ -258,12 +275,15 @@ def _with_attempts(
     return known | units.gather_attempts(survey, doubted)
 
 
-def _profile(found: home.Home, gateway: gateways.Gateway) -> Profile:
+def _profile(facts: Facts, name: str, gateway: gateways.Gateway) -> Profile:
+    found = facts.homes[name]
+    server = facts.homes[gateway.served_by or name]
+    outdated = gateways.is_outdated(server.gateway, facts.commit, facts.code_changed_at)
     return Profile(
         name=found.name,
         model=found.config.model,
         provider=found.config.provider,
-        gateway=gateway,
+        gateway=gateway._replace(outdated=outdated),
         paused=found.paused,
         companion=found.companion,
         companion_outdated=found.companion_outdated,

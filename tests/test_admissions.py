@@ -69,6 +69,17 @@ def test_a_failure_is_one_item_with_or_without_the_companion(machine, store):
     assert machine.harness()["attention"] == before
 
 
+def test_a_lost_turn_ends_with_a_reset_and_the_next_turn_belongs_to_the_new_session(machine, store):
+    machine.gateway()
+    store.admit(SESSION, "unknown")
+    store.db.execute("UPDATE sessions SET ended_at = unixepoch(), end_reason = 'session_reset'")
+    store.session("next", 1, source="local", created_source="tui")
+    store.admit(SESSION, "started", continued_as=["next"])
+    harness = machine.harness()
+    activities = {session["id"]: session["activity"] for session in harness["sessions"]}
+    assert (activities, kinds(harness)) == ({"next": "working", SESSION: "closed"}, [])
+
+
 def test_a_lost_turn_is_listed_however_old(machine, store):
     store.admit(SESSION, "unknown")
     for number in range(20):

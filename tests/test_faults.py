@@ -33,6 +33,8 @@ FILES = {
     ".hermes/cron/executions.db": "cron",
     ".hermes/state/gateway.heartbeat": "gateway",
     ".hermes/logs/gateway-exit-diag.log": "gateway",
+    ".hermes/logs/errors.log": "log",
+    ".hermes/processes.json": "background",
     ".hermes/kanban.db": "kanban",
     ".hermes/.update_check": "update",
     ".hermes/source-checks/one.json": "update",
@@ -106,8 +108,8 @@ OTHER_WORDS = {
     "config.yaml": {"empty": ""},
     "ticker_heartbeat": NOT_A_TIME,
     "ticker_last_success": NOT_A_TIME,
-    # Only the end of this log is read, and a line that is not understood is passed over.
-    "diag.log": dict.fromkeys(
+    # Only the end of a log is read, and a line that is not understood is passed over.
+    ".log": dict.fromkeys(
         ["empty", "cut short", "wrong type", "oversized", "deeply nested", "not utf-8"], ""
     ),
     "active_profile": {"empty": "", "deeply nested": "larger than"}
@@ -145,6 +147,8 @@ def furnished(machine, database):
         db.execute("CREATE TABLE executions (job_id, status, claimed_at, finished_at, error)")
     machine.write(".hermes/state/gateway.heartbeat", {"pid": pid, "updated_at": time.time()})
     machine.write(".hermes/logs/gateway-exit-diag.log", {"tag": "gateway.start", "pid": pid})
+    machine.log_error("Something else")
+    machine.write(".hermes/processes.json", [{"session_id": "proc_1"}])
     board(machine.root / "kanban.db", ("t", "Task", None, "blocked"))
     (machine.root / "kanban/boards").mkdir(parents=True)
     for name in (".update_check", "source-checks/one.json"):

@@ -159,6 +159,30 @@ def test_hermess_own_note_says_which_session_a_terminal_has(machine, desk, datab
     assert (go(machine, "--session=picked"), desk.focused()) == ("", [address])
 
 
+def test_a_terminal_that_has_left_its_noted_session_has_the_one_that_is_unended(machine, desk, database):
+    store = database()
+    store.session("left", ended_at=time.time(), end_reason="resumed_other")
+    store.session("resumed")
+    address, pid = started(machine, desk)
+    terminal = (machine.home / f"/proc/{pid}/fd/0").readlink().name
+    note = {"session_id": "left", "ts": time.time()}
+    machine.write(f".hermes/terminal-sessions/tty-dev-pts-{terminal}", note)
+    assert (go(machine, "--session=resumed"), desk.focused()) == ("", [address])
+
+
+def test_a_tuis_own_file_says_which_session_it_shows(machine, desk, database):
+    database(release=23).session("s", source="local", created_source="tui")
+    note = machine.write("active", {"session_id": "s"})
+    address, pid = desk.window(*hermes("--tui"), HERMES_TUI_ACTIVE_SESSION_FILE=str(note))
+    eventually(lambda: "(bash)" not in machine.stat(pid))
+    assert (go(machine, "--session=s"), desk.focused()) == ("", [address])
+
+
+def test_a_dead_login_leads_to_hermess_own_command(machine, desk):
+    machine.log_error("Nous OAuth state quarantined (terminal auth death): {}")
+    assert (go(machine), desk.launches()) == ("", ["[hermes][-p][default][model]"])
+
+
 def test_opening_finds_the_hermes_of_that_profile_in_any_window(machine, desk):
     machine.profile("work")
     started(machine, desk, "gateway", "run")

@@ -108,7 +108,7 @@ def test_the_file_of_1_1s_companion_gives_the_sessions_that_it_gave_then(machine
     then, pid = sample("status.json", "1.1")["harness"], machine.process().pid
     store = database()
     for row in then["sessions"]:
-        store.session(row["id"])
+        store.session(row["id"], time.time() - datetime.fromisoformat(then["generatedAt"]).timestamp() + 9)
     live = {"pid": pid, "startTime": machine.start_ticks(pid)}
     machine.write(f".hermes/hermes-harness/p{pid}-0.json", sample("companion.json", "1.1") | live)
     machine.write(f".hermes/hermes-harness/p{pid}-0.lock", "")

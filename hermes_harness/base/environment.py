@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from . import folders
 
+_VERSION_FILE = f"{os.path.dirname(os.path.dirname(__file__))}/__init__.py"
+
 
 class Environment:
     """The variables, folders and clocks of one run. A value that is not given is this process's own."""
@@ -18,10 +20,12 @@ class Environment:
         awake: float | None = None,
         asleep: float | None = None,
         uptime: float | None = None,
+        installed_at: float | None = None,
     ) -> None:
         """`awake` is the monotonic clock, and `asleep` the seconds since boot that were spent suspended.
 
         `uptime` is what the rules take for the time since boot. It is `awake`, unless a test says otherwise.
+        `installed_at` is when this release of Hermes Harness came onto the machine.
         """
         self.variables = dict(os.environ if variables is None else variables)
         self.home = os.path.normpath(self.variables.get("HOME") or os.path.expanduser("~"))
@@ -33,6 +37,7 @@ class Environment:
         self.asleep = _seconds_asleep() if asleep is None else asleep
         self.uptime = self.awake if uptime is None else uptime
         self.booted_at = self.now - self.awake - self.asleep
+        self.installed_at = os.path.getmtime(_VERSION_FILE) if installed_at is None else installed_at
 
     def folder(self, variable: str, fallback: str) -> str:
         """Return the folder that a variable names, else the fallback, which may lie under the home."""

@@ -47,6 +47,10 @@ def count(value: object) -> int | None:
     return int(value) if 0 <= value <= MAX_COUNT and value % 1 == 0 else None
 
 
+def switch(value: object) -> bool | None:
+    return value if isinstance(value, bool) else None
+
+
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -3,6 +3,8 @@
 qml/js/Format.js does the same, and the cases in tests/wording.json check that the two agree.
 """
 
+import time
+
 
 def duration(seconds: float) -> str:
     for size, unit in ((86_400, "d"), (3600, "h"), (60, "m")):
@@ -25,6 +27,10 @@ def budget(usd: float | None, partial: bool, budget_usd: float) -> str:
         return f"Unknown share of the {whole} budget"
     percent = int(100 * usd / budget_usd + 1e-6)
     return f"{'At least ' if partial else ''}{percent}% of the {whole} budget"
+
+
+def retry(moment: float | None) -> str:
+    return time.strftime("retry at %H:%M:%S", time.localtime(moment)) if moment else ""
 
 
 def joined(*parts: str | None) -> str:

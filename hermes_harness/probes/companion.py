@@ -41,6 +41,14 @@ class Context(NamedTuple):
     limit: int | None
 
 
+class Progress(NamedTuple):
+    """When a working turn last showed a sign of life."""
+
+    at: float
+    awake: float  # the same moment on the monotonic clock
+    step_seconds: float  # that its present step may take
+
+
 class Turn(NamedTuple):
     """One entry of a state file: a turn, or a wait if its state is in WAITING."""
 
@@ -60,6 +68,8 @@ class Turn(NamedTuple):
     context: Context | None = None
     yolo: bool | None = None
     waited: tuple[Waited, ...] = ()
+    progress: Progress | None = None
+    guessed: bool = False  # a wait that is known only from a tool that stays open
     # `lease`, `erred_at` and `fails_until` let rules/turns.py tell whether and how a turn ended with no hook.
     lease: str | None = None
     delegated: bool = False
@@ -71,10 +81,26 @@ class Turn(NamedTuple):
         return self.state not in WAITING and not self.delegated
 
 
+class Reporter(NamedTuple):
+    """A living Hermes process that has loaded the companion."""
+
+    pid: int | None  # None if it cannot be seen from here
+    file: str
+    session_id: str | None = None  # that its terminal shows; only the classic CLI tells
+    yolo: bool | None = None  # in that session
+    commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
+
+
+class StateFile(NamedTuple):
+    turns: list[Turn]
+    reporter: Reporter | None  # None if the process is dead
+
+
 class Recorded(NamedTuple):
     turns: list[Turn]
     folder_is_read: bool
     unread_files: list[str]  # the names of the unread files whose process may be alive
+    reporters: list[Reporter] = []  # noqa: RUF012 - a record is never changed
 
 
 class Bell(NamedTuple):
@@ -85,21 +111,22 @@ class Bell(NamedTuple):
 _DROPPED_HINT = "The least pressing are left out."  # a file with this problem still counts as read
 _REMEDY = "Delete the file, or run `hermes-companion install` again and restart Hermes."
 FILES = Source[list[str]]("companion", remedy=_REMEDY, describe=how_many)
-TURNS = Source[list[Turn]]("companion", remedy=_REMEDY, describe=how_many)
+FILE = Source[StateFile]("companion", remedy=_REMEDY, describe=lambda file: how_many(file.turns))
 
 
 def gather(survey: Survey, hermes_root: str) -> Recorded:
     listing = survey.read(FILES, read_names, state_folder(hermes_root))
     paths = listing.value or []
     unread = paths[:-MAX_FILES]
-    turns = []
+    files = []
     for path in paths[-MAX_FILES:]:
-        reading = survey.read(TURNS, read_turns, path)
-        turns += reading.value or []
+        reading = survey.read(FILE, read_file, path)
+        files += [reading.value] if reading.value else []
         if reading.problem and reading.problem.hint != _DROPPED_HINT:
             unread.append(path)
     return Recorded(
-        turns=turns,
+        turns=[turn for file in files for turn in file.turns],
+        reporters=[file.reporter for file in files if file.reporter],
         folder_is_read=listing.value is not None or listing.problem is None,
         unread_files=[os.path.basename(path) for path in unread if _writer_may_live(path)],
     )
@@ -136,11 +163,12 @@ def read_names(env: Environment, folder: str) -> list[str] | None:
     return paths if os.path.isdir(folder) else None
 
 
-def read_turns(env: Environment, path: str) -> list[Turn] | None:
+def read_file(env: Environment, path: str) -> StateFile | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False)
     if fields is None:
         return None
-    if fields.get("version") == 1:
+    is_format_1 = fields.get("version") == 1
+    if is_format_1:
         from ..compat import companion_format_1
 
         fields = companion_format_1.upgraded(fields)
@@ -155,16 +183,50 @@ def read_turns(env: Environment, path: str) -> list[Turn] | None:
     found = process.started(env, writer, fields.get("startTime"))
     alive = found is not None or safe_io.is_locked(_lock_of(path))
     profile = values.text(fields.get("profile"))
-    pid = found.pid if found else None
-    turns = [_turn(values.mapping(entry), os.path.basename(path), profile, writer, pid) for entry in entries]
-    # Drop the open turns and waits of a dead process: it was killed before it could close them.
-    current = [turn for turn in turns if turn and (alive or turn.closed_at)]
+    pid = _hermes_pid(found) if found else None
+    name = os.path.basename(path)
+    turns = [_turn(values.mapping(entry), name, profile, writer, pid) for entry in entries]
+    valid = [turn for turn in turns if turn]
+    if alive:
+        current = StateFile(valid, _reporter(fields, name, pid))
+    else:
+        # Format 1 misses the end of some turns, so one that it has as working need not have been lost.
+        lost = [] if is_format_1 else [_as_lost(turn) for turn in valid if _was_cut_off(turn)]
+        current = StateFile([turn for turn in valid if turn.closed_at] + lost, reporter=None)
     if None in turns:
         raise SourceError(f"{path} has a session of the wrong type", salvaged=current)
     if alive and env.now - (values.epoch(fields.get("droppedAt")) or 0) < NEWS_SECONDS:
         message = f"pid {writer} has had more turns at once than the companion follows"
         raise SourceError(message, hint=_DROPPED_HINT, salvaged=current)
     return current
+
+
+def _hermes_pid(writer: process.Process) -> int:
+    """Return the pid of the Hermes that a state file is about. Its plugins may run in a child of it."""
+    return writer.parent if "hermes_cli.plugin_host_child" in writer.arguments() else writer.pid
+
+
+def _reporter(fields: dict[str, Any], file: str, pid: int | None) -> Reporter:
+    terminal = values.mapping(fields.get("terminal"))
+    return Reporter(
+        pid=pid,
+        file=file,
+        session_id=values.text(terminal.get("session")) or None,
+        yolo=values.switch(terminal.get("yolo")),
+        commands={name: values.text(key) for name, key in values.mapping(fields.get("background")).items()},
+    )
+
+
+def _was_cut_off(turn: Turn) -> bool:
+    """Return whether a dead process was killed during this turn. An exit would have closed it."""
+    return turn.is_own() and turn.state == "working" and not turn.closed_at
+
+
+def _as_lost(turn: Turn) -> Turn:
+    last_seen_at = turn.progress.at if turn.progress else turn.since
+    return turn._replace(
+        state="failed", cause="lost", reason=None, since=last_seen_at, closed_at=last_seen_at
+    )
 
 
 def _writer_may_live(path: str) -> bool:
@@ -193,8 +255,10 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
         reason=values.text(entry.get("reason")) or None,
         tool=values.text(entry.get("tool")) or None,
         context=_context(values.mapping(entry.get("context"))),
-        yolo=entry["yolo"] if isinstance(entry.get("yolo"), bool) else None,
+        yolo=values.switch(entry.get("yolo")),
         waited=tuple(_waited(values.mapping(entry.get("waited")))),
+        progress=_progress(values.mapping(entry.get("progress"))),
+        guessed=entry.get("guessed") is True,
         lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,
         delegated=entry.get("delegated") is True,
         erred_at=values.epoch(entry.get("erredAt")),
@@ -205,6 +269,13 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
 def _context(fields: dict[str, Any]) -> Context | None:
     tokens = values.count(fields.get("tokens"))
     return None if tokens is None else Context(tokens, values.count(fields.get("limit")) or None)
+
+
+def _progress(fields: dict[str, Any]) -> Progress | None:
+    at = values.epoch(fields.get("at"))
+    awake = fields.get("awake")
+    step_seconds = values.count(fields.get("stepSeconds"))
+    return Progress(at, awake, step_seconds) if at and step_seconds and isinstance(awake, float) else None
 
 
 def _waited(by_kind: dict[str, Any]) -> Iterator[Waited]:

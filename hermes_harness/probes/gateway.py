@@ -43,6 +43,7 @@ class StateFile(NamedTuple):
     updated_at: float
     served: list[str]
     platforms: list[tuple[Platform, float | None]]  # each with the time of its last update
+    commit: str | None = None  # of the code that it runs
 
 
 class Heartbeat(NamedTuple):
@@ -152,6 +153,7 @@ def read_state_file(_env: Environment, path: str) -> StateFile | None:
         phase=values.text(fields.get("gateway_state")),
         exit_reason=redaction.error_text(fields.get("exit_reason")),
         updated_at=values.epoch(fields.get("updated_at")) or safe_io.modified_at(path) or 0,
+        commit=values.text(fields.get("code_sha")) or None,
         served=[values.text(name) for name in served] if isinstance(served, list) else [],
         platforms=[
             (_platform(name, entry), values.epoch(entry.get("updated_at")))

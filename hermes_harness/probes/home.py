@@ -7,7 +7,7 @@ from ..base.environment import Environment
 from ..base.survey import Source, Survey
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Presence
-from . import config, cron, gateway, plugin, profiles, registry, state_db, update
+from . import background, config, cron, error_log, gateway, plugin, profiles, registry, state_db, update
 
 # Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
 # One that takes longer than this is left to run beside the rest.
@@ -28,6 +28,8 @@ class Home(NamedTuple):
     companion: Presence = "absent"
     state_db: "state_db.StateDb | None" = None
     state_db_unread: bool = False
+    errors: error_log.ErrorLog | None = None  # None if the log cannot be read
+    commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
 
     def session_count(self) -> int | None:
         if self.state_db:
@@ -61,6 +63,8 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             companion_outdated=presence != "absent" and plugin.gather_outdated(own, root, name, folder),
             state_db=stored.value,
             state_db_unread=stored.problem is not None,
+            errors=error_log.gather(own, folder),
+            commands=background.gather(own, folder),
         )
 
     readings = {}

@@ -96,6 +96,14 @@ def commit(install: Install | None) -> str | None:
     return None
 
 
+def changed_at(install: Install | None) -> float | None:
+    """Return when the code was last installed or checked out."""
+    if install is None or install.code is None:
+        return None
+    times = [safe_io.modified_at(f"{install.code}/{name}") for name in (_INIT, ".git/logs/HEAD")]
+    return max(filter(None, times), default=None)
+
+
 def _is_mise_shim(launcher: str) -> bool:
     return os.path.basename(os.path.realpath(launcher)) == "mise"
 

@@ -151,6 +151,19 @@ def everyone() -> list[Process]:
     return [process for process in found if process]
 
 
+def pythons() -> list[Process]:
+    """Return the user's processes that run Python. Much cheaper than `everyone`."""
+    found = (find(int(name)) for name in safe_io.list_folder("/proc") if name.isdigit() and _is_python(name))
+    return [process for process in found if process]
+
+
+def _is_python(pid: str) -> bool:
+    try:
+        return "python" in os.readlink(f"/proc/{pid}/exe")
+    except OSError:
+        return False
+
+
 @lru_cache(maxsize=1)
 def _cached_lookups(env: Environment) -> tuple[cache.Entry[Sightings], dict[str, int]]:
     entry = cache.Entry(env, Sightings, key=[_read_proc("sys/kernel/random/boot_id"), namespace()])

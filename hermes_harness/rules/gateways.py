@@ -32,6 +32,7 @@ class Gateway(NamedTuple):
     fault: Fault | None = None
     fault_at: Time | None = None
     cause: Label | None = None  # finer than the fault: "crash-loop" or "stalled"
+    outdated: bool | None = None  # it runs older code than is installed
 
 
 def judge(env: Environment, homes: dict[str, Home], units: dict[str, Unit]) -> dict[str, Gateway]:
@@ -69,6 +70,18 @@ def is_new(env: Environment, traces: Traces) -> bool:
     """
     own_runs = [run for run in traces.runs if traces.live and run.pid == traces.live.own_pid]
     return bool(own_runs) and abs(env.now - own_runs[-1].started_at) < SETTLING_SECONDS
+
+
+def is_outdated(traces: Traces, commit: str | None, code_changed_at: float | None) -> bool | None:
+    """Return whether the live gateway runs older code than is installed; None if that is not known."""
+    live, state = traces.live, traces.state
+    if live is None or live.pid != live.own_pid:  # one in a container has its own install
+        return None
+    if commit and state and state.commit and state.pid == live.own_pid:
+        return not (state.commit.startswith(commit) or commit.startswith(state.commit))
+    if code_changed_at is None:
+        return None
+    return code_changed_at > live.started_at + CLOCK_SLACK
 
 
 def is_in_doubt(env: Environment, traces: Traces, unit: Unit) -> bool:

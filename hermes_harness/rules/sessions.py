@@ -1,21 +1,29 @@
-"""Joins the stored conversations with the evidence of what each is doing now."""
+"""Describes each session as the status lists it, from the evidence on it."""
 
 import time
 from collections.abc import Container
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Pid, Private, Time
 from ..base.tuples import NamedTuple
-from ..base.vocabulary import DEFAULT, OPEN, TERMINALS, WAITING, Activity, Holder
+from ..base.vocabulary import BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
-from ..probes.home import Home
-from ..probes.state_db.activity import Admissions
 from ..probes.state_db.listing import Conversation
-from . import turns, waits
+from . import halts, turns, waits
+from .evidence import Evidence
+from .halts import Halt
+from .turns import LastTurn
 
-T = TypeVar("T")
+# A goal's next turn waits for its judge and its quality gates. After so long, none is coming.
+BETWEEN_TURNS_SECONDS = 600
+
+
+class Goal(NamedTuple):
+    state: Label  # Hermes's word
+    turns: int | None
+    max_turns: int | None
 
 
 class Missed(NamedTuple):
@@ -36,81 +44,43 @@ class Session(NamedTuple):
     activity: Activity
     pid: Pid | None
     surface: Label | None
-    turn: turns.LastTurn | None
+    turn: LastTurn | None
     queued: int | None = None
     cwd: str | None = None
     context: Context | None = None
     yolo: bool | None = None
     detached: bool = False
     missed: Missed | None = None
+    watched: bool | None = None
+    goal: Goal | None = None
+    background: int | None = None
+    via_gateway: bool = False
 
     def is_held(self) -> bool:
-        """Return whether a process has it open, so that to resume it would make a second copy."""
-        return self.activity in OPEN and not self.detached
+        """Return whether a process has it open, so that to resume it would make a second copy.
 
+        To resume a session that the gateway runs only attaches to it.
+        """
+        return self.activity in OPEN and not self.detached and not (self.via_gateway and not self.pid)
 
-class Evidence:
-    """All that is known of one session: its stored conversation, and what the companions say of it."""
-
-    def __init__(self, home: Home, stored: Conversation) -> None:
-        self.home = home
-        self.stored = stored
-        self.turns: list[Turn] = []
-
-    def open_waits(self) -> list[Turn]:
-        """Return the requests that wait for the user, the oldest first."""
-        found = [turn for turn in self.turns if turn.state in WAITING and not turn.closed_at]
-        return sorted(found, key=lambda turn: turn.since)
-
-    def deadline(self, wait: Turn, now: float) -> str | None:
-        """Return when Hermes should stop waiting. If it waits on past that time, the time was wrong."""
-        surface = self.stored.source if self.stored.via_gateway else wait.holder.surface
-        seconds = waits.allowed(wait.cause or wait.state, surface, self.home)
-        return values.iso(wait.since + seconds) if seconds and wait.since + seconds > now else None
-
-    def admissions(self) -> Admissions | None:
-        state_db = self.home.state_db
-        return _of_chain(self.stored, state_db.admissions) if state_db else None
-
-
-def join(env: Environment, homes: dict[str, Home], reported: list[Turn]) -> list[Evidence]:
-    """Return the evidence on each session to list, the most recently active first."""
-    rows = []
-    unlisted = set()
-    for home in homes.values():
-        if home.state_db:
-            rows += [Evidence(home, stored) for stored in home.state_db.conversations]
-            unlisted |= home.state_db.unlisted
-    # A wait gives its session a row whatever else is known of it, and the row then takes the other reports.
-    for turn in sorted(reported, key=lambda turn: turn.state not in WAITING):
-        row = _row_of(turn, rows)
-        wanted = turn.state in WAITING or (turn.session_id not in unlisted and turns.worth_keeping(turn))
-        if row is None and wanted and turns.is_news(env, turn):
-            row = Evidence(homes.get(turn.profile, homes[DEFAULT]), _stand_in(turn))
-            rows.append(row)
-        if row:
-            row.turns.append(turn)
-    rows.sort(key=lambda row: row.stored.last_active_at or 0, reverse=True)
-    return rows
-
-
-def _row_of(turn: Turn, rows: list[Evidence]) -> Evidence | None:
-    """Return the turn's session. A multiplexing gateway records every profile's turns under its own."""
-    matches = [row for row in rows if turn.session_id in row.stored.ids]
-    return max(matches, key=lambda row: row.home.name == turn.profile, default=None)
+    def is_making_progress(self) -> bool:
+        return self.activity == "working" and not (self.turn and self.turn.cause in halts.STALLS)
 
 
 def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Session:
     """Return the session as the status lists it. `unseen` are the turns that finished out of view."""
     stored = row.stored
     turn = turns.most_pressing(row.turns, stored, row.home.state_db)
+    halt = halts.of_session(env, row)
+    pursues_goal = not halt and _pursues_goal(env, row, turn)
+    goes_on = pursues_goal or (halt is not None and halt.cause in halts.STALLS)
+    activity, holder = _activity(row, turn, goes_on=goes_on)
+    last = _last_turn(env, row, turn, halt)
+    if last and last.state not in BUSY and pursues_goal:
+        last = last._replace(state="working", reason=None)
+    elif last and last.state == "finished":
+        last = last._replace(unseen=last.id in unseen)
     admissions = row.admissions()
-    activity, holder = _activity(row, turn, admissions)
-    last = turns.last_turn(env, turn, stored, admissions)
-    if last and turn and last.state in WAITING:
-        last = last._replace(deadline=row.deadline(turn, env.now))
-    elif last:
-        last = last._replace(unseen=last.state == "finished" and last.id in unseen)
     ran_out = waits.missed(row.turns, row.home, env.now, stored.last_message_at)
     return Session(
         id=stored.ids[0],
@@ -129,79 +99,127 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         cwd=stored.cwd or None,
         context=_context(row),
         yolo=_yolo(row),
-        detached=stored.via_gateway and not (holder and holder.pid),
+        detached=_client_would_be_seen(stored) and stored.via_gateway and not (holder and holder.pid),
         missed=Missed(ran_out.kind, values.iso(ran_out.until), ran_out.reason) if ran_out else None,
+        watched=_is_watched(row, turn, holder) if activity in OPEN else None,
+        goal=_goal(row),
+        background=None if row.home.state_db_unread else row.command_count() + len(row.subagents()),
+        via_gateway=stored.via_gateway,
     )
+
+
+def deadline(row: Evidence, wait: Turn, now: float) -> str | None:
+    """Return when Hermes should stop waiting. If it waits on past that time, the time was wrong."""
+    surface = row.stored.source if row.stored.via_gateway else wait.holder.surface
+    seconds = waits.allowed(wait.cause or wait.state, wait.reason, surface, row.home)
+    return values.iso(wait.since + seconds) if seconds and wait.since + seconds > now else None
+
+
+def _last_turn(env: Environment, row: Evidence, turn: Turn | None, halt: Halt | None) -> LastTurn | None:
+    """Return the summary of the session's latest turn; None if there is none, or it is old."""
+    last = turns.summary(turn, row.stored) if turn and turns.is_news(env, turn) else None
+    if last and turn and last.state in WAITING:
+        return last._replace(deadline=deadline(row, turn, env.now))
+    if halt is None:
+        is_overruled = last and last.state == "failed" and (last.cause == "lost" or row.admissions())
+        return None if is_overruled else last
+    is_stall = halt.cause in halts.STALLS
+    if last and last.state == "working" and not is_stall:  # a subagent goes on
+        return last
+    if last is None or not (halt.reported or last.state == "working"):
+        in_terminal = row.stored.source in TERMINALS
+        last = LastTurn("working", values.iso(halt.since), halt.id, seconds=0, in_terminal=in_terminal)
+    return last._replace(
+        state="working" if is_stall else "failed",
+        cause=None if halt.cause == "failed" else halt.cause,
+        retry_at=values.iso(halt.retry_at),
+    )
+
+
+def _pursues_goal(env: Environment, row: Evidence, turn: Turn | None) -> bool:
+    """Return whether the session has a goal for which Hermes goes on by itself."""
+    for goal in row.goals():
+        active_at = max(goal.at, row.stored.last_active_at or 0)
+        is_due = goal.status == "active" and not goal.parked and env.now - active_at < BETWEEN_TURNS_SECONDS
+        if goal.kind != "goal" or not is_due:
+            continue
+        if turn and not turn.closed_at:
+            return turn.state != "interrupted"
+        return row.may_be_open_unseen(active_at)
+    return False
+
+
+def _goal(row: Evidence) -> Goal | None:
+    for goal in row.goals():
+        if goal.kind == "goal" and goal.status != "cleared":
+            return Goal(goal.status, goal.turns, goal.max_turns)
+    return None
+
+
+def _is_watched(row: Evidence, turn: Turn | None, holder: Holder | None) -> bool:
+    if turn and not turn.closed_at:
+        return True
+    pid = holder.pid if holder else None
+    if row.stored.via_gateway and row.home.gateway.live:
+        pid = row.home.gateway.live.pid
+    return row.terminal() is not None or any(pid and each.pid == pid for each in row.around.reporters)
 
 
 def _context(row: Evidence) -> Context | None:
     stored, config = row.stored, row.home.config
-    measured = [turn.context for turn in sorted(row.turns, key=lambda turn: turn.started_at) if turn.context]
-    if measured:
-        context = measured[-1]
-    elif stored.context_tokens:
-        context = Context(stored.context_tokens, None)
-    else:
+    measuring = max((turn for turn in row.turns if turn.context), key=lambda t: t.started_at, default=None)
+    measured = measuring.context if measuring else None
+    # `/compress` fires no hook, but writes the messages anew after the turn has ended.
+    is_stale = (
+        measuring and measuring.state not in BUSY and (stored.last_active_at or 0) > measuring.since + 1
+    )
+    tokens = measured.tokens if measured and not is_stale else stored.context_tokens or None
+    if tokens is None:
         return None
     configured = config.context_length if stored.model == config.model else None
-    return context._replace(limit=context.limit or configured or row.home.context_lengths.get(stored.model))
+    limit = (measured and measured.limit) or configured or row.home.context_lengths.get(stored.model)
+    return Context(tokens, limit)
 
 
 def _yolo(row: Evidence) -> bool | None:
-    if row.stored.yolo or row.home.config.approvals_off:
+    terminal = row.terminal()
+    if row.home.config.approvals_off:
+        return True
+    if terminal and terminal.yolo is not None:
+        return terminal.yolo
+    if row.stored.yolo:
         return True
     told = [turn.yolo for turn in row.turns if turn.yolo is not None and not turn.closed_at]
     return any(told) if told else None
 
 
-def _activity(
-    row: Evidence, turn: Turn | None, admissions: Admissions | None
-) -> tuple[Activity, Holder | None]:
-    stored, home = row.stored, row.home
+def _activity(row: Evidence, turn: Turn | None, *, goes_on: bool) -> tuple[Activity, Holder | None]:
+    """Return what the session does, and its process. `goes_on` says that it works, whatever its turn says."""
+    stored = row.stored
     live = turn if turn and not turn.closed_at else None
-    worker = _of_chain(stored, home.state_db.working) if home.state_db else None
-    client = _client(stored, home)
+    worker = row.worker() or next(iter(row.subagents()), None)
+    client = row.client()
+    admissions = row.admissions()
     if stored.via_gateway:  # the turn's process is the gateway, and a detached session has no other
         holder: Holder | None = Holder(client.pid if client else None, stored.source)
+    elif live and live.state in WAITING:
+        holder = live.holder
     else:
-        holder = (
-            (live.holder if live and live.state in WAITING else None)
-            or client
-            or (live.holder if live else worker)
-        )
+        holder = client or (live.holder if live else worker)
 
     if live and live.state in WAITING:
         return "waiting", holder
-    if (
-        worker
-        or (live and live.state == "working")
-        or (admissions and admissions.started and home.gateway.live)
-    ):
+    is_admitted = admissions and admissions.started and row.home.gateway.live
+    if goes_on or worker or is_admitted or (live and live.state == "working"):
         return "working", holder
     if client or (live and not stored.via_gateway):
         return "idle", holder
-    return "closed" if stored.ended_at or turn else "unknown", None
+    return "closed" if stored.ended_at or (turn and _client_would_be_seen(stored)) else "unknown", None
 
 
-def _client(stored: Conversation, home: Home) -> Holder | None:
-    """Return the process that has the session open, by Hermes's registry."""
-    opening = _of_chain(stored, home.openings)
-    # After `/new`, the registry goes on naming the session that has ended.
-    return opening.holder if opening and opening.since > (stored.ended_at or -1) else None
-
-
-def _of_chain(stored: Conversation, by_session: dict[str, T]) -> T | None:
-    return next((by_session[link] for link in stored.ids if link in by_session), None)
-
-
-def _stand_in(turn: Turn) -> Conversation:
-    """Return a conversation for a session that is too new for its database, or whose database is unread."""
-    return Conversation(
-        ids=[turn.session_id],
-        source=turn.holder.surface or "",
-        started_at=turn.started_at,
-        last_active_at=turn.since,
-    )
+def _client_would_be_seen(stored: Conversation) -> bool:
+    """Return whether it would. Of the gateway's clients, only the classic CLI is in Hermes's registry."""
+    return not stored.via_gateway or stored.source == "cli"
 
 
 def _label(env: Environment, stored: Conversation) -> str:

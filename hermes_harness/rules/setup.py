@@ -1,4 +1,4 @@
-"""Builds the note that the companion is absent, not enabled or outdated. It can be hidden like an item."""
+"""Builds the note that the companion is absent, not enabled, outdated or not loaded. It can be hidden."""
 
 from collections.abc import Container
 
@@ -7,6 +7,7 @@ from ..base.fields import Label
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
 from ..probes.home import Home
+from .coverage import Running
 
 
 class Setup(NamedTuple):
@@ -14,9 +15,10 @@ class Setup(NamedTuple):
     title: Label
     detail: Label
     hidden: bool = False
+    needs_install: bool = True  # `hermes-companion install --enable` is its remedy
 
 
-def note(homes: list[Home], hidden: Container[str]) -> Setup | None:
+def note(homes: list[Home], processes: list[Running], hidden: Container[str]) -> Setup | None:
     """Return the note on what the companion needs first, or None if it needs nothing.
 
     `hidden` holds the ids that the user has hidden.
@@ -38,6 +40,16 @@ def note(homes: list[Home], hidden: Container[str]) -> Setup | None:
     elif outdated:
         note_id, title = "companion:outdated", "Update the companion"
         detail = f"It is outdated{in_profiles(outdated)}."
+    elif unwatched := [each for each in processes if not each.watched]:
+        note_id, title = "companion:not-loaded", "Restart Hermes"
+        names = ["the gateway" if each.is_gateway else f"pid {each.pid}" for each in unwatched]
+        detail = f"Not watched: {', '.join(names)}. Approvals there go unseen until a restart."
     else:
         return None
-    return Setup(note_id, title, values.text(detail), hidden=note_id in hidden)
+    return Setup(
+        note_id,
+        title,
+        values.text(detail),
+        hidden=note_id in hidden,
+        needs_install=bool(not_enabled or outdated),
+    )

@@ -10,6 +10,7 @@ from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
 from .alerts.items import Item
+from .coverage import Coverage
 from .gateways import Gateway
 from .sessions import Session
 from .setup import Setup
@@ -58,6 +59,7 @@ class Host(NamedTuple):
     problems: list[Problem]
     omitted: Omitted
     setup: Setup | None
+    coverage: Coverage | None = None
 
     def profile_note(self, profile: str) -> str:
         return profile if len(self.profiles) > 1 else ""
@@ -96,6 +98,7 @@ class Harness(NamedTuple):
     observed_at: Annotated[float, PUBLIC] | None = None  # `generated_at`, exact enough to order statuses
     root: Label | None = None  # tells this Hermes root from others
     unjudged: list[Label] | None = None  # the keys of sources; None only in an earlier release's status
+    coverage: Coverage | None = None  # likewise
 
     def time(self) -> float:
         return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0

@@ -7,7 +7,6 @@ from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, TERMINALS, WAITING, TurnState
 from ..probes.companion import Turn
 from ..probes.state_db import StateDb
-from ..probes.state_db.activity import Admissions
 from ..probes.state_db.listing import Conversation
 
 # How long the end of a turn stays news, while its session is open and after it has closed.
@@ -28,6 +27,7 @@ class LastTurn(NamedTuple):
     tool: Label | None = None
     deadline: Time | None = None
     unseen: bool = False
+    retry_at: Time | None = None
 
 
 def turn_id(turn: Turn) -> str:
@@ -52,29 +52,19 @@ def most_pressing(turns: list[Turn], stored: Conversation, state_db: StateDb | N
 
     A session may have waits, a turn and subagents at once, and may have been in several processes.
     """
-    settled = [_settled(turn, stored, state_db) for turn in turns]
-    current = [turn for turn in settled if turn.state in BUSY or not turn.delegated]
+    ended = [settled(turn, stored, state_db) for turn in turns]
+    current = [turn for turn in ended if turn.state in BUSY or not turn.delegated]
     return max(current, key=_urgency, default=None)
 
 
 def is_news(env: Environment, turn: Turn) -> bool:
     if turn.state in BUSY:
         return not turn.closed_at
-    return env.now - turn.since < (CLOSED_NEWS_SECONDS if turn.closed_at else OPEN_NEWS_SECONDS)
+    was_left = turn.closed_at and turn.cause != "lost"
+    return env.now - turn.since < (CLOSED_NEWS_SECONDS if was_left else OPEN_NEWS_SECONDS)
 
 
-def last_turn(
-    env: Environment, turn: Turn | None, stored: Conversation, admissions: Admissions | None
-) -> LastTurn | None:
-    """Return the summary of a session's latest turn; None if there is none, or it is old."""
-    # Where the gateway keeps admissions, they alone tell of a failure, so that it is not two items.
-    if admissions and not (turn and turn.state in BUSY):
-        if failure := _admitted_failure(env, stored, admissions):
-            return failure
-        if turn and turn.state == "failed":
-            return None
-    if turn is None or not is_news(env, turn):
-        return None
+def summary(turn: Turn, stored: Conversation) -> LastTurn:
     return LastTurn(
         state=turn.state,
         since=values.iso(turn.since),
@@ -87,24 +77,23 @@ def last_turn(
     )
 
 
-def _urgency(turn: Turn) -> tuple[bool, bool, float]:
-    return turn.state in WAITING, turn.state == "working", -turn.since if turn.state in BUSY else turn.since
-
-
-def _settled(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
+def settled(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
     """Return the turn with an end that the companion could not see."""
-    if (
-        turn.state == "working"
-        and turn.lease
-        and (turn.closed_at or _lease_is_gone(turn.lease, stored, state_db))
-    ):
+    lease_is_gone = turn.lease and _lease_is_gone(turn.lease, stored, state_db)
+    if turn.cause == "lost" and lease_is_gone:  # it had ended before its process was killed
+        return turn._replace(state="interrupted", cause=None)
+    if turn.state == "working" and turn.lease and (turn.closed_at or lease_is_gone):
         turn = _ended_without_a_hook(turn, stored, state_db)
     if turn.state == "failed" and turn.closed_at and turn.closed_at - turn.since > UNSEEN_SECONDS:
         turn = turn._replace(state="interrupted")  # the user saw it, and left
-    # A gateway ends a session, and a terminal leaves one for another, without telling its plugins.
+    # A gateway ends a session without telling its plugins.
     if turn.state not in BUSY and stored.ended_at and stored.ended_at >= turn.started_at:
         turn = turn._replace(closed_at=turn.closed_at or stored.ended_at)
     return turn
+
+
+def _urgency(turn: Turn) -> tuple[bool, bool, float]:
+    return turn.state in WAITING, turn.state == "working", -turn.since if turn.state in BUSY else turn.since
 
 
 def _lease_is_gone(key: str, stored: Conversation, state_db: StateDb | None) -> bool:
@@ -118,29 +107,9 @@ def _lease_is_gone(key: str, stored: Conversation, state_db: StateDb | None) -> 
 
 
 def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
-    closing_row = state_db.closing_rows.get(stored.ids[0]) if state_db else None
-    if closing_row and closing_row.at >= turn.started_at:
-        return turn._replace(state="failed" if closing_row.failed else "interrupted", since=closing_row.at)
+    last = state_db.last_messages.get(stored.ids[0]) if state_db else None
+    if last and last.at >= turn.started_at and last.ending in ("failed", "login", "interrupted"):
+        return turn._replace(state="interrupted" if last.ending == "interrupted" else "failed", since=last.at)
     # An interrupt leaves a message, so the last one dates the end.
     ended_at = max(turn.erred_at or turn.started_at, stored.last_message_at or 0)
     return turn._replace(state="failed" if ended_at <= turn.fails_until else "interrupted", since=ended_at)
-
-
-def _admitted_failure(env: Environment, stored: Conversation, admissions: Admissions) -> LastTurn | None:
-    """Return the failed or lost turn that the gateway has recorded.
-
-    Admissions have no times. A lost turn holds its session up until it is discarded, so it never ages.
-    """
-    since = stored.last_active_at or env.now
-    failed = admissions.failed if not admissions.started and env.now - since < OPEN_NEWS_SECONDS else None
-    number = admissions.lost or failed
-    if number is None:
-        return None
-    return LastTurn(
-        state="failed",
-        since=values.iso(since),
-        id=f"admission-{number}",
-        seconds=0,
-        in_terminal=stored.source in TERMINALS,
-        cause="lost" if admissions.lost else None,
-    )

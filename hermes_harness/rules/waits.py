@@ -10,15 +10,26 @@ MISSED_NEWS_SECONDS = 24 * 3600
 EARLY_SECONDS = 0.25
 LATE_SECONDS = 3
 
+# The seconds that Hermes waits for each kind of secret, in the classic CLI and in the TUI.
+_FOR_A_SECRET: dict[str | None, dict[str | None, int]] = {
+    "sudo": {"cli": 45, "tui": 120},
+    "skill secret": {"cli": 120, "tui": 300},
+    "vault unlock": {"cli": 120, "tui": 120},
+    "vault login": {"cli": 180, "tui": 180},
+    "connection": {"cli": 300, "tui": 300},
+}
 
-def allowed(kind: str, surface: str | None, home: Home) -> float | None:
-    """Return the seconds that Hermes waits, going by the present config.
+
+def allowed(kind: str, reason: str | None, surface: str | None, home: Home) -> float | None:
+    """Return the seconds that Hermes waits, going by the present config. `reason` is the wait's label.
 
     None if there is no limit, or if it is a default that this release of Hermes may not have.
     """
     release = home.state_db.release if home.state_db else None
     if kind == "password":
-        return 45 if surface == "cli" else None
+        return _FOR_A_SECRET.get(reason or "sudo", {}).get(surface)
+    if reason == "file edit" and release == 19:
+        return 60
     if kind == "approval":
         seconds = _or_default(home.config.approval_timeout, {19: 60, 22: 300}.get(release or 0))
     else:
@@ -38,7 +49,7 @@ def missed(turns: list[Turn], home: Home, now: float, last_message_at: float | N
         waited
         for waited in own.waited
         if now - waited.since < MISSED_NEWS_SECONDS
-        and _ran_out(waited, allowed(waited.kind, own.holder.surface, home))
+        and _ran_out(waited, allowed(waited.kind, waited.reason, own.holder.surface, home))
     ]
     return max(ran_out, key=lambda waited: waited.since, default=None)
 

@@ -29,6 +29,9 @@ def render(status: Status, survey: Survey) -> str:
     lines.append("")
     for profile in status.harness.profiles:
         lines.append(f"Companion in {profile.name}: {_companion_state(status.harness, profile)}")
+    if (coverage := status.harness.coverage) and coverage.open:
+        remedy = "" if coverage.is_complete() else ". Restart the others once the companion is enabled."
+        lines.append(f"Watched: {coverage.watched} of {coverage.open} running Hermes processes{remedy}")
     for host in status.harness.hosts:
         remedy = "" if host.fresh else ". If it is on, see whether its pipe runs and has --repeat."
         lines.append(words.host(host) + remedy)

@@ -61,10 +61,8 @@ def _setup(harness: Harness) -> list[str]:
     note = harness.setup
     if note is None or note.hidden:
         return []
-    return [
-        f"  {note.title}. {note.detail}",
-        f"  Run `hermes-companion install --enable`, or `hermes-harness hide {note.id}`.",
-    ]
+    remedy = "Run `hermes-companion install --enable`, or" if note.needs_install else "To hide this, run"
+    return [f"  {note.title}. {note.detail}", f"  {remedy} `hermes-harness hide {note.id}`."]
 
 
 def _job_notes(harness: Harness) -> Iterator[str]:
@@ -86,6 +84,8 @@ def _local_facts(status: Status) -> Iterator[tuple[str, str]]:
     if len(harness.profiles) > 1:
         yield "Profile", harness.profile
     yield "Gateway", words.gateway_with_platforms(gateway)
+    if gateway.outdated:
+        yield "", "Run `hermes gateway restart` to load the installed version."
     if status.active_model:
         yield "Model", status.active_model + (recorded if harness.model_source == "record" else "")
     if harness.nodes_source != "none":

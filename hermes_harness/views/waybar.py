@@ -5,7 +5,7 @@ from collections import Counter
 from html import escape
 
 from ..base.vocabulary import GLYPH
-from ..rules.status_object import Host, Status
+from ..rules.status_object import Harness, Host, Status
 from . import words
 
 MAX_ROWS = 8
@@ -18,7 +18,7 @@ def render(status: Status) -> str:
     left_out = words.left_out(max(0, harness.item_count() - (MAX_ROWS - 1)))
     usage = [f"Today: {words.today(harness)}", f"Month: {words.month(harness)}"]
     sections = [
-        [f"Hermes: {words.headline(harness)}"],
+        [f"Hermes: {words.headline(harness)}", *_unwatched(harness)],
         [words.item(item) for item in items[: MAX_ROWS - 1]] + ([left_out] if left_out else []),
         [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
         usage if harness.here else [],
@@ -36,12 +36,25 @@ def render(status: Status) -> str:
     return json.dumps(module)
 
 
+def _unwatched(machine: Harness | Host) -> list[str]:
+    """Return what to do about a Hermes that is not watched, if there is one."""
+    note = machine.setup
+    if note and not note.hidden and machine.coverage and not machine.coverage.is_complete():
+        return [f"{note.title}. {note.detail}"]
+    return []
+
+
 def _host_lines(host: Host) -> list[str]:
     if not host.fresh:
         return [words.host(host)]
     gateways = dict.fromkeys(words.gateway(profile.gateway) for profile in host.profiles)
     jobs = Counter(job.health for job in host.cron)
-    lines = [words.host(host), f"Gateway: {', '.join(gateways)}", f"Today: {words.today(host)}"]
+    lines = [
+        words.host(host),
+        *_unwatched(host),
+        f"Gateway: {', '.join(gateways)}",
+        f"Today: {words.today(host)}",
+    ]
     if jobs:
         lines.append(f"Jobs: {', '.join(f'{count} {health}' for health, count in jobs.items())}")
     return lines + [f"{row.title}  ({words.session_note(host, row)})" for row in words.recent_sessions(host)]

@@ -6,10 +6,12 @@ given as clock times, not as ages, so that --watch prints nothing new while only
 
 from datetime import datetime
 
+from ..base import values
 from ..base.vocabulary import Activity, Fault, HostState
-from ..base.words import budget, cost, joined
+from ..base.words import budget, cost, joined, retry
 from ..probes.cron.jobs import Job
 from ..rules.alerts.items import Item
+from ..rules.coverage import Coverage
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
 from ..rules.status_object import Harness, Host
@@ -32,16 +34,31 @@ _FAULTS: dict[Fault, str] = {
 }
 _CAUSES = {"crash-loop": "Keeps restarting", "stalled": "Frozen"}
 _ACTIVITIES: dict[Activity, str] = {"waiting": "waiting", "working": "working", "idle": "open"}
+_HALTS: dict[str | None, str] = {
+    "lost": "lost",
+    "limit": "at its limit",
+    "login": "needs a login",
+    "rate-limited": "rate-limited",
+    "silent": "silent",
+}
 
 
 def headline(harness: Harness) -> str:
     if harness.state == "missing" and harness.hosts:
         return "Out of touch"
-    if harness.state == "ready" and harness.paused:
-        return "Paused"
-    if harness.state == "ready" and harness.attention:  # all of them are hidden
-        return "Nothing new"
-    return _HEADLINES[harness.state]
+    if harness.state != "ready":
+        return _HEADLINES[harness.state]
+    machines: list[Harness | Host] = [harness, *harness.hosts]
+    coverages = [machine.coverage for machine in machines]
+    if harness.paused:
+        return _with_unwatched("Paused", coverages)
+    # Where there are items, all of them are hidden.
+    return _with_unwatched("Nothing new" if harness.attention else "Ready", coverages)
+
+
+def _with_unwatched(state: str, coverages: list[Coverage | None]) -> str:
+    count = sum(max(0, coverage.open - coverage.watched) for coverage in coverages if coverage)
+    return f"{state}, {count} not watched" if count else state
 
 
 def item(shown: Item) -> str:
@@ -53,21 +70,23 @@ def host(machine: Host) -> str:
     state = _HEADLINES[machine.state]
     if not machine.fresh:
         state += f" since {when(machine.received_at)}"
-    if machine.state == "ready" and all(profile.paused for profile in machine.profiles):
-        state = "Paused"
+    if machine.state == "ready":
+        is_paused = all(profile.paused for profile in machine.profiles)
+        state = _with_unwatched("Paused" if is_paused else state, [machine.coverage])
     return f"On {machine.name}: {state}"
 
 
 def item_note(shown: Item) -> str:
     time = f"until {datetime.fromisoformat(shown.deadline):%H:%M:%S}" if shown.deadline else when(shown.since)
-    return ", ".join(filter(None, [shown.reason, time, shown.id]))
+    return ", ".join(filter(None, [shown.reason, retry(values.epoch(shown.retry_at)) or time, shown.id]))
 
 
 def gateway(verdict: Gateway) -> str:
     if verdict.cause in _CAUSES:
         return _CAUSES[verdict.cause]
     if verdict.running:
-        return f"Running, shared with {verdict.served_by}" if verdict.served_by else "Running"
+        running = "Running old code" if verdict.outdated else "Running"
+        return f"{running}, shared with {verdict.served_by}" if verdict.served_by else running
     if verdict.fault:
         return _FAULTS[verdict.fault]
     if verdict.running is None:
@@ -80,9 +99,26 @@ def gateway_with_platforms(verdict: Gateway) -> str:
 
 
 def activity(session: Session) -> str:
-    if session.turn and session.turn.state == "failed" and session.activity != "working":
-        return "failed"
+    turn = session.turn
+    if turn and turn.state == "failed" and session.activity != "working":
+        return _HALTS.get(turn.cause, "failed")
+    if turn and turn.state == "working" and turn.cause in _HALTS:
+        return _HALTS[turn.cause]
     return _ACTIVITIES.get(session.activity, "")
+
+
+def marks(session: Session) -> list[str]:
+    """Return what is worth knowing of an open session besides its activity."""
+    goal = session.goal
+    found = []
+    if goal and goal.state in ("active", "paused"):
+        progress = f" {goal.turns}/{goal.max_turns}" if goal.turns is not None and goal.max_turns else ""
+        found.append(f"goal{progress}{' paused' if goal.state == 'paused' else ''}")
+    if session.background:
+        found.append(f"{session.background} in background")
+    if session.watched is False:
+        found.append("not watched")
+    return found
 
 
 def left_out(count: int) -> str:
@@ -104,7 +140,12 @@ def recent_sessions(machine: Harness | Host) -> list[Session]:
 
 
 def session_note(machine: Harness | Host, session: Session) -> str:
-    parts = [machine.profile_note(session.profile), activity(session), when(session.last_active_at)]
+    parts = [
+        machine.profile_note(session.profile),
+        activity(session),
+        *marks(session),
+        when(session.last_active_at),
+    ]
     return ", ".join(filter(None, parts))
 
 

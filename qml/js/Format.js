@@ -31,6 +31,7 @@ const HEADLINES = {
 const FAULTS = { "start-failed": "Failed to start", "died": "Died", "unit-failed": "Service failed" }
 const CAUSES = { "crash-loop": "Keeps restarting", "stalled": "Frozen" }
 const ACTIVITIES = { waiting: "waiting", working: "working", idle: "open" }
+const HALTS = { "lost": "lost", "limit": "at its limit", "login": "needs a login", "rate-limited": "rate-limited", "silent": "silent" }
 
 const TOOLTIP_ROWS = 4
 
@@ -108,11 +109,21 @@ function version(line) {
   return inert(shortened(line.replace(/^Hermes Agent /, "").replace(/ [(·].*/, ""), 20))
 }
 
-function headline({ state, paused, attention, hosts }) {
+function headline(harness) {
+  const { state, paused, attention, hosts } = harness
   if (state === "missing" && hosts.length > 0) return "Out of touch"
-  if (state === "ready" && paused) return "Paused"
-  if (state === "ready" && attention.length > 0) return "Nothing new" // all of them are hidden
-  return HEADLINES[state] ?? "Unknown"
+  if (state !== "ready") return HEADLINES[state] ?? "Unknown"
+  // Where there are items, all of them are hidden.
+  return withUnwatched(paused ? "Paused" : attention.length > 0 ? "Nothing new" : "Ready", [harness, ...hosts])
+}
+
+function unwatched({ coverage }) {
+  return coverage ? Math.max(0, coverage.open - coverage.watched) : 0
+}
+
+function withUnwatched(state, machines) {
+  const count = machines.reduce((sum, machine) => sum + unwatched(machine), 0)
+  return count > 0 ? `${state}, ${count} not watched` : state
 }
 
 function headlineOr(status, error) {
@@ -125,22 +136,40 @@ function item({ title, detail, host }) {
   return detail ? `${placed}: ${detail}` : placed
 }
 
-function hostState({ fresh, state, receivedAt, profiles }, now) {
+function hostState(host, now) {
+  const { fresh, state, receivedAt, profiles } = host
   if (!fresh) return `Quiet for ${duration(Math.max(0, now - Date.parse(receivedAt)) / 1000)}`
-  return state === "ready" && profiles.every(profile => profile.paused) ? "Paused" : HEADLINES[state]
+  if (state !== "ready") return HEADLINES[state]
+  return withUnwatched(profiles.every(profile => profile.paused) ? "Paused" : "Ready", [host])
 }
 
-function gateway({ running, servedBy, fault, unitState, cause }) {
+function gateway({ running, servedBy, fault, unitState, cause, outdated }) {
   if (CAUSES[cause]) return CAUSES[cause]
-  if (running) return servedBy ? `Running, shared with ${servedBy}` : "Running"
+  if (running) return (outdated ? "Running old code" : "Running") + (servedBy ? `, shared with ${servedBy}` : "")
   if (fault) return FAULTS[fault]
   if (running === null) return "Unknown"
   return unitState === "stopped" ? "Stopped" : "Not running"
 }
 
+// Returns a word for why the session's turn has halted, or "".
+function halt({ turn, activity }) {
+  if (turn?.state === "failed" && activity !== "working") return HALTS[turn.cause] ?? "failed"
+  return turn?.state === "working" ? HALTS[turn.cause] ?? "" : ""
+}
+
 function activity(session) {
-  if (session.turn?.state === "failed" && session.activity !== "working") return "failed"
-  return ACTIVITIES[session.activity] ?? ""
+  return halt(session) || (ACTIVITIES[session.activity] ?? "")
+}
+
+// Returns what is worth knowing of an open session besides its activity.
+function marks({ goal, background, watched }) {
+  const progress = goal && goal.turns !== null && goal.maxTurns ? ` ${goal.turns}/${goal.maxTurns}` : ""
+  return [
+    goal?.state === "active" && `goal${progress}`,
+    goal?.state === "paused" && `goal${progress} paused`,
+    background > 0 && `${background} in background`,
+    watched === false && "not watched"
+  ].filter(Boolean)
 }
 
 function leftOut(count) {
@@ -151,6 +180,10 @@ function jobsNote(jobs) {
   return jobs.some(job => job.hasGateway === false && job.nextRunAt) ? "No gateway is running, so these will not run" : ""
 }
 
+function remedy({ setup, name }) {
+  return `${setup.title}${name ? ` on ${name}` : ""}, so that its approvals are seen`
+}
+
 function tooltip(status, attention, error) {
   const rows = attention.slice(0, TOOLTIP_ROWS).map(item)
   const omitted = status?.harness.omitted ?? {}
@@ -159,6 +192,7 @@ function tooltip(status, attention, error) {
   const lines = [
     `Hermes: ${headlineOr(status, error)}`,
     ...rows,
+    ...machines.filter(machine => unwatched(machine) > 0 && machine.setup?.hidden === false).map(remedy),
     leftOut(attention.length + (omitted.attention ?? 0) - TOOLTIP_ROWS),
     problems > 0 && `${problems} ${problems === 1 ? "source" : "sources"} could not be read`,
     error && status && "Out of date: the last refresh failed"

@@ -11,13 +11,14 @@
 //   session  only for this machine, so that a host's folder is never opened here
 // A fact is a row of the status section, {label, value, tone, detail}.
 
-const TONES = { waiting: "urgent", working: "accent", failed: "urgent", open: "" }
+const TONES = { waiting: "urgent", working: "accent", idle: "" }
 const REMOTE_HINT = "copy its command"
 
 function attention(status, now) {
   return status.harness.attention.filter(item => !item.hidden).map(item => {
     const session = Places.sessionOf(status, item)
-    const left = (Date.parse(item.deadline) - now) / 1000
+    const left = (Date.parse(item.deadline ?? item.retryAt) - now) / 1000
+    const countdown = item.retryAt ? `retry in ${Format.countdown(left)}` : `${Format.countdown(left)} left`
     return {
       key: item.id,
       glyph: Format.GLYPHS[item.kind] ?? Format.GLYPHS.alert,
@@ -25,7 +26,7 @@ function attention(status, now) {
       title: Format.joined([item.title, item.reason]),
       detail: Format.joined([Places.label(status, item.host, item.profile), item.detail]),
       lines: session ? 1 : 2,
-      note: isNaN(left) ? Format.relative(item.since, now) : `${Format.countdown(left)} left`,
+      note: isNaN(left) ? Format.relative(item.since, now) : countdown,
       noteTone: isNaN(left) ? "dim" : "",
       kind: item.kind,
       hides: item.id,
@@ -56,18 +57,24 @@ function live(status, now) {
       session.yolo && `${Format.GLYPHS.unguarded} yolo`,
       Places.label(status, host, session.profile),
       session.cwd ? Format.folder(session.cwd) : session.surface,
+      ...Format.marks(session),
       session.turn?.tool,
       session.queued > 0 && `${session.queued} queued`,
       session.context && !session.context.limit && `${Format.tokens(session.context.tokens)} in context`
     ]),
     note: liveNote(session, now),
-    noteTone: session.turn?.unseen ? "accent" : TONES[Format.activity(session)] || "dim",
+    noteTone: session.turn?.unseen ? "accent" : toneOf(session) || "dim",
     gauge: session.context?.limit ? session.context.tokens / session.context.limit : undefined
   }))
 }
 
+function toneOf(session) {
+  return Format.halt(session) ? "urgent" : TONES[session.activity]
+}
+
 function liveNote(session, now) {
   const turn = session.turn
+  if (Format.halt(session)) return Format.halt(session)
   if (session.activity === "idle") return turn?.unseen ? "done while away" : Format.activity(session)
   const elapsed = ["working", "approval", "question"].includes(turn?.state) ? (now - Date.parse(turn.since)) / 1000 : -1
   return elapsed >= 0 ? `${session.activity} ${Format.duration(elapsed)}` : session.activity
@@ -90,7 +97,7 @@ function ofSession(session, host) {
   return {
     key: `session:${host ?? ""}:${session.profile}:${session.id}`,
     glyph: session.activity === "waiting" ? Format.GLYPHS.waiting : glyph,
-    tone: TONES[Format.activity(session)] ?? "dim",
+    tone: toneOf(session) ?? "dim",
     title: session.title,
     go: goTo(session, host),
     hint: host ? REMOTE_HINT : session.pid ? "go there" : "resume",
@@ -122,7 +129,8 @@ function setup({ setup: own, hosts }) {
   const row = ({ id, title, detail }, changes) =>
     Object.assign({ key: id, glyph: Format.GLYPHS.plug, tone: "accent", title, detail, lines: 2, note: "", hides: id }, changes)
   const remote = hosts.filter(host => isShown(host.setup)).map(host => row(host.setup, { title: `${host.setup.title} on ${host.name}` }))
-  return isShown(own) ? [row(own, { key: "setup", hint: "open a terminal" }), ...remote] : remote
+  if (!isShown(own)) return remote
+  return [row(own, own.needsInstall ? { key: "setup", hint: "open a terminal" } : {}), ...remote]
 }
 
 function problems(status) {
@@ -180,7 +188,8 @@ function ownFacts(status, profile, now) {
 
 function gateway(verdict) {
   const tone = verdict.fault || verdict.cause ? "urgent" : verdict.running ? "" : "dim"
-  return { label: "Gateway", value: Format.gateway(verdict), tone, detail: verdict.exitReason }
+  const remedy = verdict.outdated ? "Run hermes gateway restart to load the installed version." : ""
+  return { label: "Gateway", value: Format.gateway(verdict), tone, detail: verdict.exitReason ?? remedy }
 }
 
 function platform({ name, state, error, needsAttention }) {

@@ -93,7 +93,7 @@ def usual(desktop, resolution="1280x900"):
             "cwd": folder and f"/home/user/{folder}",
             "source": "cli" if folder else "telegram",
         }
-        stores[profile].session(f"s{number}", 40 + number, **row, **spent(60_000))
+        stores[profile].session(f"s{number}", turn["age"], **row, **spent(60_000))
         if turn["state"] != "finished":
             stores[profile].lease(f"s{number}", pid)
         desktop.record_turn(f"s{number}", pid=pid, version=2, platform=row["source"], **turn)
@@ -142,6 +142,24 @@ def budgeted(desktop):
         }
         store.session(f"month{days}", days * DAY + 900, source="cron", **row)
     store.session("local", 2 * DAY, source="cron", input_tokens=480_000, model="qwen3:8b")
+
+
+def halted(desktop):
+    """A goal at work and a paused one, a rate limit, a lost turn, and a gateway that is not watched."""
+    desktop.settings(notify="off")
+    desktop.write(".hermes/config.yaml", f"model: nousresearch/hermes-4-405b\n{ENABLED}")
+    desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install")
+    pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
+    desktop.write(".hermes/gateway_state.json", {"pid": pid, "gateway_state": "running"})
+    store = database.Database(desktop.root)
+    for number, title in enumerate(EARLIER[:4]):
+        store.session(f"s{number}", 40 + number, title=title, cwd="/home/user/website")
+    store.goal("s0")
+    store.lease("s0", pid)
+    store.goal("s1", "paused", paused_reason="turn budget exhausted (20/20)", turns_used=20)
+    store.lease("s2", pid)
+    desktop.log_error("Retrying API call in 300.0s (attempt 1/3) error=429", session="s2")
+    store.lease("s3", 99_999)
 
 
 def searching(desktop):
@@ -231,7 +249,7 @@ def host_alone(age):
     return scene
 
 
-ONE_PAGE = (working, missing, scrolled, searching)
+ONE_PAGE = (halted, working, missing, scrolled, searching)
 SCENES = {
     scene.__name__: scene
     for scene in (usual, empty, crowded, vertical, large, private, budgeted, hosts, *ONE_PAGE)

@@ -93,5 +93,7 @@ def test_an_approval_from_the_prompt_to_its_answer_and_to_a_kill(desktop):
     time.sleep(1.5)
     assert desktop.toasts() == []
     desktop.sh("pkill", "-9", "-x", "hermes")
-    assert count(desktop.turns("foreground")) == 0
-    eventually(lambda: desktop.toasts() == [])
+    assert count(desktop.turns("foreground")) == 1
+    eventually(
+        lambda: [each.partition(" (")[0] for each in desktop.toasts()] == ["Hermes: Turn lost in a crash"]
+    )

@@ -35,6 +35,10 @@ def turns(harness):
     return sorted(row["turn"]["state"] for row in harness["sessions"] if row["turn"])
 
 
+def causes_of(harness):
+    return [item["cause"] for item in harness["attention"]]
+
+
 class RealHermes:
     def __init__(self, machine, release):
         self.machine = machine
@@ -136,6 +140,31 @@ class RealHermes:
                 os.write(ours, part.encode())
 
         return send
+
+    def editor(self, prompt):
+        """`hermes acp`, prompted by a small client. Returns a function that answers its request to write."""
+        self.cli = self.start("acp", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+        def send(**message):
+            self.cli.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+            self.cli.stdin.flush()
+
+        def receive(is_wanted):
+            return next(filter(is_wanted, map(json.loads, self.cli.stdout)))
+
+        send(id=1, method="initialize", params={"protocolVersion": 1})
+        receive(lambda message: message.get("id") == 1)
+        send(id=2, method="session/new", params={"cwd": str(self.machine.home), "mcpServers": []})
+        session = receive(lambda message: message.get("id") == 2)["result"]["sessionId"]
+        words = [{"type": "text", "text": prompt}]
+        send(id=3, method="session/prompt", params={"sessionId": session, "prompt": words})
+        request = receive(lambda message: message.get("method") == "session/request_permission")
+        choice = {"outcome": "selected", "optionId": request["params"]["options"][0]["optionId"]}
+        return lambda: send(id=request["id"], result={"outcome": choice})
+
+    def shows(self, *causes):
+        """Waits until the items have these causes."""
+        return self.machine.until(lambda harness: causes_of(harness) == list(causes))
 
     def gateway(self, *args, **options):
         child = self.start(*args, "gateway", "run", **options)

@@ -1,5 +1,8 @@
+import time
+
 import pytest
 
+from tests.hermes.driver import causes_of
 from tests.support import eventually, model
 from tests.support.machine import kill, kinds
 
@@ -54,11 +57,11 @@ def test_an_interrupt_ends_the_turn_during_a_request_or_its_retries(hermes, bare
 
 
 @pytest.mark.parametrize("release", ["0.13.0", "0.19.0", "0.22.2"])
-def test_a_kill_clears_an_approval(hermes, bare, release):
+def test_a_kill_ends_an_approval_and_loses_its_turn(hermes, bare, release):
     hermes.terminal()("DANGER")
     hermes.reaches("approval")
     kill(hermes.cli)
-    assert (bare.harness()["state"], kinds(bare.harness())) == ("ready", [])
+    assert (bare.harness()["state"], causes_of(bare.harness())) == ("trouble", ["lost"])
 
 
 def test_a_single_query_that_fails_is_reported_after_hermes_has_gone(hermes, bare):
@@ -89,8 +92,9 @@ def test_a_gateway_with_no_environment_keeps_its_sessions_apart(hermes, bare):
     harness = hermes.reaches("approval", "finished", "failed")
     assert (kinds(harness), harness["attention"][0]["sessionId"]) == (["approval", "turn"], waiting["id"])
     assert (waiting["surface"], waiting["pid"]) == ("ntfy", gateway.pid)
+    time.sleep(2)  # a kill during a write would leave a database that only a writer can open
     kill(gateway)
-    assert kinds(bare.harness()) == ["gateway"]
+    assert causes_of(bare.harness()) == ["lost", "died"]
 
 
 def test_two_approvals_in_one_session_are_two_items_and_each_ends_with_its_answer(hermes, bare):

@@ -65,7 +65,7 @@ def test_a_gateway_in_a_container_with_no_hermes_outside(hermes, bare):
     assert (harness["state"], kinds(harness), harness["problems"]) == ("waiting", ["approval"], [])
     assert harness["sessions"][0]["pid"] == pid != json.loads(bare.lines(".hermes/gateway.pid")[0])["pid"]
     os.kill(pid, signal.SIGKILL)
-    assert kinds(bare.until(lambda harness: harness["state"] == "trouble")) == ["gateway"]
+    hermes.shows("lost", "died")
 
 
 def test_a_gateway_that_is_frozen(hermes, bare):

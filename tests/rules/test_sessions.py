@@ -8,16 +8,21 @@ from hermes_harness.probes.config import Config
 from hermes_harness.probes.gateway import Live, Traces
 from hermes_harness.probes.registry import Opening
 from hermes_harness.rules import sessions
+from hermes_harness.rules.coverage import Running
+from hermes_harness.rules.evidence import join
 from tests.support.records import (
     DAY,
     NOW,
     admissions,
     ago,
+    around,
     conversation,
     env,
     evidence,
     fields_of,
+    goal,
     home,
+    reporter,
     session,
     stored,
     table,
@@ -30,9 +35,19 @@ pytestmark = pytest.mark.quick
 HELD = {"working": {"first": Holder(9, "desktop")}}
 OPEN = {"openings": {"first": Opening(Holder(8, "tui"), since=NOW - 60)}}
 VIA_GATEWAY = {"via_gateway": True, "source": "tui"}
+CLI_VIA_GATEWAY = {"via_gateway": True, "source": "cli"}
+UNWATCHED = {"processes": [Running(8, watched=False, started_at=NOW - 900)]}
 GATEWAY_UP = {"gateway": Traces(live=Live(5, 5, NOW - 900))}
 STARTED = {"admissions": {"first": admissions(started=True)}}
 FINISHED = turn(state="finished")
+
+
+def with_goal(**fields):
+    return {"goals": {"s": [goal(**fields)]}}
+
+
+def shown_in(session, **fields):
+    return {"reporters": [reporter(pid=8, session_id=session, **fields)]}
 
 
 def described(*turns, **facts):
@@ -59,7 +74,20 @@ ACTIVITIES = {
     "failed, then closed": ([turn(state="failed", closed_at=NOW)], {}, ("closed", None, None)),
     "in the gateway, with a client": ([turn()], VIA_GATEWAY | OPEN, ("working", 8, "tui")),
     "in the gateway, with no client": ([turn()], VIA_GATEWAY, ("working", None, "tui")),
-    "finished in the gateway, with no client": ([FINISHED], VIA_GATEWAY, ("closed", None, None)),
+    "finished in the gateway, with no client": ([FINISHED], CLI_VIA_GATEWAY, ("closed", None, None)),
+    "finished in the gateway, for a TUI": ([FINISHED], VIA_GATEWAY, ("unknown", None, None)),
+    "shown in a terminal": ([], shown_in("first"), ("idle", 8, "cli")),
+    "in the registry, but its terminal has left it": ([], OPEN | shown_in("other"), ("unknown", None, None)),
+    "a subagent": ([FINISHED], {"subagents": {"s": [Holder(9, None)]}}, ("working", 7, "cli")),
+    "between a goal's turns": ([FINISHED], with_goal(), ("working", 7, "cli")),
+    "a goal, interrupted": ([turn(state="interrupted")], with_goal(), ("idle", 7, "cli")),
+    "a goal, after a failure": ([turn(state="failed")], with_goal(), ("idle", 7, "cli")),
+    "a parked goal": ([FINISHED], with_goal(parked=True), ("idle", 7, "cli")),
+    "a paused goal": ([FINISHED], with_goal(status="paused"), ("idle", 7, "cli")),
+    "a goal that has not gone on": ([FINISHED], with_goal(at=NOW - 600), ("idle", 7, "cli")),
+    "a loop between its runs": ([FINISHED], with_goal(kind="loop"), ("idle", 7, "cli")),
+    "a goal in an unwatched Hermes": ([], with_goal() | UNWATCHED, ("working", None, None)),
+    "a goal that outlived its process": ([], with_goal(), ("unknown", None, None)),
     "started by the gateway": ([], STARTED | GATEWAY_UP, ("working", None, None)),
     "started by a gateway that is gone": ([], STARTED, ("unknown", None, None)),
     "only queued": ([], GATEWAY_UP | {"admissions": {"s": admissions(queued=1)}}, ("unknown", None, None)),
@@ -84,8 +112,49 @@ FIELDS = {
     "no texts": ([], {}, {"source": None, "model": None, "cwd": None}),
     "queued prompts": ([], {"admissions": {"s": admissions(queued=2)}}, {"queued": 2}),
     "not in the gateway": ([], {}, {"detached": False}),
-    "in the gateway, closed": ([], VIA_GATEWAY, {"detached": True}),
-    "in the gateway, with no client": ([turn()], VIA_GATEWAY, {"detached": True}),
+    "in the gateway, closed": ([], CLI_VIA_GATEWAY, {"detached": True}),
+    "in the gateway, with no client": ([turn()], CLI_VIA_GATEWAY, {"detached": True}),
+    "in the gateway, for a TUI that is in no registry": ([turn()], VIA_GATEWAY, {"detached": False}),
+    "not open": ([], {}, {"watched": None, "goal": None, "background": 0}),
+    "open, and not watched": ([], OPEN | {"reporters": [reporter()]}, {"watched": False}),
+    "watched before its first turn": ([], OPEN | {"reporters": [reporter(pid=8)]}, {"watched": True}),
+    "watched, by its turn": ([turn()], {}, {"watched": True}),
+    "watched in the gateway": (
+        [],
+        VIA_GATEWAY | OPEN | GATEWAY_UP | {"reporters": [reporter(pid=5)]},
+        {"watched": True},
+    ),
+    "a goal": ([], with_goal(status="done"), {"goal": ("done", 7, 20)}),
+    "a cleared goal": ([], with_goal(status="cleared"), {"goal": None}),
+    "a loop": ([], with_goal(kind="loop"), {"goal": None}),
+    "commands, by session and by chat": (
+        [],
+        {"routing_key": "chat", "commands": {"a": "first", "b": "chat", "c": "other"}},
+        {"background": 2},
+    ),
+    "a chat's next session has a command": (
+        [],
+        {"routing_key": "chat", "ended_at": NOW, "commands": {"b": "chat"}},
+        {"background": 0},
+    ),
+    "a command with no key": ([], {"commands": {"a": ""}}, {"background": 0}),
+    "subagents that two sources know": (
+        [turn(delegated=True), turn(delegated=True), turn(delegated=True, closed_at=NOW)],
+        {"subagents": {"s": [Holder(7, None)]}},
+        {"background": 2},
+    ),
+    "no database to count by": ([], {"state_db": None, "state_db_unread": True}, {"background": None}),
+    "compressed since it was measured": (
+        [measured(20, 500)._replace(state="finished")],
+        {"last_active_at": NOW},
+        {"context": None},
+    ),
+    "stored as it ended": (
+        [measured(20, 500)._replace(state="finished")],
+        {"last_active_at": NOW - 4.5},
+        {"context": (20, 500)},
+    ),
+    "yolo turned off in its terminal": ([], shown_in("s", yolo=False) | {"yolo": True}, {"yolo": False}),
     "in the gateway, with a client": ([turn()], VIA_GATEWAY | OPEN, {"detached": False}),
     "no context": ([turn()], LIMITS, {"context": None}),
     "the latest measured context": (
@@ -168,7 +237,7 @@ def joined(*turns):
         home(name="work", state_db=stored(conversations=of_work)),
         home(name="unread"),
     ]
-    return sessions.join(env(), {each.name: each for each in homes}, list(turns))
+    return join(env(), {each.name: each for each in homes}, list(turns), around())
 
 
 # The companion's turns. Then the profile and the id of the row that takes them all, if any does.
@@ -204,3 +273,22 @@ def test_a_session_that_is_not_stored_takes_its_source_and_its_place_from_its_tu
     rows = joined(turn(session_id="new", holder=Holder(7, surface)))
     assert [row.stored.ids for row in rows] == [["w"], ["new"], ["s", "first"], ["s"]]
     assert rows[1].stored.source == source
+
+
+@pytest.mark.parametrize(
+    ("shown", "state", "is_closed"),
+    [
+        ("w", "finished", True),
+        ("w", "working", False),
+        ("first", "finished", False),
+        (None, "finished", False),
+    ],
+)
+def test_a_turn_is_closed_once_its_terminal_shows_another_session(shown, state, is_closed):
+    homes = {"default": home(state_db=stored(conversations=[conversation()]))}
+    (row,) = join(env(), homes, [turn(state=state)], around(reporters=[reporter(session_id=shown)]))
+    assert bool(row.turns[0].closed_at) is is_closed
+
+
+def test_a_goals_finished_turn_is_shown_as_working():
+    assert described(FINISHED, **with_goal()).turn.state == "working"

@@ -1,6 +1,7 @@
 import pytest
 
 from hermes_harness.rules import setup
+from hermes_harness.rules.coverage import Running
 from tests.support.records import home
 
 pytestmark = pytest.mark.quick
@@ -45,9 +46,22 @@ NOTES = {
 
 @pytest.mark.parametrize(("homes", "expected"), NOTES.values(), ids=NOTES)
 def test_the_note(homes, expected):
-    assert setup.note(homes, hidden=()) == expected
+    assert setup.note(homes, [], hidden=()) == expected
 
 
 @pytest.mark.parametrize(("companion", "is_hidden"), [("absent", True), ("installed", False)])
 def test_hiding_one_note_does_not_hide_another(companion, is_hidden):
-    assert setup.note([profile(companion)], hidden={"companion:absent"}).hidden is is_hidden
+    assert setup.note([profile(companion)], [], hidden={"companion:absent"}).hidden is is_hidden
+
+
+def test_a_hermes_that_is_not_watched_is_to_be_restarted_once_the_companion_is_ready():
+    running = [
+        Running(5, watched=False, is_gateway=True),
+        Running(6, watched=True),
+        Running(7, watched=False),
+    ]
+    note = setup.note([profile("enabled")], running, hidden=())
+    assert (note.title, note.needs_install) == ("Restart Hermes", False)
+    assert note.detail.startswith("Not watched: the gateway, pid 7.")
+    assert setup.note([profile("installed")], running, hidden=()) == not_enabled()
+    assert setup.note([profile("enabled")], running[1:2], hidden=()) is None

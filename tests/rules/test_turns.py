@@ -1,12 +1,11 @@
 import pytest
 
 from hermes_harness.base.vocabulary import Holder
-from hermes_harness.probes.state_db.activity import ClosingRow
+from hermes_harness.probes.state_db.last_message import LastMessage
 from hermes_harness.rules import turns
 from tests.support.records import (
     DAY,
     NOW,
-    admissions,
     ago,
     conversation,
     env,
@@ -41,7 +40,7 @@ def erred(fails_for, **fields):
 
 
 def closed_by_hermes(age, failed):
-    return GONE | {"closing_rows": {"s": ClosingRow(NOW - age, failed)}}
+    return GONE | {"last_messages": {"s": LastMessage(NOW - age, "failed" if failed else "interrupted")}}
 
 
 LEASED = turn(lease="t")
@@ -108,7 +107,7 @@ def test_a_turns_id_goes_by_its_start_and_a_waits_by_its_own_time_and_number(rep
 )
 def test_how_long_a_turn_is_shown(state, age, closed_at, is_news):
     reported = turn(state=state, since=NOW - age, closed_at=closed_at)
-    assert bool(turns.last_turn(env(), reported, conversation(), None)) is is_news
+    assert turns.is_news(env(), reported) is is_news
 
 
 WORDS = {"reason": "rate_limit", "tool": "terminal"}
@@ -129,33 +128,4 @@ SUMMARIES = {
 
 @table(("reported", "facts", "expected"), SUMMARIES)
 def test_the_summary_of_a_turn(reported, facts, expected):
-    assert fields_of(turns.last_turn(env(), reported, conversation(**facts), None), expected) == expected
-
-
-OWN_ID = turns.turn_id(turn())
-# The companion's turn, the admissions, and the age of the session. Then the state, the id and the cause.
-ADMITTED = {
-    "failed": (turn(state="failed"), admissions(failed=3), DAY - 1, ("failed", "admission-3", None)),
-    "failed long ago": (None, admissions(failed=3), DAY, None),
-    "failed, and the next has started": (None, admissions(failed=3, started=True), 0, None),
-    "failed, and the companion sees the next": (turn(), admissions(failed=3), 0, ("working", OWN_ID, None)),
-    "lost long ago": (None, admissions(lost=2), 9 * DAY, ("failed", "admission-2", "lost")),
-    "lost and failed": (None, admissions(lost=2, failed=3), 0, ("failed", "admission-2", "lost")),
-    "only the companion says failed": (turn(state="failed"), admissions(), 0, None),
-    "finished": (turn(state="finished"), admissions(), 0, ("finished", OWN_ID, None)),
-}
-
-
-@table(("reported", "admitted", "age", "expected"), ADMITTED)
-def test_where_the_gateway_keeps_admissions_only_they_tell_of_a_failure(reported, admitted, age, expected):
-    last = turns.last_turn(env(), reported, conversation(last_active_at=NOW - age), admitted)
-    assert (last and (last.state, last.id, last.cause)) == expected
-
-
-@pytest.mark.parametrize(
-    ("facts", "since", "in_terminal"),
-    [({"last_active_at": NOW - 9, "source": "tui"}, ago(9), True), ({}, ago(0), False)],
-)
-def test_an_admitted_failure_takes_its_time_and_place_from_its_session(facts, since, in_terminal):
-    last = turns.last_turn(env(), None, conversation(**facts), admissions(failed=3))
-    assert (last.since, last.in_terminal) == (since, in_terminal)
+    assert fields_of(turns.summary(reported, conversation(**facts)), expected) == expected

@@ -32,13 +32,30 @@ UNREAD = None  # the release is known from the database
         ("question", "tui", 22, {"clarify_timeout": 5, "agent_clarify_timeout": 50}, 5),
         ("question", "cli", 22, {"clarify_timeout": 0}, None),
         ("question", "cli", 22, {"clarify_timeout": -1}, None),
-        ("password", "cli", 22, {}, 45),
-        ("password", "tui", 22, {}, None),
     ],
 )
 def test_the_time_allowed(kind, surface, release, config, seconds):
     found = home(config=Config(**config), state_db=release and stored(release=release))
-    assert waits.allowed(kind, surface, found) == seconds
+    assert waits.allowed(kind, None, surface, found) == seconds
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason", "surface", "release", "seconds"),
+    [
+        ("password", None, "cli", 22, 45),
+        ("password", "sudo", "tui", 22, 120),
+        ("password", "sudo", "telegram", 22, None),
+        ("password", "skill secret", "cli", 19, 120),
+        ("password", "skill secret", "tui", 22, 300),
+        ("password", "vault", "cli", 22, None),
+        ("approval", "file edit", "acp", 19, 60),
+        ("approval", "file edit", "acp", 22, 90),
+        ("approval", "memory write", "cli", 19, 90),
+    ],
+)
+def test_the_time_allowed_for_each_kind_of_prompt(kind, reason, surface, release, seconds):
+    found = home(config=Config(approval_timeout=90), state_db=stored(release=release))
+    assert waits.allowed(kind, reason, surface, found) == seconds
 
 
 def missed(turns, last_message_at=None):

@@ -1,5 +1,6 @@
 """Builds a state.db with the columns and indexes that a release of Hermes has, as far as they are read."""
 
+import json
 import sqlite3
 import time
 
@@ -13,7 +14,8 @@ CREATE TABLE sessions (
     title TEXT, api_call_count INTEGER DEFAULT 0);
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL, content TEXT,
-    timestamp REAL NOT NULL, token_count INTEGER);
+    tool_calls TEXT, timestamp REAL NOT NULL, token_count INTEGER);
+CREATE TABLE state_meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE INDEX idx_sessions_source ON sessions(source);
 CREATE INDEX idx_sessions_parent ON sessions(parent_session_id);
 CREATE INDEX idx_sessions_started ON sessions(started_at DESC);
@@ -54,7 +56,7 @@ ADDED_TABLES = {
     23: """
         CREATE TABLE session_admissions (
             seq INTEGER PRIMARY KEY AUTOINCREMENT, target_session_id TEXT, status TEXT, outcome TEXT,
-            payload_json TEXT);
+            payload_json TEXT, lineage_json TEXT);
         CREATE INDEX idx_admissions ON session_admissions(target_session_id, status, seq)""",
 }
 FULL_TEXT = """
@@ -133,9 +135,20 @@ class Database:
         ]
         self.db.execute("INSERT INTO session_turn_leases VALUES (?, ?, ?, ?)", row)
 
-    def admit(self, session, status, outcome=None):
-        query = "INSERT INTO session_admissions VALUES (NULL, ?, ?, ?, 'SECRET')"
-        self.db.execute(query, [session, status, outcome])
+    def admit(self, session, status, outcome=None, continued_as=()):
+        query = "INSERT INTO session_admissions VALUES (NULL, ?, ?, ?, 'SECRET', ?)"
+        self.db.execute(query, [session, status, outcome, json.dumps([session, *continued_as])])
+
+    def goal(self, session, status="active", age=5, kind="goal", **fields):
+        usual = {"goal": "a SECRET goal", "status": status, "turns_used": 7, "max_turns": 20}
+        value = json.dumps(usual | {"last_turn_at": time.time() - age} | fields)
+        self.db.execute("REPLACE INTO state_meta VALUES (?, ?)", [f"{kind}:{session}", value])
+
+    def close_turn(self, session, metadata=None, age=0):
+        """The message with which Hermes 0.22 closes a turn that got no reply."""
+        query = """INSERT INTO messages (session_id, role, timestamp, display_kind, display_metadata)
+            VALUES (?, 'assistant', ?, 'failed_turn', ?)"""
+        self.db.execute(query, [session, time.time() - age, metadata and json.dumps(metadata)])
 
     def close(self):
         self.db.close()

@@ -101,7 +101,7 @@ class Machine:
         self.root = home / ".hermes"
         self.bin = home / ".local/bin"
         self.children = []
-        self.clocks = {"uptime": 86_400}  # for runs in this process; also `now`, `awake` or `asleep`
+        self.clocks = {"uptime": 86_400, "installed_at": 0}  # for runs in this process; see `Environment`
         self.root.mkdir(parents=True)
         self.bin.mkdir(parents=True)
         self.env = {"HOME": str(home), "PATH": str(self.bin), "HERMES_MANAGED_DIR": str(home / "managed")}
@@ -203,6 +203,14 @@ class Machine:
         filled = [{"id": f"job{n}", "name": f"Task {n}"} | usual | job for n, job in enumerate(jobs)]
         return self.write(f"{home}/cron/jobs.json", {"jobs": filled})
 
+    def log_error(self, message, session=None, age=0):
+        """Adds a line to errors.log, as Hermes writes it."""
+        stamp = time.strftime("%Y-%m-%d %H:%M:%S,000", time.localtime(time.time() - age))
+        line = f"{stamp} WARNING{f' [{session}]' if session else ''} agent.loop: {message}"
+        return self.write(
+            ".hermes/logs/errors.log", "\n".join([*self.lines(".hermes/logs/errors.log"), line, ""])
+        )
+
     def stat(self, pid):
         return Path(f"/proc/{pid}/stat").read_text()
 
@@ -282,7 +290,11 @@ class Machine:
         return self.status(*args)["harness"]
 
     def until(self, condition):
-        return eventually(lambda: (harness := self.harness()) and condition(harness) and harness, 90)
+        try:
+            return eventually(lambda: (harness := self.harness()) and condition(harness) and harness, 90)
+        except AssertionError as error:
+            error.add_note(self.output("--format=text"))
+            raise
 
     def problem(self, source):
         """The message of the only problem, which must be that source's."""

@@ -65,7 +65,10 @@ TOOL_CALLS = {
     "SKILL": [("skill_view", {"name": "needs-key"})],
     "REMEMBER": [("memory", {"action": "add", "target": "memory", "content": "A SECRET fact"})],
     "UNLOCK": [
-        ("tool_call", {"calls": [{"name": "browser_vault", "arguments": {"action": "unlock", "backend": "bitwarden"}}]})
+        (
+            "tool_call",
+            {"calls": [{"name": "browser_vault", "arguments": {"action": "unlock", "backend": "bitwarden"}}]},
+        )
     ],
     "ELICIT": [("mcp__shop__confirm", {})],
     "SPAWN": [("terminal", {"command": "sleep 15", "background": True})],
@@ -133,7 +136,10 @@ def answer(request, words):
     asked = [str(each["content"]) for each in messages if each["role"] == "user" and request.get("tools")]
     if str(messages[0].get("content")).startswith("You are a strict judge"):
         verdicts = [verdict for word, verdict in VERDICTS.items() if word in str(messages[-1])]
-        return {"role": "assistant", "content": json.dumps({"verdict": verdicts[0], "reason": "SECRET"})}, "stop"
+        return {
+            "role": "assistant",
+            "content": json.dumps({"verdict": verdicts[0], "reason": "SECRET"}),
+        }, "stop"
     if any(each.startswith("CUT") for each in asked) and "RECOVER" not in str(asked):
         message = calling([("terminal", {})])
         message["tool_calls"][0]["function"]["arguments"] = '{"command": "ec'

@@ -6,14 +6,16 @@ from hermes_harness.base import values
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Problem
 from hermes_harness.base.vocabulary import Holder
-from hermes_harness.probes import companion, config, cron, gateway, state_db
+from hermes_harness.probes import companion, config, cron, error_log, gateway, state_db
 from hermes_harness.probes.home import Home
-from hermes_harness.probes.state_db.activity import Admissions
+from hermes_harness.probes.state_db.admissions import Admissions
+from hermes_harness.probes.state_db.goals import StoredGoal
 from hermes_harness.probes.state_db.listing import Conversation
 from hermes_harness.rules.alerts.items import Item
 from hermes_harness.rules.alerts.sources import Unjudged
+from hermes_harness.rules.evidence import Evidence, Surroundings
 from hermes_harness.rules.gateways import Gateway
-from hermes_harness.rules.sessions import Evidence, Session
+from hermes_harness.rules.sessions import Session
 from hermes_harness.rules.status_object import SCHEMA_VERSION, Harness, Host, Omitted, Profile
 from hermes_harness.rules.turns import LastTurn
 from hermes_harness.rules.usage import Month, Usage
@@ -33,8 +35,8 @@ def fields_of(record, names):
     return {name: getattr(record, name) for name in names}
 
 
-def env(awake=HOUR):
-    return Environment({"HOME": "/home/user"}, now=NOW, awake=awake, asleep=0)
+def env(awake=HOUR, installed_at=NOW - 9 * DAY):
+    return Environment({"HOME": "/home/user"}, now=NOW, awake=awake, asleep=0, installed_at=installed_at)
 
 
 def ago(seconds):
@@ -90,7 +92,10 @@ stored = maker(
     unlisted=set(),
     working={},
     admissions={},
-    closing_rows={},
+    subagents={},
+    abandoned={},
+    last_messages={},
+    goals={},
     spending=[],
 )
 home = maker(
@@ -102,7 +107,11 @@ home = maker(
     openings={},
     checks=[],
     context_lengths={},
+    errors=error_log.EMPTY,
 )
+goal = maker(StoredGoal, kind="goal", status="active", at=NOW - 5, turns=7, max_turns=20)
+reporter = maker(companion.Reporter, pid=7, file="")
+around = maker(Surroundings, reporters=[], processes=[], retries={}, commands={}, seconds_awake=HOUR)
 verdict = maker(Gateway, running=True, platforms=[])
 profile = maker(Profile, name="default", gateway=verdict(), paused=False, companion="absent")
 last_turn = maker(
@@ -146,13 +155,14 @@ harness = maker(
 
 
 def evidence(*turns, **facts):
-    """Return what is known of one session. Each fact is a field of its conversation, database or home."""
+    """Return what is known of one session. Each fact is a field of one of its records."""
 
     def take(record):
         return {name: facts.pop(name) for name in record._fields if name in facts}
 
     its_conversation = conversation(**take(Conversation))
     database = stored(**take(state_db.StateDb))
-    row = Evidence(home(**{"state_db": database} | facts), its_conversation)
+    surroundings = around(**take(Surroundings))
+    row = Evidence(home(**{"state_db": database} | facts), its_conversation, surroundings)
     row.turns += turns
     return row

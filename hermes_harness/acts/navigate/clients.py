@@ -13,10 +13,12 @@ from ...base.errors import SourceError
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import DEFAULT
 from ...probes import process
+from ...probes.command_line import hermes_arguments, option_value, subcommand
 
 _RESUME = ("--resume", "-r")
 _CONTINUE = ("--continue", "-c")
 _PROFILE = ("--profile", "-p")
+_TUI_FILE = "HERMES_TUI_ACTIVE_SESSION_FILE"
 _ONE_SHOT = ("-q", "--query", "-z", "--oneshot", "--version", "-V", "--help", "-h")
 
 
@@ -32,13 +34,13 @@ def running(env: Environment, root: str) -> list[Client]:
     """Return the running chats of this Hermes root, the most recently started first."""
     clients = []
     for found in process.everyone():
-        words = _hermes_arguments(found.arguments())
+        words = hermes_arguments(found.arguments())
         if words is None or not _is_chat(words):
             continue
         homes = _open_homes(found)
-        profile = _profile_in(homes, root) if homes else _option_value(words, _PROFILE)
+        profile = _profile_in(homes, root) if homes else option_value(words, _PROFILE)
         if profile or not homes:  # else it belongs to another root
-            resumes = _option_value(words, _RESUME) or _option_value(words, _CONTINUE)
+            resumes = option_value(words, _RESUME) or option_value(words, _CONTINUE)
             clients.append(
                 Client(
                     pid=found.pid,
@@ -64,57 +66,20 @@ def noted_session(client: Client, home: str) -> str | None:
     return None
 
 
-def _hermes_arguments(words: list[str]) -> list[str] | None:
-    """Return the arguments that a command line passes to Hermes, or None if it runs something else.
-
-    Hermes may be run as a script, as a module, or by the inline code of a launcher.
-    """
-    program = os.path.basename(words[0])
-    if program == "hermes":
-        return words[1:]
-    if not program.startswith("python") and program not in ("sh", "bash"):
-        return None
-    for index, word in enumerate(words[1:4], start=1):
-        previous = words[index - 1]
-        if program.startswith("python") and previous in ("-c", "-m"):
-            is_hermes = "hermes_cli" in word
-        else:
-            is_hermes = os.path.basename(word) == "hermes" and previous != "-c"
-        if is_hermes:
-            return words[index + 1 :]
+def tui_session(client: Client) -> str | None:
+    """Return the session that the client shows, if it is a TUI. Its child names a file that holds the id."""
+    for found in process.everyone():
+        if client.pid in (found.pid, found.parent):
+            for path in found.variables(_TUI_FILE).values():
+                with suppress(SourceError):
+                    note = safe_io.read_json(path, 64 * safe_io.KIB, dict) or {}
+                    return values.text(note.get("session_id")) or None
     return None
 
 
 def _is_chat(words: list[str]) -> bool:
-    """Return whether the arguments start an interactive chat.
-
-    The first word that belongs to no option is the subcommand. With none, Hermes starts a chat.
-    """
-    previous = ["", *words]
-    commands = [
-        word
-        for word, before in zip(words, previous, strict=False)
-        if not word.startswith("-") and not _takes_value(before)
-    ]
-    return commands[:1] in ([], ["chat"]) and not set(words) & set(_ONE_SHOT)
-
-
-def _takes_value(word: str) -> bool:
-    return (
-        word.startswith("-")
-        and "=" not in word
-        and word not in ("--tui", "--cli", "--yolo", "-w", "--worktree")
-    )
-
-
-def _option_value(words: list[str], flags: tuple[str, ...]) -> str | None:
-    """Return the value of the first of these options: "" if it has none, and None if it is absent."""
-    for index, word in enumerate(words):
-        flag, _, attached = word.partition("=")
-        if flag in flags:
-            following = next(iter(words[index + 1 :]), "")
-            return attached or ("" if following.startswith("-") else following)
-    return None
+    """Return whether the arguments start an interactive chat."""
+    return subcommand(words) == "chat" and not set(words) & set(_ONE_SHOT)
 
 
 def _open_homes(found: process.Process) -> set[str]:

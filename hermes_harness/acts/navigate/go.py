@@ -44,7 +44,9 @@ def to_item(env: Environment, status: Status, item: Item) -> Session | None:
     destination = causes.find(item.kind, item.cause).destination
     if destination == "session" and item.session_id:
         return to_session(env, status, item.session_id, item.profile)
-    if destination in ("session", "hermes"):
+    if destination == "login":
+        _start(env, status, ["-p", item.profile, "model"], None)
+    elif destination in ("session", "hermes"):
         to_hermes(env, status, item.profile)
     else:
         terminals.open_on(env, logs.command(env, item, destination))
@@ -60,7 +62,7 @@ def to_session(env: Environment, status: Status, session_id: str, profile: str |
     session = matches[0]
     if session.pid:
         to_process(env, session.pid, session.surface)
-    elif pid := _unprompted_holder(env, status.harness, session):
+    elif pid := _unreported_holder(env, status.harness, session):
         to_process(env, pid, None)
     elif session.is_held():
         raise ActError("this session is open in a process that cannot be seen from here; continue it there")
@@ -118,14 +120,16 @@ def _start(env: Environment, status: Status, words: list[str], folder: str | Non
     terminals.open_on(env, ["hermes", *words], app_id=terminals.HERMES, folder=folder)
 
 
-def _unprompted_holder(env: Environment, harness: Harness, session: Session) -> int | None:
-    """Return the pid of a Hermes that was started on the session since it last ended."""
+def _unreported_holder(env: Environment, harness: Harness, session: Session) -> int | None:
+    """Return the pid of a Hermes that has the session open, although the status does not know of it."""
     holders = {ancestor.pid for row in harness.sessions if row.pid for ancestor in process.ancestry(row.pid)}
     for client in clients.running(env, profiles.root(env)):
         if client.pid in holders or (client.profile or harness.profile) != session.profile:
             continue
-        if noted := clients.noted_session(client, profiles.folder(env, session.profile)):
-            holds = noted == session.id
+        if shown := clients.tui_session(client):
+            holds = shown == session.id
+        elif noted := clients.noted_session(client, profiles.folder(env, session.profile)):
+            holds = noted == session.id or _has_moved_on_to(harness, noted, session)
         else:
             named = client.resumes in (session.id, session.title)
             continued = (
@@ -136,6 +140,16 @@ def _unprompted_holder(env: Environment, harness: Harness, session: Session) -> 
         if holds:
             return client.pid
     return None
+
+
+def _has_moved_on_to(harness: Harness, noted: str, session: Session) -> bool:
+    """Return whether a terminal may have left its noted session for this one.
+
+    `/resume` and `/branch` end the one and leave the other unended, and Hermes does not note that.
+    """
+    has_left = any(row.id == noted and row.ended_at for row in harness.sessions)
+    is_unclaimed = session.activity == "unknown" and session.turn is None
+    return has_left and is_unclaimed and session.source in TERMINALS
 
 
 def _latest_before(harness: Harness, profile: str, moment: float) -> Session | None:

@@ -3,6 +3,7 @@
 It works on any schema from Hermes 0.13 on. No query returns a message's text.
 """
 
+import sqlite3
 from collections.abc import Sequence
 
 from ... import safe_io
@@ -10,32 +11,36 @@ from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import Holder
-from . import activity, high_water, listing, recent_sessions, session_count, usage_totals
-from .lineage import Lineage
+from . import activity, goals, high_water, last_message, listing, recent_sessions, session_count, usage_totals
+from .admissions import Admissions, AdmissionTable
+from .lineage import Lineage, Row
 from .schema import Schema
 from .spending import Spend
 
+RECENT_SECONDS = 24 * 3600
 
-class Request:
-    """What to read besides the most recent sessions.
 
-    Sessions in `busy` are listed however old they are, and those in `asked` even if archived. `midnights` are
-    the bounds of the days whose spending is summed. If it is empty, nothing is summed.
-    """
+class Request(NamedTuple):
+    """What to read besides the most recent sessions."""
 
-    def __init__(self, *, busy: Sequence[str], asked: Sequence[str], midnights: list[float]) -> None:
-        self.busy = busy
-        self.asked = asked
-        self.midnights = midnights
+    busy: Sequence[str]  # sessions to list however old they are
+    shown: Sequence[str]  # the same, unless they are empty
+    asked: Sequence[str]  # the same, even if they are archived
+    midnights: list[float]  # the bounds of the days whose spending is summed; none if nothing is
 
 
 class StateDb(NamedTuple):
+    """What a database holds. Each dict goes by the id of one of a conversation's sessions."""
+
     conversations: list[listing.Conversation]
     unlisted: set[str]  # busy, but archived or not the user's own
-    working: dict[str, Holder]
+    working: dict[str, Holder]  # by the lease of its own turn
+    subagents: dict[str, list[Holder]]
+    abandoned: dict[str, float]  # when each turn began whose process has died
     leases: list[str] | None  # None if this Hermes has no turn leases
-    admissions: dict[str, activity.Admissions]
-    closing_rows: dict[str, activity.ClosingRow]
+    admissions: dict[str, Admissions]
+    last_messages: dict[str, last_message.LastMessage]  # only those within RECENT_SECONDS
+    goals: dict[str, list[goals.StoredGoal]]
     release: int
     session_count: int | None = None
     spending: list[Spend] | None = None
@@ -61,30 +66,9 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
         if schema.is_being_created():
             return None
         lineage = Lineage(db, schema)
-        working = activity.delegations(env, db, schema)
-        leases = None
-        if schema.columns_of("session_turn_leases"):
-            holders, leases = activity.leases(env, db, lineage)
-            working |= holders
-        has_admissions = bool(schema.columns_of("session_admissions"))
-        busy = [*working, *request.busy, *(activity.unsettled_sessions(db) if has_admissions else [])]
         marks = high_water.read(db)
         latest = recent_sessions.latest(env, db, path, schema, lineage, marks)
-        conversations, unlisted = listing.conversations(db, schema, lineage, latest, busy, request.asked)
-
-        newest = [conversation.ids[0] for conversation in conversations]
-        admissions = {session: activity.admissions(db, session) for session in newest if has_admissions}
-        has_closing_rows = request.busy and "display_metadata" in schema.columns_of("messages")
-        closing_rows = {session: activity.closing_row(db, session) for session in newest if has_closing_rows}
-        state_db = StateDb(
-            conversations=conversations,
-            release=schema.release(),
-            unlisted=unlisted,
-            working=working,
-            leases=leases,
-            admissions={session: found for session, found in admissions.items() if found},
-            closing_rows={session: found for session, found in closing_rows.items() if found},
-        )
+        state_db = _read_sessions(env, db, schema, lineage, latest, request)
         if request.midnights:
             with safe_io.time_permitting():
                 spending, is_summed = usage_totals.total(env, db, path, schema, marks, request.midnights)
@@ -92,3 +76,40 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
                 count = session_count.count(env, db, path, schema, lineage, marks)
                 state_db = state_db._replace(session_count=count)
         return state_db
+
+
+def _read_sessions(
+    env: Environment,
+    db: sqlite3.Connection,
+    schema: Schema,
+    lineage: Lineage,
+    latest: list[list[Row]],
+    request: Request,
+) -> StateDb:
+    """Return the conversations to list, with all that tells what they are doing."""
+    leases = activity.leases(env, db, schema, lineage)
+    working = leases.holders if leases else {}
+    abandoned = leases.abandoned if leases else {}
+    subagents = activity.delegations(env, db, schema) | (leases.subagents if leases else {})
+    admission_table = AdmissionTable(db, schema)
+    recent = env.now - RECENT_SECONDS
+    busy = [*request.busy, *working, *subagents, *admission_table.unsettled_sessions()]
+    shown = [*request.shown, *abandoned, *goals.paused_since(db, schema, recent)]
+    chains = latest + listing.listed_chains(lineage, shown)
+    conversations, unlisted = listing.conversations(db, schema, lineage, chains, busy, request.asked)
+
+    admissions = {each.ids[0]: admission_table.of(each.ids) for each in conversations}
+    lately_used = [each.ids[0] for each in conversations if (each.last_message_at or 0) > recent]
+    last_messages = {session: last_message.read(db, schema, session) for session in lately_used}
+    return StateDb(
+        conversations=conversations,
+        unlisted=unlisted,
+        working=working,
+        subagents=subagents,
+        abandoned=abandoned,
+        leases=leases.texts if leases else None,
+        admissions={session: found for session, found in admissions.items() if found},
+        last_messages={session: found for session, found in last_messages.items() if found},
+        goals=goals.read(db, schema, [each.ids[0] for each in conversations]),
+        release=schema.release(),
+    )

@@ -29,6 +29,7 @@ class Conversation(NamedTuple):
     via_gateway: bool = False
     context_tokens: int | None = None
     yolo: bool = False
+    routing_key: str = ""  # of its chat, in a gateway
 
 
 def _plain_fields(schema: Schema) -> dict[str, tuple[str, Callable[[object], object]]]:
@@ -46,6 +47,12 @@ def _plain_fields(schema: Schema) -> dict[str, tuple[str, Callable[[object], obj
         "context_tokens": (schema.noted("_usage_anchor.prompt_tokens"), values.count),
         "yolo": (schema.noted("yolo_mode"), lambda value: value == 1),
     }
+
+
+def listed_chains(lineage: Lineage, sessions: Iterable[str]) -> list[list[Row]]:
+    """Return the chains of those of the sessions that the list would have, were they recent."""
+    chains = [lineage.chain_of(row) for row in filter(None, map(lineage.by_id, sessions))]
+    return [chain for chain in chains if chain and lineage.is_listed(chain)]
 
 
 def conversations(
@@ -80,6 +87,7 @@ def _conversation(db: sqlite3.Connection, schema: Schema, chain: list[Row]) -> C
         started_at=values.epoch(first.started_at),
         last_message_at=values.epoch(newest.last_message_at),
         via_gateway=via_gateway,
+        routing_key=values.text(newest.routing_key),
         **_read_plain_fields(db, schema, newest),
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from typing import get_args
 
-from ...base.vocabulary import WAITING, Kind, State
+from ...base.vocabulary import OPEN, WAITING, Kind, State
 from ..sessions import Session
 from .items import Item
 
@@ -19,8 +19,8 @@ def overall_state(present: bool, sessions: list[Session], items: list[Item]) -> 
     activities = {session.activity for session in sessions}
     if "waiting" in activities or any(item.kind in WAITING for item in items):
         return "waiting"
-    if "working" in activities:
+    if any(session.is_making_progress() for session in sessions):
         return "working"
-    if not present and "idle" not in activities:
+    if not present and activities.isdisjoint(OPEN):
         return "missing"
     return "ready" if all(item.hidden for item in items) else "trouble"

@@ -9,13 +9,14 @@ from ...base.vocabulary import Kind
 # high:     an ordinary toast, sent even while the session is in view.
 # normal:   an ordinary toast, not sent if the session is in view.
 Urgency = Literal["critical", "high", "normal"]
-Destination = Literal["session", "job-output", "gateway-log", "unit-journal", "hermes"]
+Destination = Literal["session", "job-output", "gateway-log", "unit-journal", "login", "hermes"]
 
 ACTIONS: dict[Destination, str] = {
     "session": "Go to the session",
     "job-output": "Show the output",
     "gateway-log": "Show the log",
     "unit-journal": "Show the journal",
+    "login": "Log in again",
     "hermes": "Open Hermes",
 }
 
@@ -34,6 +35,11 @@ TABLE = [
     Cause("question", "password", "Password needed", "critical", "session"),
     Cause("turn", "failed", "Turn failed", "normal", "session"),
     Cause("turn", "lost", "Turn lost in a crash", "normal", "session"),
+    Cause("turn", "limit", "Turn hit its iteration limit", "normal", "session"),
+    Cause("turn", "login", "Login has run out", "normal", "login"),
+    Cause("turn", "rate-limited", "Rate limit reached", "normal", "session"),
+    Cause("turn", "silent", "Turn has gone silent", "normal", "session"),
+    Cause("turn", "goal-paused", "{} paused", "normal", "session"),
     # A wait that ran out shows that the user was not looking, whatever has the focus.
     Cause("turn", "missed", "{} missed", "high", "session"),
     Cause("gateway", "start-failed", "Gateway failed to start", "normal", "gateway-log"),

@@ -28,6 +28,7 @@ class Item(NamedTuple):
     host: Label | None = None
     action: Label = ""
     sources: list[Label] = []  # noqa: RUF012 - a record is never changed
+    retry_at: Time | None = None
 
 
 # A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.

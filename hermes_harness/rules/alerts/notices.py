@@ -62,22 +62,23 @@ def budget_id(host: str | None, month: str, mark: int) -> str:
 
 
 def _of_item(harness: Harness, item: Item, mode: Mode) -> Notice:
-    urgency = causes.find(item.kind, item.cause).urgency
+    cause = causes.find(item.kind, item.cause)
     session = _own_session(harness, item)
     since, deadline = values.epoch(item.since), values.epoch(item.deadline)
     is_in_terminal = session and session.surface in TERMINALS
     hold_seconds = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
     body = [item.detail, harness.item_profile_note(item), item.reason, _time_allowed(since, deadline)]
+    body.append(words.retry(values.epoch(item.retry_at)))
     return Notice(
         id=item.id,
         sources=item.sources,
         headline=_headline(item.title, item.host),
         body=words.joined(*body),
         wanted=mode != "off" and not item.hidden,
-        stays=urgency == "critical",
-        pid=session.pid if session and is_in_terminal and urgency != "high" else None,
+        stays=cause.urgency == "critical",
+        pid=session.pid if session and is_in_terminal and cause.urgency != "high" else None,
         hold_until=(since or harness.time()) + hold_seconds,
-        target=_target(session) if session else (f"--item={item.id}",),
+        target=_target(session) if session and cause.destination == "session" else (f"--item={item.id}",),
     )
 
 

@@ -1,23 +1,34 @@
-"""Rules for sessions: an item for each open request, for a failed turn, and for a wait that ran out."""
+"""Rules for sessions: an item for each open request, a halted turn, a paused goal and a missed wait."""
 
 from collections.abc import Iterator
 
 from ...base import values
 from ...base.environment import Environment
-from ...base.vocabulary import Kind
+from ...base.vocabulary import OPEN, Kind
 from ...probes.companion import Recorded, Turn
 from ...probes.home import Home
-from .. import turns
-from ..sessions import Evidence, Session
+from .. import halts, sessions, turns
+from ..evidence import Evidence
+from ..halts import Halt
+from ..sessions import Session
 from . import sources
 from .items import Finding, Item, Subject
 from .sources import Unjudged
 
 _MISSED_WORDS = {"approval": "Approval", "password": "Password"}
+_GUESSED_TITLES = {
+    "approval": "A tool seems to be asking for approval",
+    "question": "A tool seems to be asking for a password",
+}
 
 
 def of_session(env: Environment, evidence: Evidence, session: Session) -> Iterator[Item]:
-    found = [*_open_requests(env, evidence), *_failure(env, evidence), *_missed_wait(evidence, session)]
+    found = [
+        *_open_requests(env, evidence),
+        *_halted_turn(env, evidence),
+        *_paused_goals(env, evidence, session),
+        *_missed_wait(evidence, session),
+    ]
     for item in found:
         yield item._replace(profile=session.profile, session_id=session.id, detail=session.title)
 
@@ -33,9 +44,18 @@ def of_companion(recorded: Recorded) -> Iterator[Finding]:
 def of_home(home: Home) -> Iterator[Finding]:
     if home.state_db_unread:
         yield Unjudged(sources.key("sessions", home.name))
+    if home.errors is None:
+        yield Unjudged(sources.key("log", home.name))
     if not home.config_is_read:
         yield Unjudged(sources.key("config", home.name))
         yield Unjudged(sources.SETUP)
+
+
+def halt_sources(home: Home, halt: Halt) -> list[str]:
+    topics = ["sessions", "log"] if halt.cause == "rate-limited" else ["sessions"]
+    return sources.in_profile(home.name, *topics) + (
+        _companion_sources(halt.reported) if halt.reported else []
+    )
 
 
 def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
@@ -49,24 +69,38 @@ def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
             episode=turns.turn_id(wait),
             since=values.iso(wait.since),
         )
-        yield item._replace(deadline=evidence.deadline(wait, env.now), reason=wait.reason)
+        yield item._replace(
+            title=_GUESSED_TITLES[kind] if wait.guessed else item.title,
+            deadline=sessions.deadline(evidence, wait, env.now),
+            reason=wait.reason,
+        )
 
 
-def _failure(env: Environment, evidence: Evidence) -> Iterator[Item]:
-    """Yield an item if the user's own latest turn has failed, whatever its subagents still do."""
-    home, stored = evidence.home, evidence.stored
-    own = turns.most_pressing([turn for turn in evidence.turns if turn.is_own()], stored, home.state_db)
-    last = turns.last_turn(env, own, stored, evidence.admissions())
-    if last is None or last.state != "failed":
+def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:
+    halt = halts.of_session(env, evidence)
+    if halt is None or halt.cause == "login":  # that is the profile's trouble; see login_items.py
         return
-    subject = Subject("turn", home.name, stored.ids[0])
-    keys = sources.in_profile(home.name, "sessions")
-    if own and last.id == turns.turn_id(own):  # else the gateway has recorded it in the database
-        subject = _subject("turn", own)
-        keys += _companion_sources(own)
-    cause = "lost" if last.cause == "lost" else "failed"
-    item = subject.item(cause, detail="", sources=keys, episode=last.id, since=last.since)
-    yield item._replace(reason=last.reason)
+    in_database = Subject("turn", evidence.home.name, evidence.stored.ids[0])
+    subject = _subject("turn", halt.reported) if halt.reported else in_database
+    keys = halt_sources(evidence.home, halt)
+    item = subject.item(halt.cause, detail="", sources=keys, episode=halt.id, since=values.iso(halt.since))
+    yield item._replace(reason=halt.reason, retry_at=values.iso(halt.retry_at))
+
+
+def _paused_goals(env: Environment, evidence: Evidence, session: Session) -> Iterator[Item]:
+    """Yield an item for a goal or a loop that has paused itself, unless the user has left its session."""
+    for goal in evidence.goals():
+        may_be_open = session.activity == "unknown" and halts.is_recent(env, goal.at)
+        if goal.has_paused_itself() and (session.activity in OPEN or may_be_open):
+            item = Subject("turn", session.profile, session.id).item(
+                "goal-paused",
+                in_title=goal.kind.capitalize(),
+                detail="",
+                sources=sources.in_profile(session.profile, "sessions"),
+                episode=f"{goal.kind} {goal.at}",
+                since=values.iso(values.epoch(goal.at)),
+            )
+            yield item._replace(reason=goal.pause)
 
 
 def _missed_wait(evidence: Evidence, session: Session) -> Iterator[Item]:

@@ -14,6 +14,7 @@ from ...probes.cron.jobs import Job
 from ..alerts import attention, sources
 from ..alerts.items import Finding, Item, Subject, id_on
 from ..alerts.sources import Unjudged
+from ..coverage import Coverage
 from ..gateways import Gateway
 from ..sessions import Session
 from ..setup import Setup
@@ -43,6 +44,7 @@ class Report(NamedTuple):
     omitted: Omitted
     setup: Setup | None
     unjudged: list[str] | None = None  # None if an earlier release has sent or stored it
+    coverage: Coverage | None = None  # likewise
 
 
 def is_fresh(received_at: float, now: float) -> bool:
@@ -69,6 +71,7 @@ def judge(
         problems=report.problems,
         omitted=report.omitted,
         setup=report.setup and _setup_on(name, report.setup, hidden),
+        coverage=report.coverage,
     )
     if not is_fresh(received_at, now):
         return _quiet(host), [Unjudged(sources.key("host", name))]
@@ -101,6 +104,7 @@ def _quiet(host: Host) -> Host:
         problems=[],
         omitted=host.omitted._replace(attention=0, problems=0, platforms=0),
         setup=None,
+        coverage=None,
     )
 
 
@@ -110,4 +114,6 @@ def _at_rest(session: Session) -> Session:
         activity="closed" if session.activity == "closed" else "unknown",
         turn=session.turn if is_over else None,
         queued=None,
+        watched=None,
+        background=None,
     )

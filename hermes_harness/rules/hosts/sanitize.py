@@ -56,6 +56,7 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
         omitted=_omitted(harness, capped, jobs_kept=len(jobs)),
         unjudged=None if harness.unjudged is None else capped.unjudged,
         setup=None if harness.setup and harness.setup.hidden else harness.setup,
+        coverage=harness.coverage,
     )
     cleaned = cast(Report, _cleaned(taken, [], skew))
     _check(cleaned)

@@ -1,0 +1,121 @@
+"""Reads the end of a home's errors.log, for two stops that fire no hook: a long retry and a dead login.
+
+Only times and session ids leave this module, since the lines quote providers' errors.
+"""
+
+import re
+from collections.abc import Iterator
+
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..base.survey import Source, Survey
+from ..base.tuples import NamedTuple
+
+TAIL = 128 * safe_io.KIB
+MAX_AGE_SECONDS = 24 * 3600
+
+_RETRY = "Retrying API call in "
+_NO_MODEL = "Model resolution failed for session"
+# How Hermes's messages about a dead login begin, and whether it then tries another key or provider.
+_REFUSALS = {
+    "Nous OAuth state quarantined": False,
+    _NO_MODEL: False,
+    "Primary provider auth failed": True,
+    "credential pool: marking": True,
+}
+_LINE = r"(?m)^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) [A-Z]+(?: \[(\S+)\])? [\w.]+: (.*)"
+_RATE_LIMIT = r"(?i)\b429\b|rate.?limit|quota|usage limit"
+_LOGIN = r"(?i)log(?:ged)? ?in|auth|token|credential|api.key|revoked|expired|invalid_grant"
+_LOGIN_FILES = ("auth.json", ".env", "config.yaml")
+
+
+class Retry(NamedTuple):
+    """A rate limit that Hermes sleeps through."""
+
+    since: float
+    until: float
+
+
+class Refusal(NamedTuple):
+    """A login that no longer works."""
+
+    at: float
+    tries_another: bool
+
+
+class ErrorLog(NamedTuple):
+    retries: dict[str, Retry]  # each session's latest
+    refusals: list[Refusal]
+    login_changed_at: float = 0  # when a file that may hold a login was last written; none is ever opened
+
+
+class _Line(NamedTuple):
+    at: float
+    session_id: str
+    message: str
+
+
+EMPTY = ErrorLog({}, [])
+SOURCE = Source[ErrorLog](
+    "log",
+    remedy="Until it can be read, a rate limit or a dead login may go unseen.",
+    describe=lambda log: f"{len(log.retries)} rate limits, {len(log.refusals)} refused logins",
+)
+
+
+def gather(survey: Survey, home: str) -> ErrorLog | None:
+    """Return what the log tells, or None if it cannot be read."""
+    reading = survey.read(SOURCE, read, f"{home}/logs/errors.log", home)
+    return None if reading.problem else reading.value or EMPTY
+
+
+def read(env: Environment, path: str, home: str) -> ErrorLog | None:
+    written_at = safe_io.modified_at(path)
+    if written_at and env.now - written_at > MAX_AGE_SECONDS:
+        return EMPTY
+    data = safe_io.read_tail(path, TAIL)
+    if data is None:
+        return None
+    tail = data.decode(errors="replace")
+    retries = {}
+    refusals = []
+    if any(beginning in tail for beginning in (_RETRY, *_REFUSALS)):  # most polls then need no pattern
+        for line in _lines(tail, written_at or env.now):
+            if retry := _retry(line):
+                retries[line.session_id] = retry
+            elif refusal := _refusal(line):
+                refusals.append(refusal)
+    changed_at = max(safe_io.modified_at(f"{home}/{name}") or 0 for name in _LOGIN_FILES)
+    return ErrorLog(retries, refusals, changed_at)
+
+
+def _lines(tail: str, written_at: float) -> Iterator[_Line]:
+    """Yield the lines of interest. Their times have no zone: it is ours, or UTC as in most containers."""
+    found = re.findall(_LINE, tail)
+    last_as_utc = values.epoch(f"{found[-1][0]}Z") if found else None
+    zone = "Z" if abs((last_as_utc or 0) - written_at) < 60 else ""
+    for stamp, session_id, message in found:
+        if message.startswith((_RETRY, *_REFUSALS)) and (at := values.epoch(stamp + zone)):
+            yield _Line(at, values.text(session_id), message)
+
+
+def _retry(line: _Line) -> Retry | None:
+    delay = re.match(rf"{_RETRY}(\d{{1,6}})(?:\.\d+)?s ", line.message)
+    if delay and re.search(_RATE_LIMIT, line.message.partition(" error=")[2]):
+        return Retry(line.at, line.at + int(delay[1]))
+    return None
+
+
+def _refusal(line: _Line) -> Refusal | None:
+    for beginning, tries_another in _REFUSALS.items():
+        if line.message.startswith(beginning) and _is_about_a_login(line.message):
+            return Refusal(line.at, tries_another)
+    return None
+
+
+def _is_about_a_login(message: str) -> bool:
+    """Return whether it is, as two of those beginnings serve for other troubles too."""
+    if message.startswith(_NO_MODEL):
+        return bool(re.search(_LOGIN, message)) and not re.search(_RATE_LIMIT, message)
+    return " DEAD " in message or not message.startswith("credential pool")

@@ -1,0 +1,166 @@
+"""Joins each stored conversation with all that tells what it is doing now."""
+
+from typing import TypeVar
+
+from ..base.environment import Environment
+from ..base.tuples import NamedTuple
+from ..base.vocabulary import BUSY, DEFAULT, WAITING, Holder
+from ..probes.companion import Reporter, Turn
+from ..probes.error_log import Retry
+from ..probes.home import Home
+from ..probes.state_db.admissions import Admissions
+from ..probes.state_db.goals import StoredGoal
+from ..probes.state_db.last_message import LastMessage
+from ..probes.state_db.listing import Conversation
+from . import turns
+from .coverage import Running
+
+T = TypeVar("T")
+
+
+class Surroundings(NamedTuple):
+    """What is known across all profiles. A multiplexing gateway records some of it under its own."""
+
+    reporters: list[Reporter]
+    processes: list[Running]
+    retries: dict[str, Retry]  # by session
+    commands: dict[str, str]  # the session key of each background command, by its id
+    seconds_awake: float
+
+
+class Evidence:
+    """All that is known of one session. Each method gives one source's word on it."""
+
+    def __init__(self, home: Home, stored: Conversation, around: Surroundings) -> None:
+        self.home = home
+        self.stored = stored
+        self.around = around
+        self.turns: list[Turn] = []
+
+    def open_waits(self) -> list[Turn]:
+        """Return the requests that wait for the user, the oldest first."""
+        found = [turn for turn in self.turns if turn.state in WAITING and not turn.closed_at]
+        return sorted(found, key=lambda turn: turn.since)
+
+    def own_turn(self) -> Turn | None:
+        """Return the user's own latest turn as the companion has it, whatever subagents still do."""
+        own = [turn for turn in self.turns if turn.is_own()]
+        return turns.most_pressing(own, self.stored, self.home.state_db)
+
+    def terminal(self) -> Reporter | None:
+        """Return the report of the terminal that shows the session."""
+        return next((each for each in self.around.reporters if each.session_id in self.stored.ids), None)
+
+    def client(self) -> Holder | None:
+        """Return the process that has the session open, by the companion or else by Hermes's registry."""
+        if terminal := self.terminal():
+            return Holder(terminal.pid, "cli")
+        opening = self._of_chain(self.home.openings)
+        # After `/new` or `/resume`, the registry goes on naming the session that was left.
+        if opening is None or opening.since <= (self.stored.ended_at or -1):
+            return None
+        has_left = any(each.session_id and each.pid == opening.holder.pid for each in self.around.reporters)
+        return None if has_left else opening.holder
+
+    def may_be_open_unseen(self, since: float) -> bool:
+        """Return whether a Hermes that reports nothing may have had the session open since then."""
+        if self.stored.ended_at:
+            return False
+        return any(not each.watched and each.started_at <= since for each in self.around.processes)
+
+    def worker(self) -> Holder | None:
+        """Return the process that holds the lease of the session's own turn."""
+        return self._of_chain(self.home.state_db.working) if self.home.state_db else None
+
+    def subagents(self) -> list[Holder]:
+        """Return the process of each subagent that works for the session."""
+        stored = self._of_chain(self.home.state_db.subagents) if self.home.state_db else None
+        delegated = [turn for turn in self.turns if turn.delegated]
+        settled = [turns.settled(turn, self.stored, self.home.state_db) for turn in delegated]
+        reported = [turn.holder for turn in settled if turn.state == "working" and not turn.closed_at]
+        return max(stored or [], reported, key=len)
+
+    def command_count(self) -> int:
+        """Return how many commands run in the background for it. A chat's key outlasts its session."""
+        keys = self.stored.ids if self.stored.ended_at else [*self.stored.ids, self.stored.routing_key]
+        return sum(bool(key) and key in keys for key in self.around.commands.values())
+
+    def abandoned_at(self) -> float | None:
+        """Return when a turn began whose lease has outlived its process."""
+        return self._of_chain(self.home.state_db.abandoned) if self.home.state_db else None
+
+    def admissions(self) -> Admissions | None:
+        return self._of_chain(self.home.state_db.admissions) if self.home.state_db else None
+
+    def last_message(self) -> LastMessage | None:
+        return self._of_chain(self.home.state_db.last_messages) if self.home.state_db else None
+
+    def goals(self) -> list[StoredGoal]:
+        return (self._of_chain(self.home.state_db.goals) if self.home.state_db else None) or []
+
+    def retry(self) -> Retry | None:
+        return self._of_chain(self.around.retries)
+
+    def _of_chain(self, by_session: dict[str, T]) -> T | None:
+        return next((by_session[link] for link in self.stored.ids if link in by_session), None)
+
+
+def surroundings(
+    homes: list[Home], reporters: list[Reporter], processes: list[Running], seconds_awake: float
+) -> Surroundings:
+    retries: dict[str, Retry] = {}
+    commands: dict[str, str] = {}
+    for home in homes:
+        retries |= home.errors.retries if home.errors else {}
+        commands |= home.commands
+    for reporter in reporters:
+        commands |= reporter.commands
+    return Surroundings(reporters, processes, retries, commands, seconds_awake)
+
+
+def join(
+    env: Environment, homes: dict[str, Home], reported: list[Turn], around: Surroundings
+) -> list[Evidence]:
+    """Return the evidence on each session to list, the most recently active first."""
+    rows = []
+    unlisted = set()
+    for home in homes.values():
+        if home.state_db:
+            rows += [Evidence(home, stored, around) for stored in home.state_db.conversations]
+            unlisted |= home.state_db.unlisted
+    # A wait gives its session a row whatever else is known of it, and the row then takes the other reports.
+    for turn in sorted(reported, key=lambda turn: turn.state not in WAITING):
+        row = _row_of(turn, rows)
+        wanted = turn.state in WAITING or (turn.session_id not in unlisted and turns.worth_keeping(turn))
+        if row is None and wanted and turns.is_news(env, turn):
+            row = Evidence(homes.get(turn.profile, homes[DEFAULT]), _stand_in(turn), around)
+            rows.append(row)
+        if row:
+            row.turns.append(_closed_if_left(turn, row))
+    rows.sort(key=lambda row: row.stored.last_active_at or 0, reverse=True)
+    return rows
+
+
+def _row_of(turn: Turn, rows: list[Evidence]) -> Evidence | None:
+    """Return the turn's session. A multiplexing gateway records every profile's turns under its own."""
+    matches = [row for row in rows if turn.session_id in row.stored.ids]
+    return max(matches, key=lambda row: row.home.name == turn.profile, default=None)
+
+
+def _closed_if_left(turn: Turn, row: Evidence) -> Turn:
+    """Return the turn as closed if its terminal has gone on to another session, which fires no hook."""
+    for reporter in row.around.reporters:
+        has_left = reporter.file == turn.file and reporter.session_id not in (None, *row.stored.ids)
+        if has_left and turn.state not in BUSY and not turn.closed_at:
+            return turn._replace(closed_at=row.stored.ended_at or turn.since)
+    return turn
+
+
+def _stand_in(turn: Turn) -> Conversation:
+    """Return a conversation for a session that is too new for its database, or whose database is unread."""
+    return Conversation(
+        ids=[turn.session_id],
+        source=turn.holder.surface or "",
+        started_at=turn.started_at,
+        last_active_at=turn.since,
+    )
