@@ -3,16 +3,18 @@
 It never edits config.yaml.
 """
 
+import itertools
 import os
 import shlex
 import shutil
 import sys
 from collections.abc import Sequence
 
-from . import safe_io
+from . import cache, safe_io
+from .acts import first_run
 from .base.arguments import Parser
 from .base.environment import Environment
-from .base.errors import SourceError, UsageError
+from .base.errors import ActError, SourceError, UsageError
 from .base.survey import Survey
 from .base.vocabulary import DEFAULT, PLUGIN
 from .probes import companion, config, install, plugin, profiles
@@ -25,12 +27,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="hermes-companion", description="The Hermes plugin that reports approvals and questions."
     )
     parser.add_version()
-    parser.add_argument("action", choices=["install", "remove", "status"])
+    parser.add_argument(
+        "action",
+        choices=["install", "remove", "status"],
+        help="copy it in, take it out, or say how it stands",
+    )
     parser.add_argument("-p", "--profile", metavar="NAME", help="act on this profile alone (default: all)")
     parser.add_argument(
-        "--enable", action="store_true", help="with install: have Hermes enable it, after asking"
+        "--enable",
+        action="store_true",
+        help="with install: have Hermes enable it, link the commands and send a test alert, after asking",
     )
-    parser.add_argument("--yes", action="store_true", help="with --enable: do not ask")
+    parser.add_argument(
+        "--yes", action="store_true", help="with --enable: enable it without asking, and do no more"
+    )
     args = parser.parse_args(argv)
     if (args.enable and args.action != "install") or (args.yes and not args.enable):
         parser.error("--enable goes with install, and --yes with --enable")
@@ -47,12 +57,22 @@ def main(argv: Sequence[str] | None = None) -> int:
                 print(f"{name}: {_remove(survey, home, homes)}")
             else:
                 print(f"{name}: {_describe(survey, name, home)}")
+        if args.enable and any(_is_enabled(survey, home) for home in chosen.values()):
+            _finish(Environment(), is_interactive=not args.yes)
     except UsageError as error:
         parser.error(str(error))
-    except (OSError, SourceError) as error:
+    except (ActError, OSError, SourceError) as error:
         print(f"hermes-companion: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _finish(env: Environment, *, is_interactive: bool) -> None:
+    if is_interactive:
+        first_run.offer_links(env)
+    first_run.name_restarts(env)
+    if is_interactive:
+        first_run.send_test_alert(env)
 
 
 def _homes(survey: Survey, wanted: str | None) -> dict[str, str]:
@@ -78,6 +98,7 @@ def _install(env: Environment, root: str, homes: dict[str, str]) -> None:
     for profile, home in homes.items():
         for name, content in plugin.read_differing(env, plugin.folder(home), root, profile).items():
             safe_io.write_bytes(f"{plugin.folder(home)}/{name}", content)
+    cache.ring(env)
 
 
 def _remove(survey: Survey, home: str, homes: dict[str, str]) -> str:
@@ -111,12 +132,13 @@ def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> None:
     if hermes is None:
         raise SourceError("there is no Hermes on PATH to enable it with")
     print(f"To enable it, Hermes will rewrite config.yaml without its comments, in: {', '.join(names)}.")
-    if not confirmed:
-        print("Go ahead? [y/N] ", end="", flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            return
+    print("A copy of the file is left beside it first.")
+    if not confirmed and not first_run.agrees("Go ahead?"):
+        return
     failed = []
     for name in names:
+        if copy := _keep_copy(f"{homes[name]}/config.yaml"):
+            print(f"The copy for {name} is {env.shorten(copy)}")
         print(f"Enabling it in {name}...", flush=True)
         command = [hermes.launcher, "-p", name, "plugins", "enable", PLUGIN, "--no-allow-tool-override"]
         status, output = safe_io.run(env, command, ENABLE_SECONDS, safe_io.MIB, stderr=True)
@@ -125,6 +147,18 @@ def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> None:
             failed.append(name)
     if failed:
         raise SourceError(f"Hermes did not enable it in {', '.join(failed)}; see `hermes-companion status`")
+
+
+def _keep_copy(path: str) -> str | None:
+    """Copy the file, with its mode, to a name beside it that no other content has. Return that name."""
+    content = safe_io.read_bytes(path, config.LIMIT)
+    if content is None:
+        return None
+    names = (f"{path}.before-{PLUGIN}{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
+    copy = next(name for name in names if safe_io.read_bytes(name, config.LIMIT) in (None, content))
+    safe_io.write_bytes(copy, content)
+    shutil.copymode(path, copy)
+    return copy
 
 
 def _is_enabled(survey: Survey, home: str) -> bool:

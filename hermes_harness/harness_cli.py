@@ -4,17 +4,19 @@ import io
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import get_args
 
 from . import safe_io
 from .acts import hide
-from .acts.notify import toasts
+from .acts.notify import callback, toasts
 from .base.arguments import Parser
 from .base.environment import Environment
 from .base.errors import ActError, SourceError, UsageError
 from .base.survey import Survey
+from .rules.alerts.items import Item
+from .rules.alerts.news import News
 from .rules.alerts.notices import Mode
 from .rules.status_object import Status
 
@@ -44,50 +46,55 @@ def entry_point() -> int:
 def _parser() -> Parser:
     parser = Parser(prog="hermes-harness", description="Act on what hermes-status reports.")
     parser.add_version()
-    actions = parser.add_subparsers(dest="action", required=True)
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
-    going = actions.add_parser("go", help="go to a session, else to the most pressing item, else to Hermes")
+    def action(name: str, act: Callable[[Environment, Namespace], int | None], purpose: str) -> Parser:
+        added = actions.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        added.set_defaults(act=act)
+        return added
+
+    going = action("go", _go, "go to the next wait, item or unread news, and after the last to Hermes")
     target = going.add_mutually_exclusive_group()
-    target.add_argument("--session", metavar="ID")
-    target.add_argument("--item", metavar="ID")
-    going.add_argument("--host", metavar="NAME", help="the machine that has the session")
-    going.set_defaults(act=_go)
-    opening = actions.add_parser("open", help="go to an open Hermes, or start one")
-    opening.set_defaults(act=_open)
-    new = actions.add_parser("new", help="start a new session in a terminal")
-    new.add_argument("--folder", metavar="DIR")
-    new.set_defaults(act=_new)
+    target.add_argument("--session", metavar="ID", help="go to this session, or resume it")
+    target.add_argument("--item", metavar="ID", help="do the action of this item or piece of news")
+    target.add_argument("--job", metavar="ID", help="show this job's last output")
+    target.add_argument("--waiting", action="store_true", help="go to the wait that expires first")
+    target.add_argument("--usage", action="store_true", help="show this month's usage")
+    going.add_argument("--host", metavar="NAME", help="look only at this other machine")
+    opening = action("open", _open, "go to an open Hermes, or start one")
+    new = action("new", _new, "start a new session in a terminal")
+    new.add_argument("--folder", metavar="DIR", help="start it in this folder")
     for each in (going, opening, new):
-        each.add_argument("--profile", metavar="NAME")
-        each.add_argument(
-            "--no-toast",
-            dest="toast",
-            action="store_false",
-            help="print a message, and never send it as a toast",
-        )
+        each.add_argument("--profile", metavar="NAME", help="use only this profile")
+        never = "print a message, and never send it as a toast"
+        each.add_argument("--no-toast", dest="toast", action="store_false", help=never)
 
-    find = actions.add_parser("find", help="search the sessions of all profiles by title, folder and text")
-    find.add_argument("words", metavar="WORD", nargs="+")
-    find.add_argument("--format", choices=("json", "text"), default="json")
-    find.add_argument("--private", action="store_true", help="leave out titles and folders")
-    find.set_defaults(act=_find)
+    find = action("find", _find, "search the sessions of all profiles by id, title, folder and text")
+    find.add_argument("words", metavar="WORD", nargs="+", help="a session must have every word")
+    find.add_argument("--format", choices=("json", "text"), default="json", help="json is the default")
+    find.add_argument("--private", action="store_true", help="leave out titles, folders and costs")
 
-    hiding = actions.add_parser("hide", help="hide an attention item in every view, until its cause is over")
-    hiding.add_argument("id", metavar="ID")
-    hiding.set_defaults(act=lambda env, args: hide.hide(env, args.id, _status(env).harness))
-    unhide = actions.add_parser("unhide", help="show a hidden item again, or all of them")
-    unhide.add_argument("id", metavar="ID", nargs="?")
-    unhide.set_defaults(act=lambda env, args: hide.unhide(env, args.id))
-    notify = actions.add_parser("notify", help="send each notice of the status objects on stdin, once")
-    notify.add_argument("--mode", choices=get_args(Mode), default="attention")
-    notify.set_defaults(act=_notify)
+    shown_ids = "as `hermes-status --format text` shows it"
+    hiding = action("hide", _hide, "hide an item in every view, until its cause is over")
+    hiding.add_argument("id", metavar="ID", help=f"the item's id, {shown_ids}")
+    unhide = action("unhide", lambda env, args: hide.unhide(env, args.id), "show a hidden item again")
+    unhide.add_argument("id", metavar="ID", nargs="?", help="the item's id; without it, all are shown")
+    reading = action("read", _read, "mark news as read")
+    reading.add_argument("id", metavar="ID", nargs="?", help=f"its id, {shown_ids}; without it, all news")
 
-    receiving = actions.add_parser("receive", help="show another machine, from its status objects on stdin")
-    receiving.set_defaults(act=_receive)
-    forget = actions.add_parser("forget", help="stop showing another machine")
-    forget.set_defaults(act=_forget)
+    notify = action("notify", _notify, "send the notices of the status objects on stdin, and keep the news")
+    modes = "attention, the default, sends a toast for each item; all also for news"
+    notify.add_argument("--mode", choices=get_args(Mode), default="attention", help=modes)
+    notify.add_argument("--sound", action="store_true", help="play a sound with each wait and its reminder")
+    action("test", _test, "send a harmless alert the whole way, and judge each step")
+    actions.add_parser(callback.ACTION).set_defaults(
+        act=lambda env, _: callback.carry_out(env, sys.stdin.read())
+    )
+
+    receiving = action("receive", _receive, "show another machine, from its status objects on stdin")
+    forget = action("forget", _forget, "stop showing another machine")
     for each in (receiving, forget):
-        each.add_argument("name", metavar="NAME")
+        each.add_argument("name", metavar="NAME", help="your name for that machine")
     return parser
 
 
@@ -102,28 +109,62 @@ def _status(env: Environment, profile: str | None = None, session: str | None = 
 
 
 def _go(env: Environment, args: Namespace) -> None:
-    from .acts.navigate import go, remote
-    from .acts.notify import notifier
-
-    status = _status(env, None if args.host else args.profile, args.session)
-    item = (
-        None
-        if args.session is not None
-        else go.wanted_item(status.harness, args.item, args.profile, args.host)
-    )
-    if message := remote.whereabouts(env, status.harness, args.host, args.profile, item or args.session):
+    if message := _visit(env, args):
         print(message)
         _toast_if_unread(env, args, message)
-        return
-    reached = None
+
+
+def _visit(env: Environment, args: Namespace) -> str:
+    """Go where the arguments say, and return what is left to tell the user."""
+    from .acts.navigate import go, queue, remote, visit
+
+    if args.usage:
+        go.to_usage(env)
+        return ""
+    status = _status(env, None if args.host else args.profile, args.session)
+    host = remote.named(status.harness, args.host) if args.host else None
     if args.session is not None:
-        reached = go.to_session(env, status, args.session, args.profile)
-    elif item:
-        reached = go.to_item(env, status, item)
+        return visit.session(env, status, args.session, args.profile, args.host)
+    if args.job is not None and host:
+        return remote.to_job(env, host, args.job, args.profile)
+    if args.job is not None:
+        go.to_job(env, status, args.job, args.profile)
+        return ""
+    if args.item is not None:
+        target: Item | News | None = queue.by_id(status.harness, args.item)
+    elif args.waiting:
+        target = queue.first_wait(status.harness)
     else:
-        go.to_hermes(env, status, args.profile)
-    if reached and reached.turn and reached.turn.unseen:
-        notifier.mark_seen(env, reached.turn.id)
+        target = queue.advance(env, status.harness, args.profile, args.host)
+    if (
+        target
+        and target.session_id
+        and not status.harness.session(target.host, target.profile, target.session_id)
+    ):
+        status = _status(env, session=target.session_id)  # news outlasts its session's place in the list
+    if target:
+        return visit.target(env, status, target)
+    if host:
+        return f"Nothing on {host.name} is known to need you."
+    go.to_hermes(env, status, args.profile)
+    return ""
+
+
+def _hide(env: Environment, args: Namespace) -> None:
+    hide.hide(env, args.id, _status(env).harness)
+
+
+def _read(env: Environment, args: Namespace) -> None:
+    from .acts import read
+
+    read.by_id(env, args.id)
+
+
+def _test(env: Environment, _args: Namespace) -> None:
+    from .acts import rehearsal
+
+    if failed := rehearsal.print_steps(env):
+        raise ActError(f"the test alert failed at: {', '.join(failed)}")
 
 
 def _open(env: Environment, args: Namespace) -> None:
@@ -155,7 +196,7 @@ def _notify(_env: Environment, args: Namespace) -> int:
     from .acts.notify.notifier import Notifier
     from .acts.notify.stream import Stream
 
-    stream = Stream(Notifier(args.mode, os.path.abspath(sys.argv[0])), _complain)
+    stream = Stream(Notifier(args.mode, os.path.abspath(sys.argv[0]), sound=args.sound), _complain)
     stream.follow(sys.stdin.fileno())
     if stream.outcome.waiting:
         print(f"Notices left for the next call: {stream.outcome.waiting}")

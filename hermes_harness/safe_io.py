@@ -299,15 +299,35 @@ def ask(env: Environment, command: Sequence[str], seconds: float) -> str | None:
     return None
 
 
-def launch(env: Environment, command: Sequence[str], listen: float = 0) -> str:
-    """Start a program that outlives this one.
+def feed(env: Environment, command: Sequence[str], data: bytes, seconds: float) -> int:
+    """Run a command with `data` on its stdin, discard its output, and return its exit status.
+
+    Past the time its process group is killed. If it ends before that, what it has started may stay.
+    """
+    deadline = time.monotonic() + seconds
+    with _holding(data) as source, _explained(_TIMEOUT):
+        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, source, 0)]
+        actions += [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (1, 2)]
+        argv = [_TIMEOUT, "--signal=KILL", "--", str(seconds), *command]
+        leader = os.posix_spawnp(
+            _TIMEOUT, argv, env.variables, file_actions=actions, setpgroup=0, setsigdef=[signal.SIGPIPE]
+        )
+    status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
+    if status and time.monotonic() >= deadline:
+        raise TooSlowError(f"`{os.path.basename(command[0])}` timed out after {seconds:g} s")
+    return status if status >= 0 else 128 - status
+
+
+def launch(env: Environment, command: Sequence[str], listen: float = 0, data: bytes = b"") -> str:
+    """Start a program that outlives this one, with `data` on its stdin.
 
     Return what it prints first, if it does within `listen` seconds.
     """
     reader, writer = os.pipe()
-    actions: list[Any] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+    actions: list[Any] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (1, 2)]
     actions += [(os.POSIX_SPAWN_DUP2, writer, 1)] if listen else []
-    with open(reader, "rb", buffering=0), _explained(_SETSID):
+    with open(reader, "rb", buffering=0), _holding(data) as source, _explained(_SETSID):
+        actions.append((os.POSIX_SPAWN_DUP2, source, 0))
         try:
             # setsid forks and ends at once, so that no child is left for us to wait for.
             argv = [_SETSID, "--fork", *command]
@@ -366,6 +386,15 @@ def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
                 yield file
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def _holding(data: bytes) -> Iterator[int]:
+    """Give a descriptor from which the data can be read. Unlike a pipe, it never blocks its writer."""
+    with open(os.memfd_create("input"), "w+b") as file:
+        file.write(data)
+        file.seek(0)
+        yield file.fileno()
 
 
 def _target(path: str) -> str:

@@ -8,15 +8,33 @@ from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.tuples import NamedTuple
-from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
+from .probes import agents, companion, home, hooks, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
 from .rules import caps, core_fields, coverage, evidence, gateways, jobs, sessions, setup, turns, usage
-from .rules.alerts import attention, gateway_items, job_items, login_items, session_items, sources, task_items
+from .rules.alerts import (
+    attention,
+    gateway_items,
+    happenings,
+    job_items,
+    login_items,
+    news,
+    session_items,
+    sources,
+    task_items,
+)
 from .rules.alerts.items import Finding, Item
 from .rules.alerts.lifecycle import Alerts, Memory
+from .rules.alerts.news import News
 from .rules.alerts.sources import Unjudged
 from .rules.status_object import SCHEMA_VERSION, Harness, Host, Profile, Status
 from .store import hidden, notices, waking
+from .store import news as stored_news
+
+
+class Hosts(NamedTuple):
+    listed: list[Host]
+    findings: list[Finding]
+    happenings: list[News]
 
 
 class Facts(NamedTuple):
@@ -37,8 +55,7 @@ class Facts(NamedTuple):
     units: dict[str, units.Unit]
     has_node_program: bool
     nodes: nodes.Nodes | None
-    hosts: list[Host]
-    host_findings: list[Finding]
+    hosts: Hosts
     problems: list[Problem]
 
 
@@ -50,6 +67,7 @@ class Verdicts(NamedTuple):
     unjudged: list[str]
     usage: usage.Usage
     processes: list[coverage.Running]
+    happenings: list[News]
 
 
 class Options(NamedTuple):
@@ -94,7 +112,7 @@ def gather(survey: Survey, options: Options) -> Facts:
     )
     homes = home.gather(survey, found, request)
     hidden_alerts = hidden.gather(survey).alerts()
-    hosts, host_findings = _hosts(survey, hidden_alerts) if os.path.lexists(env.hosts) else ([], [])
+    hosts = _hosts(survey, hidden_alerts) if os.path.lexists(env.hosts) else Hosts([], [], [])
     has_gateway = any(each.gateway.live for each in homes.values())
     needs_commit = has_gateway or any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
@@ -105,7 +123,9 @@ def gather(survey: Survey, options: Options) -> Facts:
         bell=companion.bell(root),
         boards=kanban.gather(survey, root),
         record=record.gather(survey),
-        memory=notices.gather(survey).memory._replace(hidden=hidden_alerts),
+        memory=notices.gather(survey).memory._replace(
+            hidden=hidden_alerts, news=stored_news.gather(survey).news
+        ),
         seconds_awake=waking.seconds_awake(survey),
         installed=hermes is not None,
         version=version.value or "",
@@ -116,7 +136,6 @@ def gather(survey: Survey, options: Options) -> Facts:
         has_node_program=nodes.program(env) is not None,
         nodes=live_nodes.value,
         hosts=hosts,
-        host_findings=host_findings,
         problems=survey.problems(),  # last, when every source has been read
     )
 
@@ -129,12 +148,15 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
     listed = [(row, sessions.describe(env, row, facts.memory.unseen)) for row in rows]
     findings: list[Finding] = []
+    happened = list(facts.hosts.happenings)
     for row, session in listed:
         findings += session_items.of_session(env, row, session)
+        happened += happenings.of_fallback(row, session)
     findings += _findings_of_root(facts)
     for name, found in facts.homes.items():
         findings += login_items.of_profile(env, found, [each for each in listed if each[0].home is found])
         findings += _findings_of_profile(env, facts, name, gateway_of[name])
+        happened += happenings.of_home(found)
     own_items = _under_stored_ids([each for each in findings if isinstance(each, Item)], facts)
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
@@ -144,10 +166,11 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
             for name, found in facts.homes.items()
             for job in jobs.listed(found.schedule, gateway_of[name])
         ],
-        items=own_items + [each for each in facts.host_findings if isinstance(each, Item)],
-        unjudged=[each.source for each in findings + facts.host_findings if isinstance(each, Unjudged)],
+        items=own_items + [each for each in facts.hosts.findings if isinstance(each, Item)],
+        unjudged=[each.source for each in findings + facts.hosts.findings if isinstance(each, Unjudged)],
         usage=usage.total(env.now, homes, budget_usd),
         processes=processes,
+        happenings=news.current(happened, env.now),
     )
 
 
@@ -184,7 +207,8 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
         verdicts.sessions, selected.name, facts.record
     )
     nodes_source, shown_nodes = core_fields.nodes(facts.nodes, facts.record)
-    hosts = facts.hosts
+    hosts = facts.hosts.listed
+    kept_news = news.current(facts.memory.news, env.now)
     items = attention.ranked(verdicts.items, facts.memory.hidden)
     # With Hermes in a container, there may be no `hermes` here.
     present = facts.installed or any(gateways.is_evident(each.gateway) for each in verdicts.profiles.values())
@@ -230,27 +254,33 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             root=facts.root and sources.digest(os.path.realpath(facts.root)),
             unjudged=verdicts.unjudged,
             coverage=coverage.count(verdicts.processes),
+            news=kept_news,
+            unread=sum(not entry.read for entry in kept_news),
+            happenings=verdicts.happenings,
         ),
     )
 
 
-def _hosts(survey: Survey, hidden_alerts: Alerts) -> tuple[list[Host], list[Finding]]:
+def _hosts(survey: Survey, hidden_alerts: Alerts) -> Hosts:
     from .rules.hosts import merge
     from .store import hosts
 
     received = hosts.gather(survey)
+    has_hook = hooks.exists(survey.env, "go-host")
     listed = []
+    happened: list[News] = []
     findings: list[Finding] = [Unjudged(sources.key("host", name)) for name in received.unread]
     if not received.list_is_read:
         findings.append(Unjudged(sources.HOST_LIST))
     for name, delivery in received.deliveries.items():
         if delivery.report:
             host, its_findings = merge.judge(
-                name, delivery.report, delivery.received_at, survey.env.now, hidden_alerts
+                name, delivery.report, delivery.received_at, survey.env.now, hidden_alerts, has_hook=has_hook
             )
             listed.append(host)
             findings += its_findings
-    return listed, findings
+            happened += merge.happenings(host, delivery.report, delivery.received_at)
+    return Hosts(listed, findings, happened)
 
 
 def _under_stored_ids(items: list[Item], facts: Facts) -> list[Item]:

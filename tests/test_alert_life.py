@@ -1,4 +1,4 @@
-"""Any order of events loses no alert, doubles none and brings none back.
+"""Any order of events loses no alert, doubles none and brings none back. A wait has one reminder.
 
 Hermes's files, the poll, the stores and the notifier are real, and the screen is a dictionary. The examples
 are the same at each run.
@@ -27,6 +27,7 @@ from hermes_harness.acts.notify.notifier import Notifier
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.errors import ActError
 from hermes_harness.base.survey import Survey
+from hermes_harness.rules.alerts.notices import REMINDER_SECONDS
 from hermes_harness.status import Options, collect
 from tests.support.machine import Machine
 
@@ -46,8 +47,11 @@ class AlertLife(RuleBasedStateMachine):
         self.failing = set()
         self.unreadable = set()
         self.sends_fail = False
+        self.reminded = set()
         self.statuses = []  # that have been acted on in full
         # What should be, going by the polls so far.
+        self.known = set()
+        self.owed = set()
         self.told = set()
         self.hidden = set()
         # What is.
@@ -143,21 +147,30 @@ class AlertLife(RuleBasedStateMachine):
     @rule(data=st.data())
     def late_status(self, data):
         before = (dict(self.screen), list(self.sent))
-        self.notifier.notify(self.env(), data.draw(st.sampled_from(self.statuses)))
+        env = Environment(self.machine.env, now=self.last_poll_at)  # when no reminder has come due
+        self.notifier.notify(env, data.draw(st.sampled_from(self.statuses)))
         assert (self.screen, self.sent) == before
 
     def poll(self):
         status = self.status()
         before = len(self.sent)
         self.notifier.notify(self.env(), status)
+        self.last_poll_at = self.now
+        late = {name for name, since in self.waits.items() if self.now >= int(since) + REMINDER_SECONDS}
 
         raised = self.raised()
-        over = {name for name in self.told | self.hidden if self.is_judged(name) and name not in raised}
+        over = {name for name in self.known | self.hidden if self.is_judged(name) and name not in raised}
         self.told -= over
         self.hidden -= over
-        due = set() if self.sends_fail else raised - self.told - self.hidden
+        shown = raised - self.hidden
+        self.owed &= self.waits.keys() | self.known - over
+        self.owed |= (shown - self.known) | (shown & late - self.reminded)
+        self.known = (self.known | raised) - over
+        self.reminded |= raised & late
+        due = set() if self.sends_fail else self.owed & shown
+        self.owed -= due
         self.told |= due | (raised & self.hidden)
-        self.statuses += [status] if raised <= self.told else []
+        self.statuses += [status] if not self.owed & shown else []
         assert sorted(self.sent[before:]) == sorted(due)
         assert {self.name_of(item): item.hidden for item in status.attention} == {
             name: name in self.hidden for name in raised

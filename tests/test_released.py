@@ -88,7 +88,7 @@ def cut_to(found, released):
 @pytest.mark.parametrize(("name", "store"), [("hidden.json", hidden_file), ("notices.json", notices_file)])
 def test_a_file_of_1_1_opens_whole(name, store):
     file = store.read(Environment({}), str(RELEASED / "1.1" / name))
-    assert shapes.dump(file) == sample(name, "1.1") | {"provenance": {}}
+    assert cut_to(shapes.dump(file), sample(name, "1.1")) == sample(name, "1.1")
 
 
 def test_a_status_of_1_1_opens_whole():

@@ -12,7 +12,8 @@ TERMINAL_SECONDS = 180  # Hermes's own limit on a command
 SPARE_SECONDS = 60  # for a tool to start and end its command
 
 # How the prompts begin with which Hermes starts a turn by itself. No keyword marks such a turn.
-_AUTOMATIC = ("[Continuing toward", "[IMPORTANT: ", "[ASYNC DELEGATION", "[/loop wakeup #", "[Heartbeat")
+_CONTINUING = ("[Continuing toward", "[ASYNC DELEGATION")
+_AUTOMATIC = (*_CONTINUING, "[IMPORTANT: ", "[/loop wakeup #", "[Heartbeat")
 _SKILL_COMMAND = "[IMPORTANT: The user has invoked"
 
 
@@ -61,6 +62,11 @@ def is_automatic(event: Event) -> bool:
     """Return whether Hermes has written the turn's prompt. A gateway may put a name or a time before it."""
     beginning = text(event, "user_message")
     return any(mark in beginning for mark in _AUTOMATIC) and _SKILL_COMMAND not in beginning
+
+
+def continues_work(event: Event) -> bool:
+    """Return whether the turn carries on the one before, for a goal or with a subagent's result."""
+    return any(mark in text(event, "user_message") for mark in _CONTINUING)
 
 
 def history_length(event: Event) -> int:

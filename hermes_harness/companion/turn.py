@@ -31,6 +31,7 @@ class Turn:
         self.delegated = delegated
         self.state = "working"
         self.started_at = time.time()
+        self.work_started_at = self.started_at  # of the first of the turns that it carries on
         self.since = self.started_at
         self.closed_at: float | None = None
         self.erred_at: float | None = None
@@ -40,6 +41,8 @@ class Turn:
         self.context: dict[str, int | None] | None = None
         self.history_length = 0  # how many messages the conversation had when it began
         self.waited: dict[str, dict[str, Any]] = {}  # of each kind, the longest that may have run out
+        self.fallback: dict[str, Any] | None = None  # the model that has taken over, and when
+        self._refused_model: str | None = None
         self._timed_out_in_transport: Request | None = None
         self._frame = inside.conversation_frame(key)
         self.note_progress()
@@ -50,6 +53,9 @@ class Turn:
             self.context = last.context
         if events.is_automatic(event):  # the user has not come back
             self.waited = last.waited
+        if events.continues_work(event):
+            self.work_started_at = last.work_started_at
+        self.fallback = last.fallback
 
     def note_progress(self) -> None:
         self._progress_at = time.time()
@@ -59,6 +65,7 @@ class Turn:
         """Record a failed request. It ends nothing, since a retry or a fallback model may save the turn."""
         self.erred_at = time.time()
         self.reason = events.label(event.get("reason"))
+        self._refused_model = self._refused_model or events.label(event.get("model"))
         tries = (event.get("retry_count") or 0) + 1
         if not event.get("retryable") or event.get("reason") in _WITHOUT_BACKOFF:
             self.fails_until = self.erred_at + _FOR_GOOD
@@ -72,6 +79,10 @@ class Turn:
         limit = event.get("context_length")
         if isinstance(tokens, int):
             self.context = {"tokens": tokens, "limit": limit if isinstance(limit, int) else None}
+        model = events.label(event.get("model"))
+        if model and self._refused_model not in (None, model):
+            self.fallback = {"model": model, "at": time.time()}
+        self._refused_model = None
         self.reason = None
         self.erred_at = None
         self.fails_until = 0
@@ -130,6 +141,10 @@ class Turn:
             "tool": next((tool.name for tool in reversed(self.tools.values())), None),
             "context": None if self.delegated else self.context,
         }
+        if self.work_started_at != self.started_at:
+            entry["workStartedAt"] = self.work_started_at
+        if self.fallback and not self.delegated:
+            entry["fallback"] = self.fallback
         if self.waited:
             entry["waited"] = dict(self.waited)
         if self.state == "working":

@@ -49,6 +49,11 @@ class Progress(NamedTuple):
     step_seconds: float  # that its present step may take
 
 
+class Fallback(NamedTuple):
+    model: str  # that has taken over
+    at: float
+
+
 class Turn(NamedTuple):
     """One entry of a state file: a turn, or a wait if its state is in WAITING."""
 
@@ -69,6 +74,8 @@ class Turn(NamedTuple):
     yolo: bool | None = None
     waited: tuple[Waited, ...] = ()
     progress: Progress | None = None
+    fallback: Fallback | None = None
+    work_started_at: float | None = None  # if it carries on earlier turns, when the first of those began
     guessed: bool = False  # a wait that is known only from a tool that stays open
     # `lease`, `erred_at` and `fails_until` let rules/turns.py tell whether and how a turn ended with no hook.
     lease: str | None = None
@@ -258,6 +265,8 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
         yolo=values.switch(entry.get("yolo")),
         waited=tuple(_waited(values.mapping(entry.get("waited")))),
         progress=_progress(values.mapping(entry.get("progress"))),
+        fallback=_fallback(values.mapping(entry.get("fallback"))),
+        work_started_at=values.epoch(entry.get("workStartedAt")),
         guessed=entry.get("guessed") is True,
         lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,
         delegated=entry.get("delegated") is True,
@@ -269,6 +278,11 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
 def _context(fields: dict[str, Any]) -> Context | None:
     tokens = values.count(fields.get("tokens"))
     return None if tokens is None else Context(tokens, values.count(fields.get("limit")) or None)
+
+
+def _fallback(fields: dict[str, Any]) -> Fallback | None:
+    at = values.epoch(fields.get("at"))
+    return Fallback(values.text(fields.get("model")), at) if at else None
 
 
 def _progress(fields: dict[str, Any]) -> Progress | None:

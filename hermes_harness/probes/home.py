@@ -7,7 +7,19 @@ from ..base.environment import Environment
 from ..base.survey import Source, Survey
 from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Presence
-from . import background, config, cron, error_log, gateway, plugin, profiles, registry, state_db, update
+from . import (
+    background,
+    config,
+    cron,
+    error_log,
+    gateway,
+    plugin,
+    profiles,
+    registry,
+    reviews,
+    state_db,
+    update,
+)
 
 # Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
 # One that takes longer than this is left to run beside the rest.
@@ -28,6 +40,7 @@ class Home(NamedTuple):
     companion: Presence = "absent"
     state_db: "state_db.StateDb | None" = None
     state_db_unread: bool = False
+    to_review: tuple[reviews.Review, ...] = ()
     errors: error_log.ErrorLog | None = None  # None if the log cannot be read
     commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
 
@@ -64,6 +77,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             state_db=stored.value,
             state_db_unread=stored.problem is not None,
             errors=error_log.gather(own, folder),
+            to_review=tuple(reviews.gather(own, folder)),
             commands=background.gather(own, folder),
         )
 

@@ -10,6 +10,7 @@ from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
 from .alerts.items import Item
+from .alerts.news import News
 from .coverage import Coverage
 from .gateways import Gateway
 from .sessions import Session
@@ -60,6 +61,7 @@ class Host(NamedTuple):
     omitted: Omitted
     setup: Setup | None
     coverage: Coverage | None = None
+    has_hook: bool = False  # the user has a `go-host` hook
 
     def profile_note(self, profile: str) -> str:
         return profile if len(self.profiles) > 1 else ""
@@ -99,6 +101,9 @@ class Harness(NamedTuple):
     root: Label | None = None  # tells this Hermes root from others
     unjudged: list[Label] | None = None  # the keys of sources; None only in an earlier release's status
     coverage: Coverage | None = None  # likewise
+    news: list[News] = []  # noqa: RUF012
+    unread: int = 0
+    happenings: list[News] = []  # noqa: RUF012 - what the notifier turns into news
 
     def time(self) -> float:
         return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0
@@ -119,7 +124,16 @@ class Harness(NamedTuple):
     def host(self, name: str | None) -> Host | None:
         return next((host for host in self.hosts if host.name == name), None)
 
-    def item_profile_note(self, item: Item) -> str:
+    def session(self, host: str | None, profile: str, session_id: str | None) -> Session | None:
+        """Return a session of a host, or with None of this machine."""
+        machine = self.host(host) if host else self
+        listed = machine.sessions if machine and session_id else []
+        return next((row for row in listed if (row.profile, row.id) == (profile, session_id)), None)
+
+    def unread_news(self) -> list[News]:
+        return [entry for entry in self.news if not entry.read]
+
+    def item_profile_note(self, item: Item | News) -> str:
         return (self.host(item.host) or self).profile_note(item.profile)
 
 

@@ -28,11 +28,15 @@ class LastTurn(NamedTuple):
     deadline: Time | None = None
     unseen: bool = False
     retry_at: Time | None = None
+    work_seconds: int | None = None  # as `seconds`, with the turns that it carries on
+
+    def is_later_than(self, moment: float) -> bool:
+        return (values.epoch(self.since) or 0) >= moment
 
 
 def turn_id(turn: Turn) -> str:
-    """Return an id for a turn or a wait. That of a turn stays the same when the turn ends."""
-    moment = turn.since if turn.state in WAITING else turn.started_at
+    """Return an id for a turn or a wait. That of a turn outlasts its end, and the turns that carry it on."""
+    moment = turn.since if turn.state in WAITING else turn.work_started_at or turn.started_at
     own = f"{turn.writer}-{moment * 1000:.0f}"
     return f"{own}-{turn.request}" if turn.request else own
 
@@ -70,6 +74,7 @@ def summary(turn: Turn, stored: Conversation) -> LastTurn:
         since=values.iso(turn.since),
         id=turn_id(turn),
         seconds=int(max(0, turn.since - turn.started_at)),
+        work_seconds=int(max(0, turn.since - (turn.work_started_at or turn.started_at))),
         in_terminal=(stored.source if stored.via_gateway else turn.holder.surface) in TERMINALS,
         cause=turn.cause,
         reason=turn.reason if turn.state in (*WAITING, "failed") else None,

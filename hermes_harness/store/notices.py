@@ -14,12 +14,12 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Problem, Source, Survey
 from ..base.tuples import NamedTuple
-from ..rules.alerts.lifecycle import Alert, Memory, Provenance, Toast
+from ..rules.alerts.lifecycle import Alert, Memory, Provenance, Telling, Toast
 from ..rules.alerts.sources import digest
 
 FORMAT_VERSION = 1
 MAX_IDS = 2000
-LIMIT = 2 * safe_io.MIB
+LIMIT = 4 * safe_io.MIB
 
 
 class NoticesFile(NamedTuple):
@@ -30,10 +30,12 @@ class NoticesFile(NamedTuple):
     unseen: list[str]
     ended_at: float
     provenance: dict[str, Provenance] = {}  # noqa: RUF012 - release 1.1 writes none
+    tellings: dict[str, Telling] = {}  # noqa: RUF012 - likewise
+    sounded_at: float = 0
 
 
 class Stored(NamedTuple):
-    memory: Memory  # without what is hidden
+    memory: Memory  # without the news and what is hidden
     problem: Problem | None
     may_replace: bool  # notices.json is sound or absent
 
@@ -109,10 +111,19 @@ def _spare_path(env: Environment) -> str:
 
 def _memory_of(file: NoticesFile) -> Memory:
     alerts = {
-        each: Alert(since, file.provenance.get(each), file.shown.get(each))
+        each: Alert(
+            since, file.provenance.get(each), file.shown.get(each), file.tellings.get(each, Telling())
+        )
         for each, since in file.sent.items()
     }
-    return Memory(alerts=alerts, hidden={}, sent_at=file.toasts, unseen=file.unseen, changed_at=file.ended_at)
+    return Memory(
+        alerts=alerts,
+        hidden={},
+        sent_at=file.toasts,
+        unseen=file.unseen,
+        changed_at=file.ended_at,
+        sounded_at=file.sounded_at,
+    )
 
 
 def _file_of(memory: Memory) -> NoticesFile:
@@ -125,4 +136,6 @@ def _file_of(memory: Memory) -> NoticesFile:
         unseen=memory.unseen,
         ended_at=memory.changed_at,
         provenance={each: alert.provenance for each, alert in newest if alert.provenance},
+        tellings={each: alert.telling for each, alert in newest if alert.telling != Telling()},
+        sounded_at=memory.sounded_at,
     )

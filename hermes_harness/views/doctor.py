@@ -3,22 +3,26 @@
 Each source supplies its own wording.
 """
 
+import os
 import platform
 import sqlite3
-from typing import Any
+from typing import Any, get_args
 
 from .. import __version__
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Problem, Reading, Survey
+from ..probes import hooks, players
 from ..probes.plugin import PRESENCE_WORDS
 from ..rules.status_object import Harness, Profile, Status
+from ..store import outcomes
 from . import words
 
 _INDENT = " " * 19
 
 
 def render(status: Status, survey: Survey) -> str:
+    last_runs = outcomes.gather(survey)
     lines = [
         f"Hermes Harness {__version__}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}",
         f"State: {status.harness.state}. Selected profile: {status.harness.profile}.",
@@ -32,6 +36,7 @@ def render(status: Status, survey: Survey) -> str:
     if (coverage := status.harness.coverage) and coverage.open:
         remedy = "" if coverage.is_complete() else ". Restart the others once the companion is enabled."
         lines.append(f"Watched: {coverage.watched} of {coverage.open} running Hermes processes{remedy}")
+    lines += _callback_lines(survey.env, last_runs)
     for host in status.harness.hosts:
         remedy = "" if host.fresh else ". If it is on, see whether its pipe runs and has --repeat."
         lines.append(words.host(host) + remedy)
@@ -40,6 +45,25 @@ def render(status: Status, survey: Survey) -> str:
                 f"{problem.source:10} on {host.name}", problem, private=status.harness.private
             )
     return "\n".join(lines)
+
+
+def _callback_lines(env: Environment, last_runs: dict[str, outcomes.Outcome]) -> list[str]:
+    """Return a line for the sound and for each hook, with its last failure."""
+    names = ", ".join(os.path.basename(command[0]) for command in players.commands(env))
+    states = {"sound": ("Sound", f"played with {names}" if names else f"none can play, as {players.NONE}")}
+    for name in get_args(hooks.Name):
+        is_executable = os.access(hooks.path(env, name), os.X_OK)
+        state = "set up" if is_executable else "not executable; run `chmod +x` on it"
+        states[name] = (f"Hook {name}", state if hooks.exists(env, name) else "none")
+    lines = []
+    for name, (label, state) in states.items():
+        last = last_runs.get(name)
+        if last and last.failed_at:
+            since = "" if last.has_failed() else " It has worked since."
+            failed_at = words.when(values.iso(values.epoch(last.failed_at)))
+            state += f". Last failure, {failed_at}: {values.text(last.failure)}.{since}"
+        lines.append(f"{label}: {state}")
+    return lines
 
 
 def _companion_state(harness: Harness, profile: Profile) -> str:

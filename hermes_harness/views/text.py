@@ -33,12 +33,16 @@ def render(status: Status, *, colour: bool) -> str:
             with_note(words.item(item._replace(title=paint(_RED, item.title))), words.item_note(item))
             for item in harness.shown_items()
         ],
+        "While you were away": [
+            with_note(words.item(entry), f"{words.when(entry.at)}, {entry.id}")
+            for entry in harness.unread_news()
+        ],
         "Setup": _setup(harness),
         "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _local_facts(status)],
         "Sessions": [
             with_note(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
         ],
-        "Scheduled": [with_note(f"{job.name}: {job.health}", _due(job.next_run_at)) for job in harness.cron],
+        "Scheduled": [with_note(f"{job.name}: {job.health}", words.job_note(job)) for job in harness.cron],
         "Problems": [f"  {problem.message}\n    {paint(_DIM, problem.hint)}" for problem in harness.problems],
     }
     footers = {
@@ -49,6 +53,8 @@ def render(status: Status, *, colour: bool) -> str:
     for title, notes in footers.items():
         sections[title] += [f"  {paint(_DIM, note)}" for note in notes if note]
     lines = [f"{status.version or 'Hermes'}: {paint(_STATE_COLOURS[harness.state], words.headline(harness))}"]
+    if harness.state == "missing":
+        lines.append(f"  {words.what_to_do_if_missing(harness)}")
     for title, rows in sections.items():
         lines += [paint(_BOLD, title), *rows] if rows else []
     for host in harness.hosts:
@@ -69,10 +75,6 @@ def _job_notes(harness: Harness) -> Iterator[str]:
     for profile in harness.profiles:
         if note := words.jobs_note([job for job in harness.cron if job.profile == profile.name]):
             yield joined(note, harness.profile_note(profile.name))
-
-
-def _due(time: str | None) -> str:
-    return f"due {words.when(time)}" if time else ""
 
 
 def _local_facts(status: Status) -> Iterator[tuple[str, str]]:
@@ -111,7 +113,7 @@ def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
     for row in words.recent_sessions(host):
         yield "Session", f"{row.title}  ({words.session_note(host, row)})"
     for job in host.cron:
-        yield "Job", joined(f"{job.name}: {job.health}", _due(job.next_run_at))
+        yield "Job", joined(f"{job.name}: {job.health}", words.job_note(job))
     for problem in host.problems:
         yield "Problem", problem.message
     if host.setup and not host.setup.hidden:

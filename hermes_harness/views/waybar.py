@@ -10,6 +10,7 @@ from . import words
 
 MAX_ROWS = 8
 MAX_LINE = 100
+NEWS_MARK = "•"
 
 
 def render(status: Status) -> str:
@@ -19,7 +20,9 @@ def render(status: Status) -> str:
     usage = [f"Today: {words.today(harness)}", f"Month: {words.month(harness)}"]
     sections = [
         [f"Hermes: {words.headline(harness)}", *_unwatched(harness)],
+        [words.what_to_do_if_missing(harness)] if harness.state == "missing" else [],
         [words.item(item) for item in items[: MAX_ROWS - 1]] + ([left_out] if left_out else []),
+        ["While you were away:", *map(words.item, harness.unread_news())] if harness.unread else [],
         [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
         usage if harness.here else [],
         *map(_host_lines, harness.hosts),
@@ -28,7 +31,8 @@ def render(status: Status) -> str:
     ]
     tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
     module = {
-        "text": f"{GLYPH} {harness.item_count()}" if items else GLYPH,
+        "text": (f"{GLYPH} {harness.item_count()}" if items else GLYPH)
+        + (f" {NEWS_MARK}" if harness.unread else ""),
         "alt": harness.state,
         "class": harness.state,
         "tooltip": escape(tooltip, quote=False),  # Waybar reads it as markup

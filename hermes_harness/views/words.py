@@ -11,6 +11,7 @@ from ..base.vocabulary import Activity, Fault, HostState
 from ..base.words import budget, cost, joined, retry
 from ..probes.cron.jobs import Job
 from ..rules.alerts.items import Item
+from ..rules.alerts.news import News
 from ..rules.coverage import Coverage
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
@@ -56,12 +57,18 @@ def headline(harness: Harness) -> str:
     return _with_unwatched("Nothing new" if harness.attention else "Ready", coverages)
 
 
+def what_to_do_if_missing(harness: Harness) -> str:
+    if harness.hosts:
+        return "No host is reporting. If one is on, read `journalctl --user -u hermes-host@NAME`."
+    return "Install Hermes Agent from Omarchy's menu, under Install > AI, or put `hermes` on PATH."
+
+
 def _with_unwatched(state: str, coverages: list[Coverage | None]) -> str:
     count = sum(max(0, coverage.open - coverage.watched) for coverage in coverages if coverage)
     return f"{state}, {count} not watched" if count else state
 
 
-def item(shown: Item) -> str:
+def item(shown: Item | News) -> str:
     title = f"{shown.title} on {shown.host}" if shown.host else shown.title
     return f"{title}: {shown.detail}" if shown.detail else title
 
@@ -119,6 +126,11 @@ def marks(session: Session) -> list[str]:
     if session.watched is False:
         found.append("not watched")
     return found
+
+
+def job_note(job: Job) -> str:
+    last = job.last_run and f"{'ran' if job.last_run.ok else 'failed'} {when(job.last_run.at)}"
+    return ", ".join(filter(None, [job.schedule, last, job.next_run_at and f"due {when(job.next_run_at)}"]))
 
 
 def left_out(count: int) -> str:

@@ -75,7 +75,7 @@ def test_enable_warns_asks_once_and_runs_hermess_own_command(machine, answer, en
         "hermes", f'[ "$3 $4 $6" = "plugins enable --no-allow-tool-override" ] && {enable}; echo v1'
     )
     output = machine.run("hermes-companion", "install", "--enable", stdin=answer).stdout
-    assert (output.count("without its comments"), output.count("[y/N]"), presence(machine)) == (
+    assert (output.count("without its comments"), output.count("Go ahead? [y/N]"), presence(machine)) == (
         1,
         1,
         [enabled] * 2,
@@ -109,3 +109,21 @@ def test_the_views_say_what_the_companion_needs_until_that_is_dismissed(machine)
         ("Enable the companion", False),
         True,
     )
+
+
+def test_setup_keeps_the_config_links_the_commands_names_restarts_and_sends_a_test(machine):
+    gateway = machine.gateway()
+    original = machine.write("dotfiles/config.yaml", "# My comment\nmodel: demo\n")
+    original.chmod(0o640)
+    (machine.root / "config.yaml").symlink_to(original)
+    earlier = machine.write(".hermes/config.yaml.before-hermes-harness", "an earlier copy")
+    machine.program(
+        "hermes", 'echo "plugins: {enabled: [hermes-harness]}" >"$HOME/.hermes/config.yaml"; echo v1'
+    )
+    output = machine.run("hermes-companion", "install", "--enable", stdin="y\ny\n").stdout
+    copy = machine.root / "config.yaml.before-hermes-harness-2"
+    assert (copy.read_text(), copy.stat().st_mode & 0o777) == ("# My comment\nmodel: demo\n", 0o640)
+    assert (earlier.read_text(), f"~/.hermes/{copy.name}" in output) == ("an earlier copy", True)
+    assert (machine.bin / "hermes-status").resolve().parent.name == "scripts"
+    assert f"Restart the gateway (pid {gateway.pid})" in output
+    assert [toast.partition("|")[0] for toast in machine.lines("toasts")] == ["Hermes: Test alert"]

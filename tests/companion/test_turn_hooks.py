@@ -271,3 +271,29 @@ def test_a_turn_whose_hooks_run_on_another_thread(monkeypatch, hooks, turn_id, s
 
     life = play(lambda life: run_conversation(SimpleNamespace(_current_turn_id=turn_id), life), SETTLE)
     assert states(life) == [f"s {state}"]
+
+
+@pytest.mark.parametrize(
+    ("message", "began"),
+    [("[Continuing toward", NOW), ("[ASYNC DELEGATION", NOW), ("[/loop wakeup #2]", None), ("go on", None)],
+)
+def test_a_goals_turn_and_a_subagents_result_carry_the_work_on(message, began):
+    (entry,) = play(prompt(), end(), 9, prompt(turn_id="s:2", user_message=message)).snapshot()
+    assert entry.get("workStartedAt") == began
+
+
+FALLBACKS = {
+    "another model answers": ([error(model="a"), reply(model="b")], "b"),
+    "a third one does": ([error(model="a"), error(model="b"), reply(model="b")], "b"),
+    "and the next turn has begun": ([error(model="a"), reply(model="b"), prompt(turn_id="s:2")], "b"),
+    "a retry": ([error(model="a"), reply(model="a")], None),
+    "the user's own choice": (
+        [error(model="a"), prompt(turn_id="s:2"), reply(turn_id="s:2", model="b")],
+        None,
+    ),
+}
+
+
+@table(("steps", "model"), FALLBACKS)
+def test_a_fallback(steps, model):
+    assert play(prompt(), *steps).snapshot()[0].get("fallback", {}).get("model") == model

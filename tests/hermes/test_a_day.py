@@ -52,6 +52,9 @@ def test_an_approval_after_a_fallback(hermes, onlooker):
     send("")
     onlooker.reaches("finished")
     assert onlooker.causes() == ["approval"]
+    assert [entry["title"] for entry in onlooker.machine.harness()["happenings"]] == [
+        "mock-model has taken over"
+    ]
 
 
 @pytest.mark.parametrize("release", ["0.22.2"])

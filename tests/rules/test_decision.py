@@ -4,7 +4,7 @@ import pytest
 
 from hermes_harness.base import values
 from hermes_harness.rules.alerts import decision, sources
-from hermes_harness.rules.alerts.lifecycle import Alert, Memory, Provenance, Toast
+from hermes_harness.rules.alerts.lifecycle import Alert, Memory, Provenance, Screen, Toast
 from hermes_harness.rules.setup import Setup
 from tests.support.records import NOW, harness, host, item, last_turn, session
 
@@ -18,15 +18,20 @@ TOAST = Toast("Headline", number=7, server=":1.2", stays=True, private=False)
 ALERT = Alert(NOW - 60, Provenance("root", ["jobs"]), TOAST)
 
 
+def screen(in_view=None, away=None, quiet=False):
+    return Screen(lambda _: in_view, lambda: away, lambda: quiet)
+
+
 def decide(status, mode="attention", now=NOW, in_view=None, is_newest=True, **memory):
     stored = Memory.empty()._replace(**memory)
-    return decision.decide(stored, status, mode, now, lambda _: in_view, is_newest=is_newest)
+    return decision.decide(stored, status, mode, now, screen(in_view), is_newest=is_newest)
 
 
 def outcome(decided):
-    """The ids that are sent, those that are stored without a toast, and how many wait."""
-    sent = [each for send in decided.send for each in send.alerts]
-    return sent, list(decided.memory.alerts), decided.waiting
+    """The ids that are sent, those that are stored and owe no toast, and how many wait."""
+    sent = [each for send in decided.send for each in send.ids]
+    settled = [each for each, alert in decided.memory.alerts.items() if not alert.telling.owes_toast]
+    return sent, settled, decided.waiting
 
 
 @pytest.mark.parametrize(
@@ -140,7 +145,7 @@ def test_the_notes_on_the_setup_can_be_hidden_too():
 def test_what_does_not_fit_is_summed_up(room, headlines):
     status = harness(attention=[item(id=name, title=name) for name in "abc"])
     decided = decide(status, sent_at=[NOW] * (decision.BURST - room))
-    assert [send.notice.headline.removeprefix("Hermes: ") for send in decided.send] == headlines
+    assert [send.notice.headline().removeprefix("Hermes: ") for send in decided.send] == headlines
     assert outcome(decided) == ((list("abc"), [], 0) if room else ([], [], 3))
 
 
@@ -177,5 +182,5 @@ def test_a_turn_that_ends_out_of_view_is_marked_until_it_is_over(in_view, unseen
 def test_the_screen_is_not_asked_about_a_notice_that_nobody_wants():
     status = harness(attention=[WAIT], sessions=TERMINAL)
     asked = []
-    decision.decide(Memory.empty(), status, "off", NOW, asked.append)
+    decision.decide(Memory.empty(), status, "off", NOW, Screen(*[lambda *_: asked.append(1)] * 3))
     assert asked == []

@@ -6,6 +6,7 @@ import pytest
 
 from hermes_harness.base import values
 from hermes_harness.rules.alerts import causes, notices, sources
+from hermes_harness.rules.alerts.lifecycle import Memory
 from hermes_harness.rules.usage import Day, Month, Usage
 from tests.support.records import NOW, harness, host, item, last_turn, maker, profile, session
 
@@ -15,12 +16,16 @@ WAIT = item(kind="approval", cause="approval", session_id="s", since=values.iso(
 TO_SESSION = ("--session=s", "--profile=default")
 
 
+def of_status(status, mode, now):
+    return notices.of_status(status, Memory.empty(), mode, now)
+
+
 def wanted(status, mode="attention", now=NOW):
-    return [(each.headline, each.body) for each in notices.of_status(status, mode, now) if each.wanted]
+    return [(each.headline(), each.body) for each in of_status(status, mode, now) if each.wanted]
 
 
 def only(status, mode="all", now=NOW):
-    (notice,) = notices.of_status(status, mode, now)
+    (notice,) = of_status(status, mode, now)
     return notice
 
 
@@ -114,7 +119,7 @@ def with_month(**fields):
     ],
 )
 def test_the_marks_of_the_budget(month, mode, expected):
-    found = notices.of_status(with_month(**month), mode, NOW)
+    found = of_status(with_month(**month), mode, NOW)
     assert [(each.id.removeprefix("budget:2027-01:"), each.wanted) for each in found] == expected
 
 

@@ -32,6 +32,9 @@ esac
 HOST = """
 import ctypes, os, pty, sys
 ctypes.CDLL(None).prctl(15, sys.argv[1].encode())
+for _ in range(int(os.environ.get("TABS", 1)) - 1):
+    if pty.fork()[0] == 0:
+        os.execvp("sleep", ["sleep", "600"])
 pid, terminal = pty.fork()
 if pid == 0:
     os.execvp(sys.argv[2], sys.argv[2:])
@@ -67,9 +70,9 @@ class Desk:
         eventually(lambda: not self.machine.stat(pid).startswith(f"{pid} ({name})"))
         return child.pid, pid
 
-    def window(self, *command, **variables):
+    def window(self, *command, tabs=1, **variables):
         """A terminal with one window. Returns its address and the command's pid."""
-        host, pid = self.host("foot", *command or ("sleep", "600"), **variables)
+        host, pid = self.host("foot", *command or ("sleep", "600"), TABS=str(tabs), **variables)
         return self.add_window(host), pid
 
     def add_window(self, pid):

@@ -251,7 +251,7 @@ class Machine:
         argv += self.command(script, *args, code=code)
         done = subprocess.run(argv, env=self.env, input=stdin, capture_output=True, text=True, timeout=60)
         if code == REPO:
-            checked(done.stdout)
+            checked("".join(done.stdout.splitlines(True)[:1]) if script == "widget-poll" else done.stdout)
         return done
 
     def output(self, *args):

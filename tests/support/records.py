@@ -12,6 +12,7 @@ from hermes_harness.probes.state_db.admissions import Admissions
 from hermes_harness.probes.state_db.goals import StoredGoal
 from hermes_harness.probes.state_db.listing import Conversation
 from hermes_harness.rules.alerts.items import Item
+from hermes_harness.rules.alerts.news import News
 from hermes_harness.rules.alerts.sources import Unjudged
 from hermes_harness.rules.evidence import Evidence, Surroundings
 from hermes_harness.rules.gateways import Gateway
@@ -119,6 +120,7 @@ last_turn = maker(
 )
 session = maker(Session, id="s", profile="default", title="Plan", activity="idle", pid=7)
 item = maker(Item, id="cron:default:1", kind="cron", profile="default", title="Title", detail="Detail")
+news = maker(News, id="n", cause="over", title="Title", detail="Detail", at=ago(5), profile="default")
 problem = maker(Problem, source="cron", message="Message", hint="Hint")
 month = maker(Month, cost_partial=False, days=[], models=[], profiles=[])
 USAGE = Usage(estimated=True, incomplete=False, days=[], models=[])

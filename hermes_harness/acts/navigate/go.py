@@ -1,15 +1,18 @@
 """Takes the user to a session, to the log behind an item, or to Hermes. It never starts a second copy."""
 
 import os
+import sys
 
+from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
 from ...base.errors import ActError
 from ...base.survey import Survey
-from ...base.vocabulary import TERMINALS, WAITING
+from ...base.vocabulary import TERMINALS
 from ...probes import config, process, profiles
 from ...rules.alerts import causes
 from ...rules.alerts.items import Item
+from ...rules.alerts.news import News
 from ...rules.sessions import Session
 from ...rules.status_object import Harness, Status
 from . import clients, logs, terminals
@@ -18,39 +21,44 @@ from .locations import Location
 _WITH_A_WINDOW = (None, *TERMINALS, "desktop")
 
 
-def wanted_item(harness: Harness, item_id: str | None, profile: str | None, host: str | None) -> Item | None:
-    """Return the item with that id; else the wait that expires first; else the most pressing item.
-
-    A profile that is named without a host is this machine's.
-    """
-    if item_id is not None:
-        for item in harness.all_items():
-            if item.id == item_id:
-                return item
-        raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
-    items = [item for item in harness.shown_items() if profile in (None, item.profile)]
-    if profile or host:
-        items = [item for item in items if item.host == host]
-    waits = [item for item in items if item.kind in WAITING]
-    return min(
-        waits,
-        key=lambda item: values.epoch(item.deadline) or float("inf"),
-        default=items[0] if items else None,
+def to_target(env: Environment, status: Status, target: Item | News) -> Session | None:
+    """Do the action of an item or of news. Return the session, if it led to one."""
+    destination = (
+        target.destination if isinstance(target, News) else causes.find(target.kind, target.cause).destination
     )
-
-
-def to_item(env: Environment, status: Status, item: Item) -> Session | None:
-    """Do the item's action. Return the session, if it led to one."""
-    destination = causes.find(item.kind, item.cause).destination
-    if destination == "session" and item.session_id:
-        return to_session(env, status, item.session_id, item.profile)
+    hermes = ["hermes", "-p", target.profile]
+    if destination == "session" and target.session_id:
+        return to_session(env, status, target.session_id, target.profile)
     if destination == "login":
-        _start(env, status, ["-p", item.profile, "model"], None)
-    elif destination in ("session", "hermes"):
-        to_hermes(env, status, item.profile)
+        _start(env, status, ["-p", target.profile, "model"], None)
+    elif destination == "task" and isinstance(target, Item):
+        _page(env, status, [*hermes, "kanban", f"--board={target.board}", "show", "--", target.task_id or ""])
+    elif destination == "pairing":
+        _page(env, status, [*hermes, "pairing", "list"])
+    elif destination in ("job-output", "gateway-log", "unit-journal"):
+        terminals.open_on(env, logs.command(env, target, destination))
     else:
-        terminals.open_on(env, logs.command(env, item, destination))
+        to_hermes(env, status, target.profile)
     return None
+
+
+def to_job(env: Environment, status: Status, job_id: str, profile: str | None) -> None:
+    """Show a job's last output."""
+    for job in status.harness.cron:
+        if job.id == job_id and profile in (None, job.profile):
+            terminals.open_on(env, logs.last_output(env, job))
+            return
+    raise ActError(f"no job has the id {job_id!r}; `hermes cron list` shows the ids")
+
+
+def to_usage(env: Environment) -> None:
+    """Open the panel's Usage page or, with no widget, the text view."""
+    shell = env.program("omarchy-shell")
+    if not (shell and safe_io.ask(env, [shell, "hermes-harness", "page", "Usage"], 3) == "ok\n"):
+        status_command = f"{os.path.dirname(os.path.abspath(sys.argv[0]))}/hermes-status"
+        terminals.open_on(
+            env, logs.paged(env, [sys.executable, status_command, "--skip-nodes", "--format=text"])
+        )
 
 
 def to_session(env: Environment, status: Status, session_id: str, profile: str | None) -> Session:
@@ -113,11 +121,20 @@ def _resume(env: Environment, status: Status, session: Session) -> None:
 
 
 def _start(env: Environment, status: Status, words: list[str], folder: str | None) -> None:
+    _require_hermes(status)
+    terminals.open_on(env, ["hermes", *words], app_id=terminals.HERMES, folder=folder)
+
+
+def _page(env: Environment, status: Status, command: list[str]) -> None:
+    _require_hermes(status)
+    terminals.open_on(env, logs.paged(env, command))
+
+
+def _require_hermes(status: Status) -> None:
     if not status.installed:  # Omarchy's stub would start a long install
         raise ActError(
             "there is no Hermes on this machine; install it from Omarchy's menu, under Install > AI"
         )
-    terminals.open_on(env, ["hermes", *words], app_id=terminals.HERMES, folder=folder)
 
 
 def _unreported_holder(env: Environment, harness: Harness, session: Session) -> int | None:

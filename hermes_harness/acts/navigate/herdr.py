@@ -36,10 +36,12 @@ class Pane:
         return [each.pid for each in sorted(found, key=lambda each: each.start_ticks, reverse=True)]
 
     def select(self) -> None:
-        """Focus the pane, or else its tab."""
-        # `agent focus` works only once herdr has recognised an agent in the pane.
-        if not self._call("agent", "focus", self._id):
-            self._call("tab", "focus", values.text(self._info.get("tab_id")))
+        """Focus the pane and its tab.
+
+        `agent focus` works only once herdr has recognised an agent in the pane, and in 0.9 moves no client.
+        """
+        self._call("agent", "focus", self._id)
+        self._call("tab", "focus", values.text(self._info.get("tab_id")))
 
     def attach_command(self) -> list[str]:
         return ["herdr"] if self._session == "default" else ["herdr", "session", "attach", self._session]

@@ -46,7 +46,7 @@ class Location:
             return False
         # Only a terminal's sole window is certain. An editor or Hermes Desktop may well show something else.
         is_terminals_window = self._terminal is not None and self._terminal.pid == candidates[0].pid
-        return True if is_terminals_window and len(candidates) == 1 else None
+        return True if is_terminals_window and len(candidates) == 1 and not self._has_tabs() else None
 
     def reach(self) -> bool:
         """Bring the process into view, and return whether that worked."""
@@ -68,6 +68,14 @@ class Location:
             f"as pid {self._pid}",
         ]
         return " ".join(filter(None, parts))
+
+    def _has_tabs(self) -> bool:
+        """Return whether the terminal serves several ttys. Which of them it shows cannot be told."""
+        children = [
+            each for each in process.everyone() if self._terminal and each.parent == self._terminal.pid
+        ]
+        own_tty = self._terminal.tty if self._terminal else None
+        return len({child.tty for child in children} - {None, own_tty}) > 1
 
     def _clients(self) -> list["Location"]:
         pids = self._pane.clients() if self._pane else []

@@ -1,39 +1,63 @@
-"""Builds the command that shows why a job or a gateway failed: its output, its log or its journal."""
+"""Builds the commands that show a job's output, a gateway's log or a unit's journal."""
 
 import os
+from contextlib import suppress
 
-from ... import safe_io
 from ...base.environment import Environment
-from ...base.errors import ActError
+from ...base.errors import ActError, SourceError
 from ...base.vocabulary import DEFAULT
 from ...probes import profiles, units
-from ...rules.alerts.causes import Destination
+from ...probes.cron import outputs
+from ...probes.cron.jobs import Job
 from ...rules.alerts.items import Item
+from ...rules.alerts.news import News
 
 _LOGS = ("gateway.log", "errors.log")
 
 
-def command(env: Environment, item: Item, destination: Destination) -> list[str]:
+def command(env: Environment, item: Item | News, destination: str) -> list[str]:
     """Return the command that shows the destination, or else the gateway's log. Raises ActError."""
     home = profiles.folder(env, item.profile)
     if destination == "unit-journal" and (unit := _unit(env, item.profile)):
         return ["env", "SYSTEMD_LESS=RSMK", "journalctl", "--user", f"--unit={unit}", "--pager-end"]
+    written = outputs.paths(home, item.job_id) if destination == "job-output" and item.job_id else []
+    if item.cause == "job-result":  # later runs may have had nothing to say
+        written = [path for path in written if not outputs.is_silent(path)] or written
+    if written:
+        return _at_the_response(env, written[0])
     # A profile that is served by multiplexing has its log in the root.
     logs = [f"{folder}/logs/{name}" for name in _LOGS for folder in (home, profiles.root(env))]
-    outputs = _outputs(home, item.job_id) if destination == "job-output" and item.job_id else []
-    path = next((path for path in [*outputs, *logs] if os.path.isfile(path)), None)
+    path = next((path for path in logs if os.path.isfile(path)), None)
     if path is None:
         raise ActError(f"Hermes has kept no log of this; see `hermes -p {item.profile} doctor`")
+    return _less(env, path, "+G")
+
+
+def last_output(env: Environment, job: Job) -> list[str]:
+    written = outputs.paths(profiles.folder(env, job.profile), job.id)
+    if not written:
+        raise ActError(f"this job has no output yet; `hermes -p {job.profile} cron run {job.id}` runs it now")
+    return _at_the_response(env, written[0])
+
+
+def paged(env: Environment, command: list[str]) -> list[str]:
+    """Return a command that shows what another prints, and keeps the terminal open."""
+    if not env.program("less"):
+        raise ActError(f"there is no `less` to show it with; run `{' '.join(command)}`")
+    return ["sh", "-c", '"$@" 2>&1 | less -+F -R', "sh", *command]
+
+
+def _at_the_response(env: Environment, path: str) -> list[str]:
+    line = None
+    with suppress(SourceError):
+        line = outputs.response_line(path)
+    return _less(env, path, f"+{line}g" if line else "+G")
+
+
+def _less(env: Environment, path: str, position: str) -> list[str]:
     if not env.program("less"):
         raise ActError(f"there is no `less` to show it with; read {env.shorten(path)}")
-    return ["less", "-+F", "+G", "--", path]  # with -F, a short file would close the terminal
-
-
-def _outputs(home: str, job_id: str) -> list[str]:
-    """Return the paths of a job's outputs, the newest first. Their names are times."""
-    folder = f"{home}/cron/output/{job_id}"
-    names = [] if "/" in job_id or job_id == ".." else safe_io.list_folder(folder)
-    return [f"{folder}/{name}" for name in reversed(names) if name.endswith(".md")]
+    return ["less", "-+F", position, "--", path]  # with -F, a short file would close the terminal
 
 
 def _unit(env: Environment, profile: str) -> str | None:

@@ -1,36 +1,65 @@
-"""Says where a session or an item of another machine is. Nothing is run for it, there or here."""
+"""Leads to a session or an item of a host: by the user's `go-host` hook, or by saying where it is."""
 
 import re
 
 from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import ActError
-from ...base.vocabulary import TERMINALS
+from ...base.vocabulary import DEFAULT, TERMINALS
+from ...probes import hooks as hook_files
 from ...rules.alerts.items import Item
+from ...rules.alerts.news import News
 from ...rules.sessions import Session
 from ...rules.status_object import Harness, Host
+from .. import hooks
 
 # What is copied gets pasted into a shell, so it holds only words that mean nothing to one.
 _PLAIN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
 
 
-def whereabouts(
-    env: Environment, harness: Harness, name: str | None, profile: str | None, target: Item | str | None
-) -> str | None:
-    """Return words on where an item, or the session with that id, is. None if it is on this machine."""
-    if isinstance(target, Item):
-        host = harness.host(target.host)
-        return _of_item(env, host, target) if host else None
-    host = harness.host(name) if name else _holding(harness, target)
-    if name is None and host is None:
-        return None
+def host_of_session(harness: Harness, name: str | None, session_id: str) -> Host | None:
+    """Return the host with that name or, with no name, the one that alone has the session."""
+    return named(harness, name) if name else _holding(harness, session_id)
+
+
+def named(harness: Harness, name: str) -> Host:
+    host = harness.host(name)
     if host is None:
         raise ActError(f"no host is named {name!r}; `hermes-status --format text` shows them")
-    if target is None:
-        return f"Nothing on {host.name} is known to need you."
-    if session := _session(host, target, profile):
+    return host
+
+
+def to_session(env: Environment, host: Host, session_id: str, profile: str | None) -> str:
+    """Go to a host's session. Return what to tell the user, or "" if the hook has taken them there."""
+    session = _session(host, session_id, profile)
+    if session is None:
+        raise ActError(f"{host.name} lists no session with the id {session_id!r}; look for it there")
+    return "" if _by_hook(env, host, session.profile, session.id) else _of_session(env, host, session)
+
+
+def to_target(env: Environment, host: Host, target: Item | News) -> str:
+    """The same for an item or news."""
+    if _by_hook(env, host, target.profile, target.session_id):
+        return ""
+    if session := _session(host, target.session_id, target.profile):
         return _of_session(env, host, session)
-    raise ActError(f"{host.name} lists no session with the id {target!r}; look for it there")
+    return f"This is on {host.name}: {target.title}. Look into it there."
+
+
+def to_job(env: Environment, host: Host, job_id: str, profile: str | None) -> str:
+    """The same for a job's output."""
+    if _by_hook(env, host, profile or DEFAULT, None):
+        return ""
+    return f"This job is on {host.name}. Its outputs are there, in cron/output/{job_id} of its Hermes home."
+
+
+def _by_hook(env: Environment, host: Host, profile: str, session_id: str | None) -> bool:
+    """Run the `go-host` hook, and return whether there is one. Raises ActError if it fails."""
+    if not host.has_hook:
+        return False
+    if failure := hooks.run(env, "go-host", {"host": host.name, "profile": profile, "sessionId": session_id}):
+        raise ActError(f"{env.shorten(hook_files.path(env, 'go-host'))} {failure}")
+    return True
 
 
 def _holding(harness: Harness, session_id: str | None) -> Host | None:
@@ -38,12 +67,6 @@ def _holding(harness: Harness, session_id: str | None) -> Host | None:
     if any(row.id == session_id for row in harness.sessions):
         return None
     return next((host for host in harness.hosts if _session(host, session_id, None)), None)
-
-
-def _of_item(env: Environment, host: Host, item: Item) -> str:
-    if session := _session(host, item.session_id, item.profile):
-        return _of_session(env, host, session)
-    return f"This is on {host.name}: {item.title}. Look into it there."
 
 
 def _session(host: Host, session_id: str | None, profile: str | None) -> Session | None:

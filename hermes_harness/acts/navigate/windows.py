@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+from collections.abc import Container
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,9 @@ from ...probes import process
 
 SECONDS = 2
 TITLE_LOOKS = 20
+
+_SAVE_TITLE = "\x1b[22;2t"
+_RESTORE_TITLE = "\x1b[23;2t"
 
 
 class Window(NamedTuple):
@@ -42,14 +46,23 @@ def showing(env: Environment, tty: str, candidates: list[Window]) -> Window | No
     """
     unique_title = f"hermes-harness-{os.urandom(4).hex()}"
     titles = {window.address: window.title for window in candidates}
+    found = None
     with suppress(OSError):
-        safe_io.write_terminal(tty, f"\x1b]2;{unique_title}\x07")
-        for _ in range(TITLE_LOOKS):
-            for window in _list_windows(env):
-                if unique_title in window.title and window.address in titles:
-                    safe_io.write_terminal(tty, f"\x1b]2;{titles[window.address]}\x07")
-                    return window
-            time.sleep(0.025)
+        safe_io.write_terminal(tty, f"{_SAVE_TITLE}\x1b]2;{unique_title}\x07")
+        found = _window_titled(env, unique_title, titles)
+        # Not every terminal can restore a title, so the old one is set first, as far as it is known.
+        old_titles = {titles[found.address]} if found else set(titles.values())
+        old_title = old_titles.pop() if len(old_titles) == 1 else ""
+        safe_io.write_terminal(tty, f"\x1b]2;{old_title}\x07{_RESTORE_TITLE}")
+    return found
+
+
+def _window_titled(env: Environment, title: str, addresses: Container[str]) -> Window | None:
+    for _ in range(TITLE_LOOKS):
+        for window in _list_windows(env):
+            if title in window.title and window.address in addresses:
+                return window
+        time.sleep(0.025)
     return None
 
 

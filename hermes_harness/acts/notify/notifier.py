@@ -3,7 +3,6 @@
 import sys
 import time
 from contextlib import ExitStack, suppress
-from functools import cache as remembered
 
 from ... import cache
 from ...base.environment import Environment
@@ -12,13 +11,12 @@ from ...base.survey import Survey
 from ...base.tuples import NamedTuple
 from ...rules.alerts import decision
 from ...rules.alerts.decision import Decision, Send
-from ...rules.alerts.lifecycle import Alerts, Memory, Toast
+from ...rules.alerts.lifecycle import Alerts, Memory, Screen, Toast
 from ...rules.alerts.notices import Mode
 from ...rules.status_object import Harness
-from ...store import hidden, notices, waking
+from ...store import hidden, news, notices, waking
 from ..navigate import terminals
-from ..navigate.locations import Location
-from . import toasts
+from . import callback, screen, toasts
 
 # After so long, in waiting for another notifier or in sending, a newer status may have come.
 STALE_SECONDS = 1
@@ -31,16 +29,19 @@ class Outcome(NamedTuple):
     failure: str = ""  # why a toast could not be sent
     warning: str = ""  # why the alerts could not be stored anywhere
     problem: str = ""  # what is wrong with notices.json; the status has this too
+    due_in: float | None = None  # the seconds after which the same status may call for more
+    looks_at_screen: bool = False  # what the user does may call for more
 
     def wants_retry(self) -> bool:
         return bool(self.waiting or self.is_cut_short or self.failure)
 
 
 class Notifier:
-    def __init__(self, mode: Mode, program: str) -> None:
+    def __init__(self, mode: Mode, program: str, *, sound: bool = False) -> None:
         """`program` is the path of `hermes-harness`, which a click on a toast runs."""
         self._mode = mode
-        self._program = program
+        self._program = [sys.executable, *(["-I"] if sys.flags.isolated else []), program]
+        self._sound = sound
         self._unstored: Memory | None = None  # for as long as no file can be written
         self._why_unstored = ""
         self._may_replace = True
@@ -55,55 +56,85 @@ class Notifier:
             except OSError:
                 pass  # no folder can be written, and a toast must go out all the same
             waking.note(env)
-            decided = self._decide_and_store(env, harness, is_newest=is_newest)
-            outcome = self._send_all(env, harness, decided)
-            return outcome._replace(warning=self._warning(), problem=_problem_of_file(env))
+            asked = screen.of(env)
+            decided = self._decide_and_store(env, harness, asked, is_newest=is_newest)
+            callback.start(env, self._program, decided.events, sound=decided.sound)
+            sent, outcome = self._send_all(env, harness, decided)
+            memory = decision.after_asking(sent, decided, asked)
+            if memory != sent:
+                self._store(env, memory)
+            has_come_back = _owed(memory) > _owed(sent)
+            return outcome._replace(
+                is_cut_short=outcome.is_cut_short or has_come_back,
+                warning=self._warning(),
+                problem=_problem_of_file(env),
+                due_in=decided.due_in,
+                looks_at_screen=decision.looks_at_screen(memory, harness),
+            )
 
-    def _decide_and_store(self, env: Environment, harness: Harness, *, is_newest: bool) -> Decision:
+    def _decide_and_store(
+        self, env: Environment, harness: Harness, asked: Screen, *, is_newest: bool
+    ) -> Decision:
         survey = Survey(env)
         stored = notices.gather(survey)
         self._may_replace = stored.may_replace
-        before = (self._unstored or stored.memory)._replace(hidden=hidden.gather(survey).alerts())
+        stored_news = news.gather(survey)
+        before = (self._unstored or stored.memory)._replace(
+            hidden=hidden.gather(survey).alerts(), news=stored_news.news, news_since=stored_news.since
+        )
 
-        in_view = remembered(lambda pid: Location(env, pid).is_in_view())
         memory = _with_provenance(before, harness)
-        decided = decision.decide(memory, harness, self._mode, env.now, in_view, is_newest=is_newest)
+        decided = decision.decide(memory, harness, self._mode, env.now, asked, is_newest=is_newest)
+        if not self._sound:
+            decided = decided._replace(
+                sound=False, memory=decided.memory._replace(sounded_at=before.sounded_at)
+            )
         after = decided.memory
 
         for alert in decided.withdraw:
             toasts.withdraw(env, alert)
         if after.hidden != before.hidden:
             _update_hidden(env, before.hidden, after.hidden)
+        has_new_news = (after.news, after.news_since) != (before.news, before.news_since) and _update_news(
+            env, after
+        )
         is_in_spare = stored.problem is not None and stored.may_replace
-        if after._replace(hidden={}) != stored.memory or is_in_spare or self._unstored:
+        if (
+            after._replace(hidden={}, news=[], news_since=None) != stored.memory
+            or is_in_spare
+            or self._unstored
+        ):
             self._store(env, after)
-        if after.unseen != before.unseen:
+        if after.unseen != before.unseen or (has_new_news and after.news != before.news):
             cache.ring(env)
         return decided
 
-    def _send_all(self, env: Environment, harness: Harness, decided: Decision) -> Outcome:
+    def _send_all(self, env: Environment, harness: Harness, decided: Decision) -> tuple[Memory, Outcome]:
         outcome = Outcome(waiting=decided.waiting)
         memory = decided.memory
         stale_at = time.monotonic() + STALE_SECONDS
         for send in decided.send:
             if time.monotonic() > stale_at:
-                return outcome._replace(is_cut_short=not outcome.failure)
+                return memory, outcome._replace(is_cut_short=not outcome.failure)
             try:
                 toast = self._send(env, harness, send, memory)
             except (ActError, SourceError) as error:
                 outcome = outcome._replace(failure=str(error))
             else:
+                replaced = memory.alerts.get(send.notice.id)
                 memory = decision.after_sending(memory, send, toast, harness, env.now)
                 self._store(env, memory)
-        return outcome
+                if replaced and replaced.toast:
+                    toasts.withdraw(env, replaced)
+        return memory, outcome
 
     def _send(self, env: Environment, harness: Harness, send: Send, memory: Memory) -> Toast:
         notice = send.notice
-        headline = notice.headline
+        headline = notice.headline()
         if notice.stays:
             shown = [alert.toast for alert in memory.alerts.values() if alert.toast]
             headline = toasts.distinct(headline, {toast.headline for toast in shown if toast.stays})
-        click = None if notice.target is None else self._go_command(env, notice.target)
+        click = terminals.carried(env, [*self._program, "go", *notice.target])
         number = toasts.send(env, toasts.Message(headline, notice.body, click, notice.stays))
         server = toasts.server(env) if number else ""
         return Toast(
@@ -123,10 +154,6 @@ class Notifier:
             return ""
         return f"what was sent cannot be stored ({self._why_unstored}), so a toast may be repeated"
 
-    def _go_command(self, env: Environment, target: tuple[str, ...]) -> list[str]:
-        isolated = ["-I"] if sys.flags.isolated else []
-        return terminals.carried(env, [sys.executable, *isolated, self._program, "go", *target])
-
 
 def mark_seen(env: Environment, turn_id: str) -> None:
     """Take the mark off a turn that finished out of view, now that the user has gone there."""
@@ -135,6 +162,24 @@ def mark_seen(env: Environment, turn_id: str) -> None:
         unseen = [turn for turn in stored.memory.unseen if turn != turn_id]
         notices.write(env, stored.memory._replace(unseen=unseen), may_replace=stored.may_replace)
     cache.ring(env)
+
+
+def _owed(memory: Memory) -> int:
+    return sum(alert.telling.owes_toast for alert in memory.alerts.values())
+
+
+def _update_news(env: Environment, memory: Memory) -> bool:
+    """Store the news, and keep as read what the user has read meanwhile. Return whether that worked."""
+
+    def merged(file: news.NewsFile) -> news.NewsFile:
+        read = {entry.id for entry in file.news if entry.read}
+        entries = [entry._replace(read=entry.read or entry.id in read) for entry in memory.news]
+        return file._replace(since=memory.news_since, news=entries)
+
+    with suppress(ActError, OSError):
+        news.edit(env, merged)
+        return True
+    return False
 
 
 def _problem_of_file(env: Environment) -> str:

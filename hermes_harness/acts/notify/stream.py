@@ -11,6 +11,7 @@ from .notifier import Notifier, Outcome
 
 MAX_LINE = 16 * safe_io.MIB
 RETRY_SECONDS = 2
+SCREEN_SECONDS = 15  # between two looks whether the user is back, or sees a finished turn
 NOT_A_STATUS = "a line is not a status object; pipe in `hermes-status --watch`"
 
 
@@ -35,10 +36,13 @@ class Stream:
             self._act()
 
     def _patience(self) -> float | None:
-        """Return how long to wait for a line. `--watch` prints only changes, so a retry needs a timer."""
+        """Return how long to wait for a line. `--watch` prints only changes, so the rest needs a timer."""
         if self._is_due:
             return 0
-        return RETRY_SECONDS if self.outcome.wants_retry() else None
+        if self.outcome.wants_retry():
+            return RETRY_SECONDS
+        times = [self.outcome.due_in, SCREEN_SECONDS if self.outcome.looks_at_screen else None]
+        return min((seconds for seconds in times if seconds is not None), default=None)
 
     def _take(self, line: bytes) -> None:
         harness = _parse(line)

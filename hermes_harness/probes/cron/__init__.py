@@ -1,9 +1,16 @@
-"""Reads a profile's cron folder. Gives each job's health, and whether the scheduler ticks."""
+"""Reads a profile's cron folder. Gives each job's health and result, and whether the scheduler ticks."""
 
+from ...base import values
+from ...base.environment import Environment
 from ...base.survey import Source, Survey, how_many
 from ...base.tuples import NamedTuple
-from .jobs import StoredJob, read_dropped, read_jobs
+from . import outputs, runs
+from .jobs import Job, StoredJob, read_jobs
 from .ticker import MISSED_TICKS_SECONDS, Ticker, read_ticker, read_time
+
+RESULT_SECONDS = 7 * 24 * 3600
+MAX_RESULTS = 50
+SAME_RUN_SECONDS = 60  # between the times that jobs.json and executions.db give a run's end
 
 
 class Schedule(NamedTuple):
@@ -14,6 +21,7 @@ class Schedule(NamedTuple):
     jobs_are_read: bool = True
     runs_are_read: bool = True
     ticker_is_read: bool = True
+    results: tuple[Job, ...] = ()  # the jobs whose last run has left a result that went nowhere else
 
     def is_ticking(self) -> bool:
         return self.ticker is not None and self.ticker.silent_seconds < MISSED_TICKS_SECONDS
@@ -21,6 +29,8 @@ class Schedule(NamedTuple):
 
 _REMEDY = "Check the scheduled jobs with `hermes cron list`."
 JOBS = Source[list[StoredJob]]("cron", remedy=_REMEDY, describe=how_many)
+RUNS = Source[dict[str, runs.Run]]("cron", remedy=_REMEDY, describe=how_many)
+RESULTS = Source[list[Job]]("cron", remedy=_REMEDY, describe=how_many)
 TICKER = Source[Ticker](
     "cron", remedy=_REMEDY, describe=lambda ticker: f"last tick {ticker.silent_seconds:.0f} s ago"
 )
@@ -30,12 +40,12 @@ SUCCESS = Source[float]("cron", remedy=_REMEDY, describe=lambda _: "a time")
 def gather(survey: Survey, home: str, profile: str) -> Schedule:
     folder = f"{home}/cron"
     stored = survey.read(JOBS, read_jobs, f"{folder}/jobs.json", profile)
-    jobs = stored.value or []
     # Without the whole list, any job could seem to have been dropped from it.
-    runs = (
-        None if stored.problem else survey.read(JOBS, read_dropped, f"{folder}/executions.db", profile, jobs)
-    )
-    dropped = (runs and runs.value) or []
+    executions = None if stored.problem else survey.read(RUNS, runs.read, f"{folder}/executions.db")
+    latest = (executions and executions.value) or {}
+    jobs = [_with_run(job, latest.get(job.job.id)) for job in stored.value or []]
+    dropped = runs.dropped(survey.env, folder, profile, latest, {each.job.id for each in jobs})
+    results = survey.read(RESULTS, _read_results, f"{folder}/output", home, jobs).value if jobs else None
     ticker = survey.read(TICKER, read_ticker, f"{folder}/ticker_heartbeat")
     success = survey.read(SUCCESS, read_time, f"{folder}/ticker_last_success")
     return Schedule(
@@ -44,6 +54,29 @@ def gather(survey: Survey, home: str, profile: str) -> Schedule:
         succeeded_at=success.value,
         dropped=tuple(each.job.id for each in dropped),
         jobs_are_read=not stored.problem,
-        runs_are_read=runs is not None and not runs.problem,
+        runs_are_read=executions is not None and not executions.problem,
+        results=tuple(results or ()),
         ticker_is_read=not ticker.problem and not success.problem,
     )
+
+
+def _with_run(stored: StoredJob, run: runs.Run | None) -> StoredJob:
+    """Return the job with what executions.db adds about its last run, unless that has a later one."""
+    last = stored.job.last_run
+    if not last or not run or abs((run.ended_at or 0) - (values.epoch(last.at) or 0)) > SAME_RUN_SECONDS:
+        return stored
+    job = stored.job._replace(last_run=last._replace(seconds=run.seconds))
+    return stored._replace(job=job, is_local=stored.is_local and not run.was_delivered)
+
+
+def _read_results(env: Environment, _folder: str, home: str, jobs: list[StoredJob]) -> list[Job]:
+    def ran_at(job: Job) -> float:
+        return (job.last_run and job.last_run.ok and values.epoch(job.last_run.at)) or 0
+
+    local = [each.job for each in jobs if each.is_local and env.now - ran_at(each.job) < RESULT_SECONDS]
+    results = []
+    for job in sorted(local, key=ran_at, reverse=True)[:MAX_RESULTS]:
+        paths = outputs.paths(home, job.id)
+        if paths and not outputs.is_silent(paths[0]):
+            results.append(job)
+    return results

@@ -1,9 +1,8 @@
-"""Reads the jobs in jobs.json, and the failed ones that Hermes has dropped from that file.
+"""Reads the jobs in jobs.json.
 
 No prompt leaves this module.
 """
 
-import os
 import re
 from typing import Annotated, Any
 
@@ -24,6 +23,12 @@ NAME_FROM_PROMPT = 50  # characters of the prompt that Hermes takes as the name 
 _FAILED_RUNS = ("error", "blocked_config")
 
 
+class LastRun(NamedTuple):
+    at: Time | None
+    seconds: int | None
+    ok: bool
+
+
 class Job(NamedTuple):
     id: Label
     profile: Label
@@ -33,12 +38,15 @@ class Job(NamedTuple):
     failure: Failure | None = None
     error: str | None = None
     has_gateway: bool | None = None
+    schedule: Label | None = None  # in Hermes's words
+    last_run: LastRun | None = None
 
 
 class StoredJob(NamedTuple):
     job: Job
     since: float | None = None  # when it failed, or when it should have run
     is_spent: bool = False
+    is_local: bool = False  # it names no place to deliver its result to
 
 
 def read_jobs(env: Environment, path: str, profile: str) -> list[StoredJob] | None:
@@ -63,31 +71,6 @@ def read_entries(path: str) -> list[dict[str, Any]] | None:
     return [values.mapping(entry) for entry in entries]
 
 
-def read_dropped(env: Environment, path: str, profile: str, known: list[StoredJob]) -> list[StoredJob] | None:
-    """Return the jobs that failed recently and are no longer in jobs.json, from the database of runs.
-
-    Hermes 0.19 drops a job after its last run, even a failed one. It keeps the latest thousand runs.
-    """
-    query = """
-        SELECT substr(job_id, 1, 64), substr(ifnull(finished_at, claimed_at), 1, 64), substr(error, 1, 1000)
-        FROM executions run WHERE status IN ('failed', 'unknown') AND NOT EXISTS (
-            SELECT 1 FROM executions WHERE job_id = run.job_id AND claimed_at > run.claimed_at)"""
-    with safe_io.database(path) as db:
-        if db is None:
-            return None
-        runs = db.execute(query).fetchall()
-    ids = {stored.job.id for stored in known}
-    jobs = []
-    for recorded_id, finished, error in runs:
-        job_id = values.text(recorded_id)
-        since = values.epoch(finished)
-        is_recent = since is not None and env.now - since < NEWS_SECONDS
-        if job_id and job_id not in ids and is_recent and not _was_removed(path, job_id):
-            job = Job(id=job_id, profile=profile, name=f"Job {job_id}", health="failed", failure="run")
-            jobs.append(StoredJob(job._replace(error=shown_error(error, prompt=None)), since))
-    return jobs
-
-
 def failure_of(entry: dict[str, Any]) -> Failure | None:
     if entry.get("last_status") in _FAILED_RUNS or entry.get("state") == "error":
         return "run"
@@ -100,16 +83,20 @@ def recorded_error(entry: dict[str, Any]) -> object:
     return (failure_of(entry) == "delivery" and entry.get("last_delivery_error")) or entry.get("last_error")
 
 
-def _was_removed(database: str, job_id: str) -> bool:
-    """Return whether the user removed the job, and so needs no alert about it.
-
-    `hermes cron remove` also deletes the job's output folder.
-    """
-    output = f"{os.path.dirname(database)}/output"
-    return os.path.isdir(output) and not os.path.isdir(f"{output}/{job_id}")
-
-
 def _parse_job(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
+    stored = _with_health(env, entry, profile)
+    ran_at = values.iso(values.epoch(entry.get("last_run_at")))
+    schedule = entry.get("schedule_display") or values.mapping(entry.get("schedule")).get("display")
+    job = stored.job._replace(
+        schedule=values.text(schedule) or None,
+        last_run=LastRun(ran_at, seconds=None, ok=failure_of(entry) != "run") if ran_at else None,
+    )
+    target = entry.get("deliver") or "local"
+    is_local = target in ("local", ["local"]) or (target == "origin" and not entry.get("origin"))
+    return stored._replace(job=job, is_local=is_local)
+
+
+def _with_health(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
     state = entry.get("state")
     job = Job(id=values.text(entry["id"]), profile=profile, name=_safe_name(entry), health="paused")
     if state == "paused" or (not entry.get("enabled", True) and state not in ("completed", "error")):

@@ -9,7 +9,15 @@ from ...base.vocabulary import Kind
 # high:     an ordinary toast, sent even while the session is in view.
 # normal:   an ordinary toast, not sent if the session is in view.
 Urgency = Literal["critical", "high", "normal"]
-Destination = Literal["session", "job-output", "gateway-log", "unit-journal", "login", "hermes"]
+Destination = Literal[
+    "session", "job-output", "gateway-log", "unit-journal", "login", "task", "pairing", "hermes"
+]
+# opening:     `go` has done its action.
+# going there: `go` has led to its session, for whatever reason.
+# seeing:      its session's terminal is in view.
+# next prompt: its session has begun other work.
+# its end:     the status no longer has it among its happenings.
+ReadBy = Literal["opening", "going there", "seeing", "next prompt", "its end"]
 
 ACTIONS: dict[Destination, str] = {
     "session": "Go to the session",
@@ -17,6 +25,8 @@ ACTIONS: dict[Destination, str] = {
     "gateway-log": "Show the log",
     "unit-journal": "Show the journal",
     "login": "Log in again",
+    "task": "Show the task",
+    "pairing": "Show who asks",
     "hermes": "Open Hermes",
 }
 
@@ -31,6 +41,7 @@ class Cause(NamedTuple):
 
 TABLE = [
     Cause("approval", "approval", "Approval needed", "critical", "session"),
+    Cause("approval", "test", "Test alert", "critical", "hermes"),
     Cause("question", "question", "Question for you", "critical", "session"),
     Cause("question", "password", "Password needed", "critical", "session"),
     Cause("turn", "failed", "Turn failed", "normal", "session"),
@@ -56,12 +67,44 @@ TABLE = [
     Cause("cron", "no-gateway", "{} overdue", "normal", "hermes"),
     Cause("cron", "scheduler-silent", "{} overdue", "normal", "gateway-log"),
     Cause("cron", "ticks-failing", "{} overdue", "normal", "gateway-log"),
-    Cause("kanban", "blocked", "Task blocked", "normal", "hermes"),
-    Cause("kanban", "parked", "Task needs a decision", "normal", "hermes"),
+    Cause("kanban", "blocked", "Task blocked", "normal", "task"),
+    Cause("kanban", "parked", "Task needs a decision", "normal", "task"),
 ]
 ROWS: dict[tuple[Kind, str | None], Cause] = {(cause.kind, cause.name): cause for cause in TABLE}
+
+
+class NewsCause(NamedTuple):
+    name: str
+    title: str  # its rule fills in the {}
+    destination: Destination  # unless its rule gives another
+    read_by: tuple[ReadBy, ...]
+
+
+NEWS_TABLE = [
+    NewsCause(
+        "finished", "Finished after {}", "session", ("opening", "going there", "seeing", "next prompt")
+    ),
+    NewsCause("over", "Now over: {}", "hermes", ("opening",)),
+    NewsCause("job-result", "Job has a result", "job-output", ("opening",)),
+    NewsCause("fallback", "{} has taken over", "session", ("opening", "going there")),
+    NewsCause("review", "{}", "hermes", ("its end",)),
+    NewsCause("host-quiet", "Went quiet in mid-work", "hermes", ("opening", "its end")),
+]
+NEWS_ROWS = {cause.name: cause for cause in NEWS_TABLE}
+
+
+def find_news(name: str) -> NewsCause:
+    """Return the row of a piece of news. One that only a later release knows is read by opening it."""
+    return NEWS_ROWS.get(name, NEWS_ROWS["over"])
 
 
 def find(kind: Kind, name: str | None) -> Cause:
     """Return the row of an item's cause. One that only a later release knows gets its kind's first row."""
     return ROWS.get((kind, name)) or next(cause for cause in TABLE if cause.kind == kind)
+
+
+def action_on_host(*, has_session: bool, has_hook: bool) -> str:
+    """Return the action for something of another machine. `has_hook` says that there is a `go-host` hook."""
+    if has_hook:
+        return ACTIONS["session"] if has_session else "Go to the host"
+    return "Copy its command" if has_session else "Say where it is"

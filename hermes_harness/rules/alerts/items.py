@@ -29,6 +29,8 @@ class Item(NamedTuple):
     action: Label = ""
     sources: list[Label] = []  # noqa: RUF012 - a record is never changed
     retry_at: Time | None = None
+    task_id: Label | None = None
+    board: str | None = None
 
 
 # A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.

@@ -1,4 +1,4 @@
-"""Words the notices that a status calls for: one for each item, finished turn and mark of the budget."""
+"""Words the notices that a status calls for: one for each item, piece of news and mark of the budget."""
 
 import time
 from collections.abc import Iterator
@@ -10,14 +10,16 @@ from ...base.vocabulary import TERMINALS
 from ..sessions import Session
 from ..status_object import Harness, Host
 from ..usage import BUDGET_MARKS, Month
-from . import causes, sources
-from .items import Item, id_on
+from . import causes, happenings, news, sources
+from .items import Item
+from .lifecycle import About, Memory
+from .news import News
 
 Mode = Literal["off", "attention", "all"]
 
-LONG_TURN_SECONDS = 30
 HOLD_SECONDS = 30  # a wait that is in view but unanswered for so long has no user in front of it
-FRESH_SECONDS = 360  # for the end of a turn; longer than the widget's longest interval
+REMINDER_SECONDS = 300  # for a wait with no deadline
+FRESH_SECONDS = 360  # for the toast of news; longer than the widget's longest interval
 
 _BUDGET_TITLES = {80: "80% of the month's budget is spent", 100: "The month's budget is spent"}
 
@@ -25,35 +27,45 @@ _BUDGET_TITLES = {80: "80% of the month's budget is spent", 100: "The month's bu
 class Notice(NamedTuple):
     id: str
     sources: list[str]
-    headline: str
+    about: About
+    detail: str  # the user's words
     body: str
-    wanted: bool = True  # by the mode, and not hidden
+    wanted: bool = True  # by the mode, and neither hidden nor read
     stays: bool = False  # its cause is critical
     pid: int | None = None  # of a Hermes in a terminal, at which the user may be looking
     hold_until: float = 0  # for one that stays: how long it is held back while that terminal is in view
-    target: tuple[str, ...] | None = ()  # the arguments of `hermes-harness go`, for a click
+    remind_at: float = 0  # likewise
+    deadline: str | None = None
+    target: tuple[str, ...] = ()  # the arguments of `hermes-harness go`, for a click
     turn: str | None = None  # the id of a turn that has finished
+    news: News | None = None  # to store when the notice is raised, unless its terminal is in view
+
+    def headline(self) -> str:
+        host, title = self.about.host, self.about.title
+        return f"Hermes on {host}: {title}" if host else f"Hermes: {title}"
 
 
-def of_status(harness: Harness, mode: Mode, now: float) -> list[Notice]:
+def of_status(harness: Harness, memory: Memory, mode: Mode, now: float) -> list[Notice]:
     """Return every notice that this status could raise, wanted or not, the most pressing first."""
-    notices = [_of_item(harness, item, mode) for item in harness.all_items()]
-    machines: dict[str | None, Harness | Host] = {None: harness}
-    machines |= {host.name: host for host in harness.hosts if host.fresh}
-    for host, machine in machines.items():
-        notices += _of_finished_turns(machine, host, mode, now)
-        notices += _of_budget(machine.usage.month, host, mode)
-    return notices
+    of_items = [_of_item(harness, item, mode) for item in harness.all_items()]
+    stored = {entry.id: entry for entry in memory.news}
+    unread = [entry for entry in memory.news if not entry.read]
+    of_news = [_of_news(harness, entry, mode, now) for entry in [*unread, *harness.happenings]]
+    of_budgets: list[Notice] = []
+    machines: list[Harness | Host] = [harness, *(host for host in harness.hosts if host.fresh)]
+    for machine in machines:
+        host = machine if isinstance(machine, Host) else None
+        of_news += _of_finished_work(harness, host, mode, now)
+        of_budgets += _of_budget(machine.usage.month, host and host.name, mode)
+    by_id = {notice.id: _as_remembered(notice, stored, memory.news_since) for notice in of_news}
+    found = [*of_items, *by_id.values(), *of_budgets]
+    return [notice._replace(wanted=False) if notice.id in memory.hidden else notice for notice in found]
 
 
 def summary(count: int, *, follows_others: bool) -> Notice:
     """Return one notice that stands for several."""
-    headline = _headline(f"{count} {'more ' if follows_others else ''}things to look at", host=None)
-    return Notice(id="", sources=[], headline=headline, body="")
-
-
-def finished_id(host: str | None, turn_id: str) -> str:
-    return id_on(host, f"finished:{turn_id}")
+    title = f"{count} {'more ' if follows_others else ''}things to look at"
+    return Notice(id="", sources=[], about=About("news", None, title), detail="", body="")
 
 
 def budget_id(host: str | None, month: str, mark: int) -> str:
@@ -63,8 +75,9 @@ def budget_id(host: str | None, month: str, mark: int) -> str:
 
 def _of_item(harness: Harness, item: Item, mode: Mode) -> Notice:
     cause = causes.find(item.kind, item.cause)
-    session = _own_session(harness, item)
+    session = None if item.host else harness.session(None, item.profile, item.session_id)
     since, deadline = values.epoch(item.since), values.epoch(item.deadline)
+    began = since or harness.time()
     is_in_terminal = session and session.surface in TERMINALS
     hold_seconds = min(HOLD_SECONDS, (deadline - since) / 2) if since and deadline else HOLD_SECONDS
     body = [item.detail, harness.item_profile_note(item), item.reason, _time_allowed(since, deadline)]
@@ -72,41 +85,64 @@ def _of_item(harness: Harness, item: Item, mode: Mode) -> Notice:
     return Notice(
         id=item.id,
         sources=item.sources,
-        headline=_headline(item.title, item.host),
+        about=About(item.kind, item.cause, item.title, item.profile, item.host, item.session_id, item.job_id),
+        detail=item.detail,
         body=words.joined(*body),
         wanted=mode != "off" and not item.hidden,
         stays=cause.urgency == "critical",
         pid=session.pid if session and is_in_terminal and cause.urgency != "high" else None,
-        hold_until=(since or harness.time()) + hold_seconds,
+        hold_until=began + hold_seconds,
+        remind_at=deadline - (deadline - began) / 3 if deadline else began + REMINDER_SECONDS,
+        deadline=item.deadline,
         target=_target(session) if session and cause.destination == "session" else (f"--item={item.id}",),
     )
 
 
-def _own_session(harness: Harness, item: Item) -> Session | None:
-    """Return the item's session, if it is on this machine."""
-    for session in harness.sessions:
-        if (None, session.profile, session.id) == (item.host, item.profile, item.session_id):
-            return session
-    return None
+def _of_news(harness: Harness, entry: News, mode: Mode, now: float) -> Notice:
+    return Notice(
+        id=entry.id,
+        sources=sources.on_host(entry.host, []),
+        about=About(
+            "news", entry.cause, entry.title, entry.profile, entry.host, entry.session_id, entry.job_id
+        ),
+        detail="" if harness.private else entry.detail,
+        body=words.joined(None if harness.private else entry.detail, harness.item_profile_note(entry)),
+        wanted=mode == "all" and now - entry.time() < FRESH_SECONDS,
+        target=(f"--item={entry.id}",),
+        news=entry,
+    )
 
 
-def _of_finished_turns(machine: Harness | Host, host: str | None, mode: Mode, now: float) -> Iterator[Notice]:
-    for session in machine.sessions:
-        turn = session.turn
-        if not (turn and turn.state == "finished" and turn.in_terminal):
+def _of_finished_work(harness: Harness, host: Host | None, mode: Mode, now: float) -> Iterator[Notice]:
+    """Yield a notice for each finished turn. A short one is no news, but is marked if it was out of view."""
+    for session in (host or harness).sessions:
+        entry = happenings.of_finished_work(session)
+        if entry is None or session.turn is None:
             continue
-        is_fresh = now - (values.epoch(turn.since) or 0) < FRESH_SECONDS
+        entry = news.on_host(entry, host.name, has_hook=host.has_hook) if host else entry
+        notice = _of_news(harness, entry, mode, now)
+        is_long = happenings.work_seconds(session) >= happenings.LONG_WORK_SECONDS
         keys = [sources.COMPANION_FOLDER, sources.COMPANION_FILES, sources.key("sessions", session.profile)]
-        yield Notice(
-            id=finished_id(host, turn.id),
-            sources=sources.on_host(host, keys),
-            headline=_headline(f"Finished after {words.duration(turn.seconds)}", host),
-            body=words.joined(session.title, machine.profile_note(session.profile)),
-            wanted=mode == "all" and is_fresh and turn.seconds >= LONG_TURN_SECONDS,
-            pid=session.pid if is_fresh else None,
-            target=(*_target(session), f"--host={host}") if host else _target(session),
-            turn=turn.id,
+        yield notice._replace(
+            sources=sources.on_host(entry.host, keys),
+            wanted=notice.wanted and is_long,
+            pid=session.pid if now - entry.time() < FRESH_SECONDS else None,
+            target=(*_target(session), f"--host={host.name}") if host else _target(session),
+            turn=session.turn.id,
+            news=entry if is_long else None,
         )
+
+
+def _as_remembered(notice: Notice, stored: dict[str, News], news_since: float | None) -> Notice:
+    """Return the notice of news without what has been read, and what is from before the first status.
+
+    A turn that has only just finished still gets its toast.
+    """
+    if notice.id in stored:
+        return notice._replace(wanted=notice.wanted and not stored[notice.id].read)
+    if notice.news and (news_since is None or notice.news.time() < int(news_since)):
+        return notice._replace(wanted=notice.wanted and bool(notice.turn), news=None)
+    return notice
 
 
 def _of_budget(month: Month | None, host: str | None, mode: Mode) -> Iterator[Notice]:
@@ -122,15 +158,12 @@ def _of_budget(month: Month | None, host: str | None, mode: Mode) -> Iterator[No
             yield Notice(
                 id=budget_id(host, month.days[0].date[:7], mark),
                 sources=sources.on_host(host, []),
-                headline=_headline(_BUDGET_TITLES[mark], host),
+                about=About("news", "budget", _BUDGET_TITLES[mark], host=host),
+                detail=amounts,
                 body=amounts,
                 wanted=mode != "off" and mark == month.budget_reached,
-                target=None,
+                target=("--usage",),
             )
-
-
-def _headline(title: str, host: str | None) -> str:
-    return f"Hermes on {host}: {title}" if host else f"Hermes: {title}"
 
 
 def _time_allowed(since: float | None, deadline: float | None) -> str:

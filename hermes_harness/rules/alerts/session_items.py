@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...base import values
 from ...base.environment import Environment
-from ...base.vocabulary import OPEN, Kind
+from ...base.vocabulary import OPEN, TEST_SESSION, Kind
 from ...probes.companion import Recorded, Turn
 from ...probes.home import Home
 from .. import halts, sessions, turns
@@ -63,7 +63,7 @@ def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
     for wait in evidence.open_waits():
         kind: Kind = "approval" if wait.state == "approval" else "question"
         item = _subject(kind, wait).item(
-            "password" if wait.cause == "password" else kind,
+            _cause_of(wait, kind),
             detail="",
             sources=_companion_sources(wait),
             episode=turns.turn_id(wait),
@@ -74,6 +74,12 @@ def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
             deadline=sessions.deadline(evidence, wait, env.now),
             reason=wait.reason,
         )
+
+
+def _cause_of(wait: Turn, kind: Kind) -> str:
+    if wait.session_id == TEST_SESSION and kind == "approval":
+        return "test"
+    return "password" if wait.cause == "password" else kind
 
 
 def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:

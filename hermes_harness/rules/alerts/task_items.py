@@ -17,8 +17,9 @@ def of_boards(boards: Boards, profiles: list[str]) -> Iterator[Finding]:
         yield Unjudged(sources.key("board", board))
     for task in boards.tasks:
         profile = task.assignee if task.assignee in profiles else DEFAULT
-        yield Subject("kanban", profile, f"{task.board} {task.id}").item(
+        item = Subject("kanban", profile, f"{task.board} {task.id}").item(
             "parked" if task.parked else "blocked",
             detail=task.title or values.text(task.id),
             sources=[sources.BOARD_LIST, sources.key("board", task.board), *sources.in_profile(profile)],
         )
+        yield item._replace(task_id=task.id, board=task.board)

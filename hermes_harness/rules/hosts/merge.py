@@ -11,8 +11,9 @@ from ...base.survey import Problem
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import BUSY
 from ...probes.cron.jobs import Job
-from ..alerts import attention, sources
+from ..alerts import attention, causes, news, sources
 from ..alerts.items import Finding, Item, Subject, id_on
+from ..alerts.news import News
 from ..alerts.sources import Unjudged
 from ..coverage import Coverage
 from ..gateways import Gateway
@@ -45,6 +46,7 @@ class Report(NamedTuple):
     setup: Setup | None
     unjudged: list[str] | None = None  # None if an earlier release has sent or stored it
     coverage: Coverage | None = None  # likewise
+    happenings: list[News] = []  # noqa: RUF012 - with its unread news, if it runs a notifier
 
 
 def is_fresh(received_at: float, now: float) -> bool:
@@ -53,10 +55,16 @@ def is_fresh(received_at: float, now: float) -> bool:
 
 
 def judge(
-    name: str, report: Report, received_at: float, now: float, hidden: Container[str]
+    name: str,
+    report: Report,
+    received_at: float,
+    now: float,
+    hidden: Container[str],
+    *,
+    has_hook: bool = False,
 ) -> tuple[Host, list[Finding]]:
     """Return the host as the status lists it, and its findings under ids and keys of this machine."""
-    items = attention.ranked((_item_here(name, item) for item in report.attention), hidden)
+    items = attention.ranked((_item_here(name, item, has_hook=has_hook) for item in report.attention), hidden)
     host = Host(
         name=name,
         fresh=True,
@@ -72,6 +80,7 @@ def judge(
         omitted=report.omitted,
         setup=report.setup and _setup_on(name, report.setup, hidden),
         coverage=report.coverage,
+        has_hook=has_hook,
     )
     if not is_fresh(received_at, now):
         return _quiet(host), [Unjudged(sources.key("host", name))]
@@ -79,11 +88,23 @@ def judge(
     return host, [*items, *unjudged]
 
 
-def _item_here(name: str, item: Item) -> Item:
+def happenings(host: Host, report: Report, received_at: float) -> list[News]:
+    """Return what has happened on a host. Of a quiet one, that is only that it went quiet while busy."""
+    if host.fresh:
+        return [news.on_host(entry, host.name, has_hook=host.has_hook) for entry in report.happenings]
+    busy = [session for session in report.sessions if session.activity in ("waiting", "working")]
+    if not busy:
+        return []
+    at, first = received_at + FRESH_SECONDS, busy[0]
+    entry = news.of_cause("host-quiet", f"{at:.0f}", at=at, profile=first.profile, detail=first.title)
+    return [news.on_host(entry._replace(session_id=first.id), host.name, has_hook=host.has_hook)]
+
+
+def _item_here(name: str, item: Item, *, has_hook: bool) -> Item:
     return item._replace(
         id=id_on(name, Subject(item.kind, item.profile, item.id).id()),
         host=name,
-        action="Copy its command" if item.session_id else "Say where it is",
+        action=causes.action_on_host(has_session=bool(item.session_id), has_hook=has_hook),
         sources=sources.on_host(name, item.sources[:MAX_SOURCES]),
     )
 

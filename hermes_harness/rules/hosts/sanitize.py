@@ -12,7 +12,7 @@ from ...base.shapes import ShapeError
 from ...base.survey import Problem
 from ...base.vocabulary import OPEN
 from .. import caps, gateways
-from ..alerts import attention
+from ..alerts import attention, news
 from ..status_object import SCHEMA_VERSION, Harness, Omitted
 from ..usage import WEEK
 from .clock_offset import ClockOffset
@@ -57,10 +57,17 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
         unjudged=None if harness.unjudged is None else capped.unjudged,
         setup=None if harness.setup and harness.setup.hidden else harness.setup,
         coverage=harness.coverage,
+        happenings=_own_happenings(harness),
     )
     cleaned = cast(Report, _cleaned(taken, [], skew))
     _check(cleaned)
     return cleaned._replace(skew=skew)
+
+
+def _own_happenings(harness: Harness) -> list[news.News]:
+    """Return what has happened on the host itself, less what has been read there."""
+    latest = {entry.id: entry for entry in [*harness.happenings, *harness.news] if entry.host is None}
+    return [entry for entry in latest.values() if entry.at and not entry.read][: news.MAX_NEWS]
 
 
 def _omitted(sent: Harness, capped: Harness, jobs_kept: int) -> Omitted:
@@ -90,6 +97,8 @@ def _check(taken: Report) -> None:
         raise ShapeError("a problem has no words")
     required = [row.turn.since for row in taken.sessions if row.turn]
     required += [row.missed.at for row in taken.sessions if row.missed]
+    required += [job.last_run.at for job in taken.cron if job.last_run]
+    required += [entry.at for entry in taken.happenings]
     if None in required:
         raise ShapeError("a time is missing")
 
