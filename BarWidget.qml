@@ -56,10 +56,16 @@ Ui.BarWidget {
     onPressed: button => {
       if (button === Qt.LeftButton) root.toggle()
       else if (button === Qt.MiddleButton) Hermes.refresh()
-      else if (!Hermes.status?.installed) root.open()
-      else Hermes.acts.openThrough(root.bar)
+      else if (!Hermes.status?.installed && Hermes.state !== "waiting") root.open()
+      else Hermes.acts.runThrough(root.bar, Hermes.state === "waiting" ? ["go", "--waiting"] : ["open"])
     }
   }
 
   Loader { id: panelLoader }
+
+  // The shell picks the monitor that has the focus.
+  Connections {
+    target: Hermes
+    function onSummoned() { Look.bar?.shell.summon(root.moduleName, "{}") }
+  }
 }

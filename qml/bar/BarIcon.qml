@@ -7,8 +7,8 @@ import "../service"
 import "../js/Format.js" as Format
 import "../js/Places.js" as Places
 
-// The bar icon: a glyph in the state's colour, a dot for a running gateway, and the count of items.
-// Nothing here animates.
+// The bar icon: a glyph in the state's colour, a dot for a running gateway, a mark for unread news, and the
+// count of items. Nothing here animates.
 Ui.WidgetButton {
   id: root
 
@@ -63,6 +63,16 @@ Ui.WidgetButton {
         height: width
         radius: width / 2
         color: root.ink
+      }
+
+      Rectangle {
+        objectName: "newsMark"
+        anchors { left: parent.left; top: parent.top }
+        visible: Hermes.unread > 0 && Hermes.state !== "waiting"
+        width: Style.space(4)
+        height: width
+        rotation: 45 // a diamond, so that it differs from the gateway's dot in any theme
+        color: Look.accent
       }
 
       // The three dots that mean working. Colour is not enough: in some themes the accent is the foreground.

@@ -17,6 +17,8 @@ const GLYPHS = {
   unguarded: "\u{f099e}",
   plus: "\u{f0415}",
   plug: "\u{f06a5}",
+  news: "\u{f009c}",
+  test: "\u{f009e}",
   more: "\u{f0140}"
 }
 
@@ -194,6 +196,7 @@ function tooltip(status, attention, error) {
     ...rows,
     ...machines.filter(machine => unwatched(machine) > 0 && machine.setup?.hidden === false).map(remedy),
     leftOut(attention.length + (omitted.attention ?? 0) - TOOLTIP_ROWS),
+    status?.harness.unread > 0 && `While you were away: ${status.harness.unread} unread`,
     problems > 0 && `${problems} ${problems === 1 ? "source" : "sources"} could not be read`,
     error && status && "Out of date: the last refresh failed"
   ]

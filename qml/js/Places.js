@@ -39,8 +39,13 @@ function sessions(status) {
   return placed(status.harness, null).concat(...status.harness.hosts.map(host => placed(host, host.name)))
 }
 
+function hostNamed(status, name) {
+  return status.harness.hosts.find(host => host.name === name)
+}
+
+// News may name a host that has since been forgotten.
 function machineNamed(status, name) {
-  return name ? status.harness.hosts.find(host => host.name === name) : status.harness
+  return name ? hostNamed(status, name) ?? { profiles: [], sessions: [] } : status.harness
 }
 
 // Returns a label such as "work", "@box" or "work@box". The profile is named only if its machine has several.

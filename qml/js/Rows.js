@@ -7,12 +7,13 @@
 //   go       the arguments of `hermes-harness` that Enter runs
 //   hint     the footer's words for what Enter does
 //   hides    the id that `x` hides
+//   reads    the id of the news that `x` marks as read
 //   gauge    the share of the context that is used
 //   session  only for this machine, so that a host's folder is never opened here
 // A fact is a row of the status section, {label, value, tone, detail}.
 
 const TONES = { waiting: "urgent", working: "accent", idle: "" }
-const REMOTE_HINT = "copy its command"
+const MAX_NEWS = 3 // until the user unfolds the rest
 
 function attention(status, now) {
   return status.harness.attention.filter(item => !item.hidden).map(item => {
@@ -31,10 +32,34 @@ function attention(status, now) {
       kind: item.kind,
       hides: item.id,
       go: ["go", `--item=${item.id}`],
-      hint: item.action.charAt(0).toLowerCase() + item.action.slice(1),
+      hint: asHint(item.action),
       session: item.host ? undefined : session
     }
   })
+}
+
+function asHint(action) {
+  return action.charAt(0).toLowerCase() + action.slice(1)
+}
+
+// Returns an entry for each unread piece of news, the newest first.
+function news(status, now, unfolded) {
+  const entries = status.harness.news.filter(entry => !entry.read).map(entry => ({
+    key: entry.id,
+    glyph: Format.GLYPHS.news,
+    tone: "accent",
+    title: entry.title,
+    detail: Format.joined([Places.label(status, entry.host, entry.profile), entry.detail]),
+    note: Format.relative(entry.at, now),
+    noteTone: "dim",
+    reads: entry.id,
+    go: ["go", `--item=${entry.id}`],
+    hint: asHint(entry.action)
+  }))
+  if (entries.length <= MAX_NEWS + 1 || unfolded.includes("news")) return entries
+  const title = Format.leftOut(entries.length - MAX_NEWS)
+  const fold = { key: entries[MAX_NEWS].key, glyph: Format.GLYPHS.more, tone: "dim", title, detail: "", note: "", hint: "unfold", unfolds: "news" }
+  return [...entries.slice(0, MAX_NEWS), fold]
 }
 
 // Folds several kanban tasks into one row, until the user unfolds it. They could fill the panel.
@@ -47,12 +72,13 @@ function grouped(entries, unfolded) {
   return entries.filter(entry => !tasks.includes(entry)).concat([Object.assign(row, { unfolds: "tasks" })])
 }
 
-// Returns an entry for each open session of all profiles and hosts, the waiting ones first.
+// Returns an entry for each open session of all profiles and hosts, less those that an item holds up.
 function live(status, now) {
-  const placed = Places.sessions(status)
+  const withItems = status.harness.attention.filter(item => !item.hidden).map(item => Places.sessionOf(status, item))
+  const placed = Places.sessions(status).filter(({ session }) => Format.activity(session) === "working" || !withItems.includes(session))
   const order = ["waiting", "working", "idle"]
   const open = order.reduce((all, activity) => all.concat(placed.filter(each => each.session.activity === activity)), [])
-  return open.map(({ session, host }) => Object.assign(ofSession(session, host), {
+  return open.map(({ session, host }) => Object.assign(ofSession(session, Places.hostNamed(status, host)), {
     detail: Format.joined([
       session.yolo && `${Format.GLYPHS.unguarded} yolo`,
       Places.label(status, host, session.profile),
@@ -95,31 +121,39 @@ function history(sessions, now, { host, withProfiles }) {
 function ofSession(session, host) {
   const glyph = ["cli", "tui"].includes(session.source) ? Format.GLYPHS.terminal : Format.GLYPHS.chat
   return {
-    key: `session:${host ?? ""}:${session.profile}:${session.id}`,
+    key: `session:${host?.name ?? ""}:${session.profile}:${session.id}`,
     glyph: session.activity === "waiting" ? Format.GLYPHS.waiting : glyph,
     tone: toneOf(session) ?? "dim",
     title: session.title,
-    go: goTo(session, host),
-    hint: host ? REMOTE_HINT : session.pid ? "go there" : "resume",
+    go: goTo(`--session=${session.id}`, session.profile, host),
+    hint: host && !host.hasHook ? "copy its command" : host || session.pid ? "go there" : "resume",
     session: host ? undefined : session
   }
 }
 
-function goTo(session, host) {
-  return ["go", `--session=${session.id}`, `--profile=${session.profile}`, ...(host ? [`--host=${host}`] : [])]
+function goTo(target, profile, host) {
+  return ["go", target, `--profile=${profile}`, ...(host ? [`--host=${host.name}`] : [])]
 }
 
-function jobs(listed, now, isQuiet) {
+function jobs(listed, now, host) {
   return listed.map(job => {
     const due = Format.relative(job.nextRunAt, now)
     const notes = { failed: job.failure === "delivery" ? "undelivered" : "failed", overdue: due ? `due ${due}` : "no next run", paused: "paused" }
+    const last = job.lastRun
     return {
       key: `job:${job.id}`,
       glyph: job.health === "paused" ? Format.GLYPHS.paused : Format.GLYPHS.job,
-      tone: !isQuiet && ["failed", "overdue"].includes(job.health) ? "urgent" : "dim",
+      tone: host?.fresh !== false && ["failed", "overdue"].includes(job.health) ? "urgent" : "dim",
       title: job.name,
-      detail: job.error ?? "",
-      note: notes[job.health] ?? due
+      detail: [Format.joined([
+        job.schedule,
+        last ? `ran ${Format.relative(last.at, now)}${last.seconds ? ` for ${Format.duration(last.seconds)}` : ""}` : "not run yet",
+        job.health === "failed" && due && `next ${due}`
+      ]), job.error].filter(Boolean).join("\n"),
+      lines: 4,
+      note: notes[job.health] ?? due,
+      go: goTo(`--job=${job.id}`, job.profile, host),
+      hint: !host ? "show the last output" : host.hasHook ? "go to the host" : "say where it is"
     }
   })
 }

@@ -15,8 +15,14 @@ function settings(raw) {
     budgetError: isAmount || budget === "" ? "" : "monthlyBudgetUsd must be an amount of dollars from 0.01 up, such as 50 or 12.50.",
     refreshIntervalSec: isNaN(seconds) ? 15 : Math.round(Math.min(300, Math.max(10, seconds))),
     notify: notify === "all" ? "all" : ["off", "false", "none"].includes(notify) ? "off" : "attention",
-    privacy: ["true", "1", "on", "yes"].includes(String(raw?.privacy).toLowerCase())
+    sound: switchOf(raw?.sound, true),
+    privacy: switchOf(raw?.privacy, false)
   }
+}
+
+function switchOf(value, usual) {
+  const word = String(value).toLowerCase()
+  return ["true", "1", "on", "yes"].includes(word) || (usual && !["false", "0", "off", "no"].includes(word))
 }
 
 function layoutEntry(layout, id) {
@@ -44,7 +50,7 @@ function wellFormed(status) {
   const isList = list => Array.isArray(list) && list.every(row => row !== null && typeof row === "object")
   return harness?.schemaVersion === SCHEMA_VERSION
     && typeof status.version === "string"
-    && ["problems", "profiles", "sessions", "cron", "attention", "hosts"].every(name => isList(harness[name]))
+    && ["problems", "profiles", "sessions", "cron", "attention", "hosts", "news"].every(name => isList(harness[name]))
     && typeof harness.omitted === "object"
     && isList(harness.usage?.days) && isList(harness.usage.models)
     && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))

@@ -39,7 +39,7 @@ QtObject {
   }
 
   function dismiss() {
-    if (!entry?.hides) return
+    if (!entry?.hides && !entry?.reads) return
     dismissed(entry)
     move(1)
   }

@@ -11,7 +11,7 @@ Ui.CursorSurface {
   required property Cursor cursor
   property bool expanded: false
 
-  readonly property bool hideable: hasCursor && entry.hides !== undefined
+  readonly property bool hideable: hasCursor && (entry.hides ?? entry.reads) !== undefined
   readonly property bool whole: entry.wrapped === true || expanded
 
   hasCursor: cursor.key === entry.key
@@ -89,13 +89,16 @@ Ui.CursorSurface {
     }
   }
 
-  Meter {
+  Label {
     id: gauge
+
+    readonly property real share: root.entry.gauge ?? -1
+
     anchors.right: lines.right
-    y: lines.y + detail.y + (detail.height - height) / 2
-    width: Style.space(36)
-    visible: root.entry.gauge >= 0
-    share: root.entry.gauge ?? 0
+    y: lines.y + detail.y + detail.baselineOffset - baselineOffset
+    visible: share >= 0
+    text: `context ${Math.round(100 * share)}%`
     tone: share >= 0.85 ? "urgent" : "dim"
+    font.pixelSize: Style.font.caption
   }
 }

@@ -35,7 +35,7 @@ Item {
   readonly property Cursor cursor: Cursor {
     entries: [...root.upper, ...root.lower].reduce((all, section) => all.concat(section.entries), []).concat(root.buttons)
     onActivated: entry => root.activate(entry)
-    onDismissed: entry => Hermes.acts.hide(entry.hides)
+    onDismissed: entry => entry.reads ? Hermes.acts.read(entry.reads) : Hermes.acts.hide(entry.hides)
     onPushedUp: {
       // Scroll to the top, and clear the cursor: on a small screen the header and the first entry do not both fit.
       if (scroller.contentY > 0) reset()
@@ -52,6 +52,7 @@ Item {
     if (entry.go) Hermes.acts.go(entry.go[0], entry.go.slice(1))
     else if (entry.unfolds) unfolded = unfolded.concat([entry.unfolds])
     else if (entry.key === "setup") Hermes.acts.setUpCompanion()
+    else if (entry.key === "test") Hermes.acts.test()
     else if (entry.key === "install") Hermes.acts.openInstallMenu()
     else expandedKey = expandedKey === entry.key ? "" : entry.key
   }
@@ -61,6 +62,9 @@ Item {
     if (key.toLowerCase() === "r") Hermes.refresh()
     else if (key === "p") privacyToggled()
     else if (key === "u") Hermes.acts.undo()
+    else if (key === "m") Hermes.acts.read()
+    else if (key === "t") Hermes.acts.test()
+    else if (key === "?") showPage(page === "Keys" ? Pages.NAMES[0] : "Keys")
     else if (!present) return
     else if (Pages.NAMES[key - 1]) showPage(Pages.NAMES[key - 1])
     else if (key === "/" && canSearch) startSearch()
@@ -98,6 +102,11 @@ Item {
     scroller.contentY = 0
   }
 
+  function showWantedPage() {
+    if (Pages.NAMES.includes(Hermes.wantedPage)) showPage(Hermes.wantedPage)
+    Hermes.wantedPage = ""
+  }
+
   function showPlace(key) {
     placeKey = key
     cursor.reset()
@@ -120,8 +129,14 @@ Item {
   Component.onCompleted: {
     Hermes.acts.message = ""
     Hermes.panels++
+    showWantedPage()
   }
   Component.onDestruction: Hermes.panels--
+
+  Connections {
+    target: Hermes
+    function onSummoned() { root.showWantedPage() }
+  }
 
   Timer {
     interval: 1000
@@ -185,6 +200,14 @@ Item {
       places: root.choices
       shown: root.view?.place.key ?? ""
       onChosen: key => root.showPlace(key)
+    }
+
+    StatusSection {
+      title: "Keys"
+      isTable: true
+      facts: root.page === "Keys" ? Pages.KEYS : []
+      places: []
+      shown: ""
     }
 
     UsagePage {

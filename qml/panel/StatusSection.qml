@@ -4,13 +4,14 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// The profile switch, the shown profile's gateway, model and nodes, and the hosts.
+// Rows of a label and a value, under the profile switch: a profile's gateway, model and nodes, or the keys.
 Section {
   id: root
 
   required property var facts
   required property var places
   required property string shown
+  property bool isTable: false // the values start in one column
 
   signal chosen(string key)
 
@@ -41,14 +42,14 @@ Section {
 
         Label {
           id: label
-          width: Math.min(implicitWidth, fact.width / 2)
+          width: root.isTable ? fact.width / 4 : Math.min(implicitWidth, fact.width / 2)
           text: fact.content.label
           tone: "dim"
         }
 
         Label {
           width: fact.width - label.width - parent.spacing
-          horizontalAlignment: Text.AlignRight
+          horizontalAlignment: root.isTable ? Text.AlignLeft : Text.AlignRight
           elide: Text.ElideMiddle
           text: fact.content.value
           tone: fact.content.tone ?? ""

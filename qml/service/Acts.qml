@@ -8,7 +8,7 @@ Scope {
   id: root
 
   property var queue: []
-  property string message: "" // of the last call: why it failed, or where a host's session is
+  property string message: "" // of the last call: why it failed, where a host's session is, or the test's verdicts
   property var hiddenIds: [] // for undo
 
   signal done
@@ -30,8 +30,19 @@ Scope {
     if (!command.busy || !command.leaves) run([action, "--no-toast", ...args], true)
   }
 
-  function openThrough(bar) {
-    bar?.run(Scripts.command("hermes-harness", ["open"]).map(word => Util.shellQuote(word)).join(" "))
+  // Marks a piece of news as read or, with no id, all.
+  function read(id) {
+    run(id ? ["read", id] : ["read"], false)
+  }
+
+  function test() {
+    if (command.busy) return
+    message = "Sending a test alert…"
+    run(["test"], false)
+  }
+
+  function runThrough(bar, args) {
+    bar?.run(Scripts.command("hermes-harness", args).map(word => Util.shellQuote(word)).join(" "))
   }
 
   function setUpCompanion() {
@@ -64,9 +75,9 @@ Scope {
 
     property bool leaves: false
 
-    deadlineSec: 20
+    deadlineSec: 60 // the test alert may wait for a slow service and a slow hook
     onFinished: (output, exitCode, failure) => {
-      root.message = trouble(exitCode, failure) || output.trim()
+      root.message = [output.trim().replace(/ {2,}/g, " "), trouble(exitCode, failure)].filter(Boolean).join("\n")
       if (leaves && !root.message) root.left()
       if (!leaves) root.done()
       Qt.callLater(root.next)

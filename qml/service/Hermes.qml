@@ -2,6 +2,7 @@ pragma Singleton
 
 import QtQuick
 import Quickshell
+import Quickshell.Io
 import "../js/Status.js" as Status
 
 // Holds the status and the settings for the widgets of all monitors. It outlives them, so each widget adds
@@ -12,6 +13,7 @@ Singleton {
   property int widgets: 0
   property int panels: 0 // how many are open
   property var rawSettings: ({})
+  property string wantedPage: "" // for the panel that opens next, or is open
 
   readonly property var settings: Status.settings(rawSettings)
   readonly property var status: poller.status
@@ -21,9 +23,24 @@ Singleton {
   readonly property bool missing: state === "missing"
   readonly property var attention: status?.harness.attention.filter(item => !item.hidden) ?? []
   readonly property int count: attention.length + (status?.harness.omitted.attention ?? 0)
+  readonly property int unread: status?.harness.unread ?? 0
   readonly property Acts acts: Acts { onDone: poller.poll() }
 
+  signal summoned
+
   function refresh() { poller.refresh() }
+
+  // `omarchy-shell hermes-harness page Usage` opens the panel on that page.
+  IpcHandler {
+    target: "hermes-harness"
+
+    function page(name: string): string {
+      if (root.widgets === 0) return "no widget"
+      root.wantedPage = name
+      root.summoned()
+      return "ok"
+    }
+  }
 
   Poller {
     id: poller
@@ -33,5 +50,6 @@ Singleton {
     privacy: root.settings.privacy
     budget: root.settings.budget
     notifyMode: root.settings.notify
+    sound: root.settings.sound
   }
 }

@@ -7,7 +7,7 @@ Command {
   property bool isReading: false // it has not printed its status yet
 
   signal answered(string output, int exitCode, string failure)
-  signal notified(bool wantsRetry, string fault)
+  signal notified(bool wantsRetry, string fault, real dueInSec) // `dueInSec` is NaN if nothing is due
 
   function poll(args) {
     isReading = true
@@ -30,9 +30,9 @@ Command {
   // `hermes --version`, where it must be run, has 15 s. A slow notification service has 20.
   deadlineSec: isReading ? 20 : 45
 
-  onPrinted: output => { if (output.endsWith("\n")) answer(output, 0, "") }
+  onPrinted: output => { if (output.includes("\n")) answer(output.split("\n")[0], 0, "") }
   onFinished: (output, exitCode, failure) => {
     answer(output, exitCode, failure)
-    notified(exitCode === 75, [0, 75].includes(exitCode) ? complaint : "")
+    notified(exitCode === 75, [0, 75].includes(exitCode) ? complaint : "", parseFloat(output.split("\n")[1]))
   }
 }

@@ -14,6 +14,7 @@ Scope {
   required property bool privacy
   required property string budget
   required property string notifyMode
+  required property bool sound
   required property bool following // a tool call writes no bell, so an open panel has to poll for itself
 
   readonly property var status: mayShow(polled) ? Status.withNodes(polled, mayShow(fleet) ? fleet : null, fleetError) : null
@@ -51,7 +52,7 @@ Scope {
     pollWanted = false
     hasRung = false
     starts = [starts[1], Date.now()]
-    runs.find(run => !run.busy).poll([notifyMode, "--skip-nodes", ...flags])
+    runs.find(run => !run.busy).poll([notifyMode, ...(sound ? ["--sound"] : []), "--skip-nodes", ...flags])
   }
 
   // However often a bell rings, no second holds more than two polls. The first two do not wait.
@@ -77,10 +78,14 @@ Scope {
   }
 
   // After a minute of tries, the usual interval takes over, so a desktop with no notifications stays idle.
-  function afterNotifying(wantsRetry, fault) {
+  function afterNotifying(wantsRetry, fault, dueInSec) {
     notifyError = fault
     retries = wantsRetry ? retries + 1 : 0
     if (wantsRetry && retries <= 30) retry.restart()
+    due.stop()
+    if (isNaN(dueInSec)) return
+    due.interval = Math.min(dueInSec, intervalSec) * 1000 + 100
+    due.start()
   }
 
   onCanPollChanged: if (canPoll) Qt.callLater(pollWanted ? poll : answerBell)
@@ -120,16 +125,22 @@ Scope {
     onTriggered: root.ring()
   }
 
+  // For a reminder, or the end of Do Not Disturb.
+  Timer {
+    id: due
+    onTriggered: root.ring()
+  }
+
   PollRun {
     id: firstRun
     onAnswered: (output, exitCode, failure) => root.take(output, exitCode, failure)
-    onNotified: (wantsRetry, fault) => root.afterNotifying(wantsRetry, fault)
+    onNotified: (wantsRetry, fault, dueInSec) => root.afterNotifying(wantsRetry, fault, dueInSec)
   }
 
   PollRun {
     id: secondRun
     onAnswered: (output, exitCode, failure) => root.take(output, exitCode, failure)
-    onNotified: (wantsRetry, fault) => root.afterNotifying(wantsRetry, fault)
+    onNotified: (wantsRetry, fault, dueInSec) => root.afterNotifying(wantsRetry, fault, dueInSec)
   }
 
   Command {

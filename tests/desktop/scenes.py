@@ -1,4 +1,4 @@
-"""Takes screenshots of each page over sample data, to be looked at by eye. `usual` is preview.png."""
+"""Takes screenshots of each page over sample data, to be looked at by eye. `returning` is preview.png."""
 
 import json
 import shutil
@@ -18,6 +18,7 @@ HACKERMAN = {"foreground": "#ddf7ff", "background": "#0b0c16", "accent": "#82fb9
 ENABLED = "plugins: {enabled: [hermes-harness]}\n"
 FAILED = {
     "name": "Back up the notes",
+    "schedule_display": "every 120m",
     "last_status": "error",
     "last_error": "Script exited with code 2",
     "last_run_at": ago(2400),
@@ -59,6 +60,13 @@ EARLIER = [
 ]
 
 
+NEWS = [
+    ("finished", "Finished after 12m", "Rewrite the landing page"),
+    ("job-result", "Job has a result", "Morning digest"),
+    ("over", "Now over: Gateway died", ""),
+]
+
+
 def empty(desktop):
     desktop.start()
 
@@ -77,7 +85,8 @@ def usual(desktop, resolution="1280x900"):
     """Five live sessions in three profiles, and three things that need the user."""
     desktop.settings(notify="off")
     desktop.write(".hermes/config.yaml", f"model: nousresearch/hermes-4-405b\n{ENABLED}")
-    desktop.jobs({"name": "Morning digest", "next_run_at": ago(-7 * 3600)}, FAILED)
+    digest = {"name": "Morning digest", "schedule_display": "0 7 * * *", "last_run_at": ago(17 * 3600)}
+    desktop.jobs(digest | {"next_run_at": ago(-7 * 3600)}, FAILED)
     stores = {"default": database.Database(desktop.root)}
     for name in ("research", "work"):
         stores[name] = database.Database(
@@ -162,6 +171,38 @@ def halted(desktop):
     store.lease("s3", 99_999)
 
 
+def returning(desktop):
+    """A usual day, with three pieces of news, on a small screen."""
+    usual(desktop, "1366x768")
+    add_news(desktop, NEWS)
+
+
+def flooded(desktop):
+    crowded(desktop, "1366x768")
+    add_news(desktop, NEWS * 4)
+
+
+def add_news(desktop, entries):
+    usual = {"profile": "default", "action": "Go to the session", "destination": "session"}
+    news = [
+        usual
+        | {
+            "id": f"n{number}",
+            "cause": cause,
+            "title": title,
+            "detail": detail,
+            "at": ago(300 + number * 2000),
+        }
+        for number, (cause, title, detail) in enumerate(entries)
+    ]
+    desktop.write(".local/state/hermes-harness/news.json", {"version": 1, "since": 0, "news": news})
+
+
+def keys(desktop):
+    desktop.start().open()
+    desktop.press("question")
+
+
 def searching(desktop):
     usual(desktop)
     desktop.open()
@@ -172,6 +213,7 @@ def themed(colours):
     def scene(desktop):
         desktop.theme(colours)
         usual(desktop)
+        add_news(desktop, NEWS)
 
     return scene
 
@@ -249,7 +291,7 @@ def host_alone(age):
     return scene
 
 
-ONE_PAGE = (halted, working, missing, scrolled, searching)
+ONE_PAGE = (returning, flooded, keys, halted, working, missing, scrolled, searching)
 SCENES = {
     scene.__name__: scene
     for scene in (usual, empty, crowded, vertical, large, private, budgeted, hosts, *ONE_PAGE)
@@ -262,8 +304,8 @@ def shoot(desktop, scene, stem):
     scene(desktop)
     if not desktop.widget()["opened"]:
         desktop.open()
-    desktop.point_at({"x": 600, "y": 850, "width": 0, "height": 0})
-    region = "868,0 412x690" if scene is usual else None
+    desktop.point_at({"x": 600, "y": 700, "width": 0, "height": 0})
+    region = "954,0 412x768" if scene is returning else None
     pages = [""] if scene in ONE_PAGE else ["", "-history", "-usage", "-jobs"]
     for number, page in enumerate(pages, start=1):
         if page:

@@ -33,6 +33,8 @@ class Server(Machine):
         (self.bin / "hermes").symlink_to("/usr/local/hermes/bin/hermes")
         self.write(".hermes/config.yaml", model.config(MODEL_PORT))
         self.write("sshd_config", SSHD)
+        # sshd gives a terminal to the group `tty`, and the sandbox has only one group.
+        desktop.mounts += ["--ro-bind", self.write("group", "user:x:1000:\ntty:x:1000:\n"), "/etc/group"]
 
     def boot(self):
         desktop = self.desktop
@@ -54,7 +56,9 @@ class Server(Machine):
         self.desktop.background("sh", "-c", re.search("ExecStart=(.*)", unit)[1], log="pipe.log")
 
     def sh(self, *argv):
-        return self.desktop.sh("env", f"HOME={HOME}", f"PATH={HOME}/.local/bin:/usr/bin", *argv)
+        return self.desktop.sh(
+            "env", "-u", "DBUS_SESSION_BUS_ADDRESS", f"HOME={HOME}", f"PATH={HOME}/.local/bin:/usr/bin", *argv
+        )
 
     def open_hermes(self):
         """In a tmux window that `Desktop.type_in_tmux` reaches."""

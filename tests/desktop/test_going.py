@@ -99,5 +99,9 @@ def test_one_button_sets_the_companion_up(desktop, answer):
     eventually(lambda: desktop.focused_class() == "org.omarchy.terminal")
     eventually((desktop.root / "plugins/hermes-harness/turn.py").exists)
     desktop.type(answer)
+    if answer == "y":
+        desktop.type("y")  # to the links
+        eventually(lambda: desktop.toasts() == ["Hermes: Test alert"], 90)
+        assert (desktop.bin / "hermes-harness").is_symlink()
     eventually(lambda: desktop.call("pgrep", "-f", "^/usr/bin/python3 .*hermes-companion")[0] == 1, 90)
     assert ("hermes-harness" in (desktop.root / "config.yaml").read_text()) == (answer == "y")

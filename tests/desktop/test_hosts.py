@@ -7,7 +7,7 @@ import pytest
 
 from tests.desktop.driver import COLOURS, MIDDLE, REAL_OMARCHY, count
 from tests.desktop.server import Server
-from tests.support import eventually
+from tests.support import eventually, manual
 
 STORED = ".local/state/hermes-harness/hosts/box.json"
 
@@ -72,3 +72,16 @@ def test_the_key_runs_nothing_else_and_a_chatty_login_does_no_harm(desktop, serv
     desktop.until(lambda widget: widget["tooltip"].startswith("Hermes: Ready"))
     assert ["login banner" in line for line in desktop.lines("pipe.log")] == [True]
     assert json.loads((desktop.home / STORED).read_text())["fault"] is None
+
+
+def test_the_example_hook_leads_to_the_hosts_tmux_pane(desktop, server):
+    desktop.sh("bash", "-ec", manual.block("docs/hosts.md", "go-host-tmux"))
+    server.connect()
+    server.open_hermes()
+    server.sh("tmux", "new-window", "-n", "other")
+    time.sleep(2)
+    desktop.type_in_tmux("DANGER")
+    desktop.turns("red")
+    desktop.harness_command("go")
+    eventually(lambda: server.sh("tmux", "list-clients", "-F", "#{window_name}") == "agent\n")
+    assert len(desktop.windows()) == 1

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.desktop import scenes
-from tests.desktop.driver import LOGGING_HERMES, PLUGIN, count, texts
+from tests.desktop.driver import LOGGING_HERMES, MIDDLE, PLUGIN, RIGHT, count, texts
 from tests.support import MARKUP, eventually
 
 FAILED = {"last_status": "error", "last_error": "Disk full"}
@@ -44,15 +44,17 @@ def test_it_opens_on_now_and_the_rest_is_one_key_or_click_away(desktop, database
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
-def test_five_live_sessions_and_three_items_fit_and_every_title_can_be_read(desktop, mirrored):
+def test_three_items_three_pieces_of_news_and_five_sessions_fit_768_pixels_and_every_title_can_be_read(
+    desktop, mirrored
+):
     desktop.variables["RIGHT_TO_LEFT"] = str(int(mirrored))  # only the stand-in mirrors
-    scenes.usual(desktop)
+    scenes.returning(desktop)
     desktop.open()
-    widget = desktop.until(lambda widget: count(widget) == 3)
+    widget = desktop.until(lambda widget: count(widget) == 3 and "Job has a result" in texts(widget))
     titles = [
-        label for label in widget["panel"] if label["text"] in [title for _, title, _, _ in scenes.LIVE]
+        label for label in widget["panel"] if any(title in label["text"] for _, title, _, _ in scenes.LIVE)
     ]
-    assert (len(titles), all(label["width"] > 150 for label in titles)) == (5, True)
+    assert (len(titles), all(label["width"] > 150 for label in titles)) == (6, True)  # one is news too
     assert [label["text"] for label in widget["panel"] if not label["inView"]] == []
     countdown = desktop.shows(" left")["text"]
     desktop.until(lambda widget: countdown not in texts(widget))
@@ -243,3 +245,42 @@ def test_privacy_follows_the_setting_across_reloads(desktop):
         becomes(private)
         desktop.reload_plugins()
         becomes(private)
+
+
+def test_news_is_read_by_keys_and_a_question_mark_lists_them(desktop):
+    scenes.add_news(desktop, scenes.NEWS)
+    assert "3 unread" in desktop.start().widget()["tooltip"]
+    desktop.open()
+    desktop.press("j", "x")
+    desktop.until(lambda widget: "2 unread" in widget["tooltip"])
+    desktop.press("m")
+    desktop.until(lambda widget: "WHILE YOU WERE AWAY" not in texts(widget))
+    desktop.press("question")
+    desktop.shows("Mark all news as read")
+
+
+def test_the_test_alert_and_the_way_to_the_usage_page(desktop):
+    desktop.write(".hermes/config.yaml", scenes.ENABLED)
+    desktop.program("pw-play", "")
+    desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install")
+    desktop.open()
+    desktop.click(desktop.shows("Test alert"))
+    eventually(lambda: desktop.toasts() == ["Hermes: Test alert"])
+    verdicts = [line.split()[0] for line in desktop.shows("wake-up")["text"].splitlines()]
+    assert verdicts == ["ok"] * 5 + ["skipped"]
+    eventually(lambda: desktop.toasts() == [])
+    desktop.press("Escape")
+    desktop.until(lambda widget: not widget["mapped"])
+    desktop.harness_command("go", "--usage")
+    desktop.shows("LAST 7 DAYS")
+
+
+def test_a_right_click_goes_to_the_session_that_waits(desktop):
+    desktop.start()
+    for name, state in (("asking", "approval"), ("newer", "working")):
+        desktop.terminal(name, "sh", "-c", f"sleep 600 & echo $! >{name}; wait")
+        desktop.record_turn(name, state, int(eventually(lambda: desktop.lines(name))[0]))  # noqa: B023
+    desktop.click(button=MIDDLE)
+    desktop.turns("red")
+    desktop.click(button=RIGHT)
+    eventually(lambda: desktop.focused_class() == "asking")

@@ -97,3 +97,38 @@ def test_an_approval_from_the_prompt_to_its_answer_and_to_a_kill(desktop):
     eventually(
         lambda: [each.partition(" (")[0] for each in desktop.toasts()] == ["Hermes: Turn lost in a crash"]
     )
+
+
+def test_a_user_who_is_away_is_called_back_and_later_walks_through_what_they_missed(desktop):
+    desktop.use_real_hermes(approvals={"mode": "manual", "timeout": 15})
+    desktop.settings(refreshIntervalSec=300)  # so that the reminder needs a timer of its own
+    desktop.service = "omarchy" if REAL_OMARCHY else "mako"
+    desktop.program("pw-play", 'echo >>"$HOME/sounds"')
+    hook = desktop.write(".config/hermes-harness/hooks/notice", '#!/bin/sh\ncat >>"$HOME/pushes"\n')
+    hook.chmod(0o755)
+    real = 'PATH=${PATH#*:} exec omarchy-shell "$@"'  # whose lock screen needs Hyprland
+    desktop.program("omarchy-shell", f'[ "$*" = "lock isLocked" ] && exec cat "$HOME/locked"; {real}')
+    desktop.write("locked", "true")
+    desktop.start().open_hermes_in_tmux()
+    desktop.type_in_tmux("DANGER")
+    eventually(lambda: len(desktop.lines("pushes")) == 4, 90)
+    pushes = {
+        (each["cause"], each["event"], each["away"]) for each in map(json.loads, desktop.lines("pushes"))
+    }
+    events = [("approval", event, True) for event in ("raised", "reminder", "ended")]
+    assert (pushes, len(desktop.lines("sounds"))) == ({*events, ("missed", "raised", True)}, 2)
+
+    desktop.sh("hermes", "cron", "create", "every 1h", "a digest", "--name", "Digest")
+    (job,) = json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status"))["harness"]["cron"]
+    desktop.sh("hermes", "cron", "run", job["id"])
+    desktop.sh("hermes", "cron", "tick")
+    desktop.write("locked", "false")
+    desktop.restart_shell()
+    desktop.open()
+    for text in ("Approval missed", "Now over: Approval needed", "Job has a result"):
+        desktop.shows(text)
+    desktop.press("Escape")
+    for app_id in ("tmux", "tmux", "org.omarchy.terminal"):
+        desktop.harness_command("go")
+        eventually(lambda: desktop.focused_class() == app_id)  # noqa: B023
+    desktop.until(lambda widget: "unread" not in widget["tooltip"])

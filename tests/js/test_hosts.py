@@ -32,11 +32,13 @@ def test_a_hosts_profiles_follow_this_machines_if_it_has_any(js, delivered):
 
 def test_its_rows_name_it_and_give_no_folder_to_start_a_session_in(js, delivered):
     now = view(js, delivered.status(), "Now")
-    (item,), (live,) = (section["entries"] for section in js("Pages.upper", now))
+    ((item,),) = (section["entries"] for section in js("Pages.upper", now))
+    now["status"]["harness"]["attention"][0]["hidden"] = True  # so that its session is listed instead
+    ((live,),) = (section["entries"] for section in js("Pages.upper", now))
     assert (item["detail"], live["detail"]) == ("work@box · Plan", "work@box · site")
     assert (item["go"], item["hint"]) == (["go", f"--item={item['key']}"], "copy its command")
     assert live["go"] == ["go", "--session=s", "--profile=work", "--host=box"]
-    assert ("session" in item | live, js("Pages.buttons", now)) == (False, [])
+    assert ("session" in item | live, [each["key"] for each in js("Pages.buttons", now)]) == (False, ["test"])
 
 
 def test_a_quiet_host_shows_its_age_and_nothing_live(js, delivered):

@@ -95,8 +95,8 @@ def test_live_rows_are_of_all_profiles_and_say_what_each_does(js, machine, datab
     )
     machine.record_turn("asking", "approval", pid, age=60, version=2, reason="recursive delete")
     status, now = machine.status(), time.time() * 1000
-    asking, busy = js("Rows.live", status, now)
-    assert (asking["title"], busy["note"], busy["gauge"]) == ("asking", "working 2m", 0.25)
+    (busy,) = js("Rows.live", status, now)
+    assert (busy["note"], busy["gauge"]) == ("working 2m", 0.25)
     assert busy["detail"].endswith("yolo · work · website · terminal")
     deadline = datetime.fromisoformat(status["harness"]["attention"][0]["deadline"]).timestamp()
     (item,) = js("Rows.attention", status, (deadline - 75) * 1000)
@@ -108,7 +108,26 @@ def test_the_hints_follow_the_cursor(js, status):
     view = {"status": status, "place": js("Places.withKey", status, ""), "page": "Now"}
     (item,) = js("Rows.attention", status, NOON_MS)
     hints = [js("Pages.hints", view, entry).replace("\u00a0", " ") for entry in (None, item)]
-    assert hints == ["1-4 pages · / search · n new · p private", "↵ show the output · x hide"]
+    assert hints == ["1-4 pages · / search · ? all keys", "↵ show the output · x hide"]
+
+
+def test_only_unread_news_is_listed_and_much_of_it_is_folded(js, status):
+    entry = {
+        "title": "T",
+        "detail": "",
+        "at": NOON,
+        "host": "gone",
+        "profile": "default",
+        "action": "Open Hermes",
+    }
+    status["harness"]["news"] = [entry | {"id": str(number), "read": number == 0} for number in range(6)]
+    assert [row["title"] for row in js("Rows.news", status, NOON_MS, [])] == ["T"] * 3 + ["and 2 more"]
+    assert [row["reads"] for row in js("Rows.news", status, NOON_MS, ["news"])] == list("12345")
+
+
+@pytest.mark.parametrize(("value", "is_on"), [(None, True), ("loud", True), (False, False), ("Off", False)])
+def test_the_sound_is_on_unless_it_is_turned_off(js, value, is_on):
+    assert js("Status.settings", {"sound": value})["sound"] is is_on
 
 
 def test_problems_with_one_message_are_separate_rows(js):

@@ -25,6 +25,12 @@ ShellRoot {
     readonly property int barSize: vertical ? 28 : 26
 
     readonly property QtObject shell: QtObject {
+      function summon(id) {
+        const slot = host.slots.find(each => each.entry.id === id)
+        slot?.item.open()
+        return slot !== undefined
+      }
+
       function updateEntryInline(id, settings) {
         const right = host.latest.map(entry => entry.id === id ? Object.assign({}, settings, { id }) : entry)
         host.apply({ position: host.position, layout: { right } })
