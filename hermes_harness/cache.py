@@ -15,6 +15,8 @@ from .base.errors import SourceError
 
 T = TypeVar("T")
 
+LIMIT = 16 * safe_io.MIB
+
 
 class Entry(Generic[T]):
     """What is known about a subject for as long as `key`, which is JSON data, stays the same."""
@@ -35,7 +37,7 @@ class Entry(Generic[T]):
 
     def get(self) -> T | None:
         with suppress(SourceError, KeyError, TypeError, shapes.ShapeError):
-            stored = safe_io.read_json(self._path, safe_io.MIB, dict, follow=False)
+            stored = safe_io.read_json(self._path, LIMIT, dict, follow=False)
             if stored["key"] == self._key and abs(self._env.now - stored["at"]) < self._max_age:
                 return shapes.load(self._record, stored["value"], exact=True)
         return None

@@ -23,18 +23,19 @@ Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
   --profile NAME      describe this profile, not the one that Hermes has selected
   --private           leave out titles, folders, names of jobs and tasks, errors and costs
   --budget USD        the month's budget, such as 50 or 12.50
+  --quota             also ask `hermes usage` for the provider's limits, at most every 15 minutes
   --skip-nodes        do not run hermes-node
   --watch             print again whenever something has changed
-  --repeat            with --watch: print at every interval, changed or not
+  --repeat            with --watch, for another machine: print at every interval, and only own facts
   --interval SECONDS  how often --watch looks, from 1 to 3600 (default 15)
   --doctor            list each source and what was found; safe for a bug report
   --schema            print the JSON Schema of the status object
   --version           print the version of Hermes Harness
   -h, --help          print this help"""
 
-_FLAGS = (
-    "format= profile= budget= private skip-nodes watch repeat interval= doctor schema version help".split()
-)
+_FLAGS = """
+    format= profile= budget= private quota skip-nodes watch repeat interval= doctor schema version help
+""".split()
 
 
 class Arguments(NamedTuple):
@@ -81,6 +82,8 @@ def parse(argv: Sequence[str]) -> Arguments:
         profile=given.get("profile"),
         skip_nodes="skip-nodes" in given,
         budget_usd=_dollars(given["budget"]) if "budget" in given else None,
+        quota="quota" in given,
+        hosts=not ("repeat" in given and view == "json"),
     )
     return Arguments(flags=frozenset(given), format=view, poll=poll, interval=int(interval))
 
@@ -96,7 +99,7 @@ def _dollars(text: str) -> float:
 def _given(argv: Sequence[str]) -> dict[str, str]:
     """Return each flag with its value."""
     # The widget's poll is spared the import of getopt.
-    if all(word in ("--skip-nodes", "--private") or word.startswith("--budget=") for word in argv):
+    if all(word in ("--skip-nodes", "--private", "--quota") or word.startswith("--budget=") for word in argv):
         return {flag: value for flag, _, value in (word[2:].partition("=") for word in argv)}
     import getopt
 
@@ -162,4 +165,8 @@ def _view(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
         colour = sys.stdout.isatty() and not variables.get("NO_COLOR") and variables.get("TERM") != "dumb"
         gap = "\n" if "watch" in arguments.flags else ""
         return lambda status: text.render(status, colour=colour) + gap
+    if "repeat" in arguments.flags:
+        from .views import host_line
+
+        return host_line.render
     return as_json.render

@@ -466,7 +466,7 @@ def _database_error(path: str, error: sqlite3.Error) -> SourceError:
         return SourceError(f"{path} is locked by a writer", hint="It is read again at the next refresh.")
     if name == "SQLITE_INTERRUPT":
         hint = "It is read again at the next refresh. If this lasts, prune old sessions in Hermes."
-        return SourceError(f"{path} took more than {QUERY_SECONDS:g} s to read", hint=hint)
+        return TooSlowError(f"{path} took more than {QUERY_SECONDS:g} s to read", hint=hint)
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return SourceError(f"{path} is corrupt or not a database")
     return SourceError(f"{path} cannot be queried: {error}")

@@ -28,7 +28,10 @@ def find(env: Environment, typed: Sequence[str]) -> Status:
     options = Options(skip_nodes=True, keep=sorted(session for _, session in matches), sums=False)
     status = collect(Survey(env), options)
     sessions = [session for session in status.harness.sessions if (session.profile, session.id) in matches]
-    return status._replace(harness=status.harness._replace(sessions=sessions, problems=survey.problems()))
+    problems = survey.problems()
+    if len(sessions) < len(matches):  # a database may have been locked since
+        problems += [problem for problem in status.harness.problems if problem.source == "sessions"]
+    return status._replace(harness=status.harness._replace(sessions=sessions, problems=problems))
 
 
 def _words(typed: Sequence[str]) -> list[str]:

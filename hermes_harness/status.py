@@ -10,7 +10,21 @@ from .base.survey import Problem, Reading, Survey
 from .base.tuples import NamedTuple
 from .probes import agents, companion, home, hooks, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
-from .rules import caps, core_fields, coverage, evidence, gateways, jobs, sessions, setup, turns, usage
+from .probes.limits import Limit, of_record
+from .rules import (
+    budget,
+    caps,
+    core_fields,
+    coverage,
+    evidence,
+    gateways,
+    jobs,
+    limits,
+    sessions,
+    setup,
+    turns,
+    usage,
+)
 from .rules.alerts import (
     attention,
     gateway_items,
@@ -27,7 +41,7 @@ from .rules.alerts.lifecycle import Alerts, Memory
 from .rules.alerts.news import News
 from .rules.alerts.sources import Unjudged
 from .rules.status_object import SCHEMA_VERSION, Harness, Host, Profile, Status
-from .store import hidden, notices, waking
+from .store import hidden, notices, spending, waking
 from .store import news as stored_news
 
 
@@ -38,7 +52,7 @@ class Hosts(NamedTuple):
 
 
 class Facts(NamedTuple):
-    root: str | None  # None if the folder is not there
+    root: str | None  # as `harness.root`
     profiles: profiles.Profiles
     homes: dict[str, home.Home]
     recorded: companion.Recorded
@@ -46,6 +60,8 @@ class Facts(NamedTuple):
     boards: kanban.Boards
     record: record.Record
     memory: Memory
+    seen_spending: dict[str, budget.Seen]
+    quota: list[Limit]
     seconds_awake: float
     installed: bool
     version: str
@@ -79,6 +95,8 @@ class Options(NamedTuple):
     keep: Sequence[str] = ()  # sessions to list however old they are
     sums: bool = True  # an act needs none, and they are slow until they are cached
     budget_usd: float | None = None
+    quota: bool = False
+    hosts: bool = True  # a line for another machine has only this one's facts
 
 
 def collect(survey: Survey, options: Options) -> Status:
@@ -108,24 +126,28 @@ def gather(survey: Survey, options: Options) -> Facts:
         busy=[turn.session_id for turn in recorded.turns if turns.worth_keeping(turn)],
         shown=[reporter.session_id for reporter in recorded.reporters if reporter.session_id],
         asked=options.keep,
-        midnights=usage.midnights(env.now) if options.sums else [],
+        midnights=usage.midnights(env.now),
+        sums=options.sums,
     )
     homes = home.gather(survey, found, request)
     hidden_alerts = hidden.gather(survey).alerts()
-    hosts = _hosts(survey, hidden_alerts) if os.path.lexists(env.hosts) else Hosts([], [], [])
+    has_hosts = options.hosts and os.path.lexists(env.hosts)
+    kept_news = [entry for entry in stored_news.gather(survey).news if options.hosts or entry.host is None]
+    root_digest = sources.digest(os.path.realpath(root)) if os.path.isdir(root) else None
+    hosts = _hosts(survey, hidden_alerts) if has_hosts else Hosts([], [], [])
     has_gateway = any(each.gateway.live for each in homes.values())
     needs_commit = has_gateway or any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
-        root=root if os.path.isdir(root) else None,
+        root=root_digest,
         profiles=found,
         homes=homes,
         recorded=recorded,
         bell=companion.bell(root),
         boards=kanban.gather(survey, root),
         record=record.gather(survey),
-        memory=notices.gather(survey).memory._replace(
-            hidden=hidden_alerts, news=stored_news.gather(survey).news
-        ),
+        memory=notices.gather(survey).memory._replace(hidden=hidden_alerts, news=kept_news),
+        seen_spending=spending.gather(survey, env.now).roots.get(root_digest or "", {}),
+        quota=_quota(survey, hermes, found, homes) if options.quota else [],
         seconds_awake=waking.seconds_awake(survey),
         installed=hermes is not None,
         version=version.value or "",
@@ -164,11 +186,11 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
         jobs=[
             job
             for name, found in facts.homes.items()
-            for job in jobs.listed(found.schedule, gateway_of[name])
+            for job in jobs.listed(found.schedule, gateway_of[name], usage.job_costs(found))
         ],
         items=own_items + [each for each in facts.hosts.findings if isinstance(each, Item)],
         unjudged=[each.source for each in findings + facts.hosts.findings if isinstance(each, Unjudged)],
-        usage=usage.total(env.now, homes, budget_usd),
+        usage=usage.total(env, homes, budget_usd, facts.seen_spending),
         processes=processes,
         happenings=news.current(happened, env.now),
     )
@@ -251,14 +273,24 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             here=here,
             hosts=hosts,
             observed_at=env.now,
-            root=facts.root and sources.digest(os.path.realpath(facts.root)),
+            root=facts.root,
             unjudged=verdicts.unjudged,
             coverage=coverage.count(verdicts.processes),
             news=kept_news,
             unread=sum(not entry.read for entry in kept_news),
             happenings=verdicts.happenings,
+            limits=limits.listed(env.now, list(facts.homes.values()), facts.quota + of_record(facts.record)),
         ),
     )
+
+
+def _quota(
+    survey: Survey, hermes: install.Install | None, found: profiles.Profiles, homes: dict[str, home.Home]
+) -> list[Limit]:
+    from .probes import quota
+
+    asked = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
+    return quota.gather(survey, install.runnable(survey.env, hermes), asked)
 
 
 def _hosts(survey: Survey, hidden_alerts: Alerts) -> Hosts:

@@ -42,6 +42,9 @@ FILES = {
     ".local/state/hermes-harness/hidden.json": "hidden",
     ".local/state/hermes-harness/widget.json": "hidden",
     ".local/state/hermes-harness/notices.json": "notices",
+    ".local/state/hermes-harness/news.json": "news",
+    ".local/state/hermes-harness/spending.json": "spending",
+    ".hermes/rate_limits/nous.json": "limits",
 }
 FOLDERS = {
     ".hermes/profiles": "profiles",
@@ -65,6 +68,7 @@ FACTS = {
     "update": lambda status: status["harness"]["updateAvailable"],
     "companion": lambda status: status["harness"]["state"] == "waiting",
     "hidden": lambda status: any(item["hidden"] for item in status["harness"]["attention"]),
+    "limits": lambda status: status["harness"]["limits"],
     "nodes": lambda status: status["nodesOnline"] == 1,
 }
 
@@ -160,6 +164,11 @@ def furnished(machine, database):
     machine.write(".local/state/hermes-harness/widget.json", {"version": 1, "hidden": ids[:1]})
     machine.act("hide", ids[1])
     machine.write(".local/state/hermes-harness/notices.json", (RELEASED / "1.1/notices.json").read_bytes())
+    for name in ("news.json", "spending.json"):
+        machine.write(f".local/state/hermes-harness/{name}", (RELEASED / "1.2" / name).read_bytes())
+    machine.write(
+        ".hermes/rate_limits/nous.json", {"recorded_at": time.time(), "reset_at": time.time() + 600}
+    )
     return machine
 
 

@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from hermes_harness import safe_io
+from hermes_harness.base.environment import Environment
+from hermes_harness.base.errors import SourceError
+from hermes_harness.probes.state_db import search
 from tests.support.machine import SCHEMA, VALIDATOR
 
 SESSIONS = VALIDATOR.evolve(
@@ -134,3 +138,63 @@ def test_a_profile_that_cannot_be_searched_costs_only_itself(machine, store):
 def test_too_little_or_too_much_is_a_wrong_call(machine, words):
     done = machine.run("hermes-harness", "find", *words)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+
+
+def test_a_word_inside_unspaced_text(machine, store):
+    said(store, "spoken", "请帮我修复docker容器的问题")
+    said(store, "other", "请帮我")
+    assert ids(machine, "docker") == ids(machine, "docker", "容器") == ["spoken"]
+
+
+def test_by_id_or_its_beginning(machine, store):
+    for name in ("20261225_083822_2bfa59", "20261226_000000_aaaaaa"):
+        said(store, name, "")
+    assert ids(machine, "20261225_083822_2bfa59") == ids(machine, "20261225_08") == ["20261225_083822_2bfa59"]
+    assert ids(machine, "2026") == []
+
+
+def test_words_spread_over_a_title_and_messages_among_thousands(machine, store):
+    said(store, "old", "renew it", 9000, title="Website")
+    store.message("old", 8999, content="the certificate")
+    store.session("busy")
+    for _ in range(5001):
+        store.message("busy", content="renew this and that")
+    assert ids(machine, "website", "renew") == ids(machine, "renew", "certificate") == ["old"]
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "DELETE FROM messages_fts WHERE rowid = 2; DELETE FROM messages_fts_trigram WHERE rowid = 2",
+        "DELETE FROM messages_fts; DELETE FROM messages_fts_trigram",
+        "UPDATE messages_fts_data SET block = x'ffffffff' WHERE id > 1; DROP TABLE messages_fts_trigram_data",
+    ],
+    ids=["a gap", "behind", "damaged"],
+)
+def test_what_the_index_lacks_is_found_by_reading(machine, database, harm):
+    store = database(searchable=True)
+    said(store, "first", "a needle 部署计划", 90)
+    said(store, "second", "a needle 部署计划", 60)
+    store.db.executescript(harm)
+    assert ids(machine, "needle") == ids(machine, "部署计划") == ["second", "first"]
+
+
+def test_a_locked_database_is_not_taken_for_no_match(machine, database):
+    store = database(journal="delete")
+    store.db.execute("BEGIN EXCLUSIVE")
+    done = machine.run("hermes-harness", "find", "--format=text", "needle")
+    assert (done.returncode, done.stdout) == (1, "Not everything could be searched.\n")
+    assert "Could not search" in done.stderr
+
+
+def test_a_scan_that_runs_out_of_time_gives_the_newest_matches_and_says_so(machine, store, monkeypatch):
+    said(store, "old", "🚀", 900)
+    store.db.executemany(
+        "INSERT INTO messages (session_id, role, timestamp) VALUES ('old', 'user', 0)", [()] * 50_000
+    )
+    said(store, "new", "🚀")
+    said(store, "newer", "🚀")
+    monkeypatch.setattr(safe_io, "QUERY_SECONDS", 0)
+    with pytest.raises(SourceError, match="older history") as raised:
+        search.read(Environment(machine.env), str(store.path), ["🚀"])
+    assert raised.value.salvaged == ["newer", "new"]

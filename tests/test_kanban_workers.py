@@ -98,7 +98,7 @@ def test_a_refresh_before_the_first_prompt_leaves_no_wrong_count(machine, databa
 
 
 def test_workers_do_not_use_up_the_hits_of_a_search(machine, database, monkeypatch):
-    monkeypatch.setattr(search, "MAX_MIXED_HITS", 3)
+    monkeypatch.setattr(search, "SAMPLE", 3)
     store = database(release=19, searchable=True)
     store.worker("mine", prompt="tidy the kanban board", title="Website")
     for number in range(5):

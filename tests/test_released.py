@@ -1,4 +1,4 @@
-"""What users stored with releases 1.0 and 1.1 still opens, and means what it meant."""
+"""What users stored with each release still opens, and means what it meant."""
 
 import json
 import time
@@ -6,10 +6,11 @@ from datetime import datetime
 
 import pytest
 
-from hermes_harness.base import shapes
+from hermes_harness.base import formats, shapes
 from hermes_harness.base.environment import Environment
 from hermes_harness.rules.status_object import Harness
 from hermes_harness.store import hidden as hidden_file
+from hermes_harness.store import hosts, news, outcomes, spending, visits, waking
 from hermes_harness.store import notices as notices_file
 from tests.support import RELEASED, trouble
 from tests.support.machine import kinds
@@ -89,6 +90,41 @@ def cut_to(found, released):
 def test_a_file_of_1_1_opens_whole(name, store):
     file = store.read(Environment({}), str(RELEASED / "1.1" / name))
     assert cut_to(shapes.dump(file), sample(name, "1.1")) == sample(name, "1.1")
+
+
+FILES_OF_1_2 = {
+    "hidden.json": hidden_file.HiddenFile,
+    "notices.json": notices_file.NoticesFile,
+    "news.json": news.NewsFile,
+    "spending.json": spending.SpendingFile,
+    "visits.json": visits.VisitsFile,
+    "outcomes.json": outcomes.OutcomesFile,
+    "waking.json": waking.Waking,
+    "host.json": hosts.Delivery,
+}
+
+
+@pytest.mark.parametrize("name", FILES_OF_1_2)
+def test_a_file_of_1_2_opens_whole(name):
+    stored = sample(name, "1.2")
+    file = formats.load(FILES_OF_1_2[name], stored["version"], stored, name)
+    assert cut_to(shapes.dump(file), stored) == stored
+
+
+def test_what_1_2_stored_shows_in_the_status(machine):
+    for name in FILES_OF_1_2:
+        machine.write(f"{STATE}/{name}".replace("host.", "hosts/box."), sample(name, "1.2"))
+    pid = machine.process().pid
+    live = {"pid": pid, "startTime": machine.start_ticks(pid)}
+    machine.write(f".hermes/hermes-harness/p{pid}-0.json", sample("companion.json", "1.2") | live)
+    machine.clocks["now"] = sample("host.json", "1.2")["receivedAt"]
+    harness = machine.harness()
+    approvals = {item["host"] for item in harness["attention"] if item["kind"] == "approval"}
+    assert (harness["problems"], harness["news"], approvals) == (
+        [],
+        sample("news.json", "1.2")["news"],
+        {None, "box"},
+    )
 
 
 def test_a_status_of_1_1_opens_whole():

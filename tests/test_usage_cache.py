@@ -19,6 +19,7 @@ DAY = 86_400
 START = datetime(2027, 1, 3, 22).timestamp()
 ACTS = """
     begin begin job worker subagent resume resume side_call compress retry archive prune midnight nothing
+    legacy switch_model
 """.split()
 ACT_LISTS = st.lists(st.tuples(st.sampled_from(ACTS), st.integers(0, 40)), min_size=1, max_size=3)
 BY_MODEL = """
@@ -46,16 +47,24 @@ class Hermes:
         ids = [session for (session,) in self.db.execute(query)]
         return ids[number % len(ids)] if ids else self.begin(number)
 
-    def begin(self, number, **columns):
+    def begin(self, number, prefix="s", **columns):
         self.begun += 1
-        self.store.session(f"s{self.begun}", None, **columns)
-        self.store.call(
-            f"s{self.begun}", 100 + number, model=f"model{number % 3}", cost=number % 4 / 7 or None
-        )
-        return f"s{self.begun}"
+        name = f"{prefix}{self.begun}"
+        self.store.session(name, None, **columns)
+        self.store.call(name, 100 + number, model=f"model{number % 3}", cost=number % 4 / 7 or None)
+        return name
+
+    def legacy(self, number):
+        """A session from before the usage table."""
+        self.begun += 1
+        self.store.session(f"s{self.begun}", 0, input_tokens=500 + number)
+
+    def switch_model(self, number):
+        session = self.pick(number, f"{OWN} AND id NOT IN (SELECT session_id FROM session_model_usage)")
+        self.db.execute("UPDATE sessions SET model = ? WHERE id = ?", [f"model{number % 3}", session])
 
     def job(self, number):
-        self.begin(number, source="cron")
+        self.begin(number, source="cron", prefix=f"cron_job{number % 2}_20270103_")
 
     def worker(self, number):
         self.store.message(self.begin(number, title="worker"), 1, "user", f"work kanban task t_{number:08x}")
@@ -97,6 +106,20 @@ class Hermes:
         if number % 2:
             self.db.execute("VACUUM")
 
+    def costs_by_owner(self):
+        """The cost of each job, and of each conversation under its newest id."""
+        rows = self.db.execute("SELECT id, parent_session_id, source FROM sessions").fetchall()
+        heirs = {parent: name for name, parent, source in rows if parent and source == "cli"}
+        heirs |= {name: parent for name, parent, source in rows if parent and source == "subagent"}
+        query = "SELECT total(estimated_cost_usd) FROM session_model_usage WHERE session_id = ?"
+        costs = Counter()
+        for name, _, source in rows:
+            owner = name.split("_")[1] if source == "cron" else name
+            while owner in heirs:
+                owner = heirs[owner]
+            costs[owner] += self.db.execute(query, [name]).fetchone()[0]
+        return costs
+
     def midnight(self, _number):
         self.clock["now"] += DAY / 2
 
@@ -132,7 +155,7 @@ def fresh(machine, tmp_path):
 def facts(machine):
     harness = json.loads(machine.output())["harness"]
     assert (harness["problems"], harness["usage"]["incomplete"]) == ([], False)
-    return {name: harness[name] for name in ("sessions", "usage", "profiles")}
+    return {name: harness[name] for name in ("sessions", "usage", "profiles", "cron")}
 
 
 @settings(
@@ -149,7 +172,8 @@ def test_a_cached_refresh_equals_a_fresh_one_and_plain_sql(machine, clock, tmp_p
     for path in [*machine.root.glob("state.db*"), *machine.home.glob(".cache/hermes-harness/*.json")]:
         path.unlink()
     hermes = Hermes(Database(machine.root), clock)
-    opening = [(act, number) for act in ("begin", "side_call") for number in range(7)]
+    machine.jobs({}, {})
+    opening = [(act, number) for act in ("legacy", "begin", "side_call") for number in range(7)]
     for acts in [opening, *rounds]:
         for act, number in acts:
             clock["now"] += 60
@@ -160,6 +184,13 @@ def test_a_cached_refresh_equals_a_fresh_one_and_plain_sql(machine, clock, tmp_p
         assert {row["model"]: row["tokens"] for row in month["models"]} == dict(hermes.db.execute(BY_MODEL))
         (cost,) = hermes.db.execute("SELECT total(estimated_cost_usd) FROM session_model_usage").fetchone()
         assert (month["costUsd"] or 0) == pytest.approx(cost, abs=1e-5)
+        parts = hermes.costs_by_owner()
+        assert sum(parts.values()) == pytest.approx(cost)
+        listed = {row["id"]: row["costUsd"] or 0 for row in cached["sessions"]}
+        listed |= {job["id"]: job["monthCostUsd"] or 0 for job in cached["cron"]}
+        assert listed == pytest.approx({owner: parts[owner] for owner in listed}, abs=1e-5)
+        costliest = sorted(parts.values(), reverse=True)[:5]
+        assert [row["costUsd"] or 0 for row in month["top"]] == pytest.approx(costliest, abs=1e-5)
         assert [(row["id"],) for row in cached["sessions"]] == hermes.db.execute(LATEST).fetchall()
         assert cached["profiles"][0]["sessionCount"] == len(hermes.db.execute(OWN).fetchall())
     hermes.store.close()
@@ -198,7 +229,7 @@ def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, databas
 
 def test_sums_that_pass_the_deadline_cost_nothing_else(machine, database, monkeypatch):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    monkeypatch.setattr(usage_totals, "total", lambda _env, db, *_: db.execute(endless))
+    monkeypatch.setattr(usage_totals.Summer, "total", lambda summer, *_: summer._db.execute(endless))
     database().session("one", input_tokens=5)
     harness = machine.harness()
     assert (harness["sessions"][0]["id"], harness["problems"]) == ("one", [])

@@ -4,8 +4,8 @@ import json
 import os
 import re
 import time
-from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from .. import cache, safe_io
 from ..base import shapes
@@ -14,11 +14,11 @@ from ..base.errors import ActError, SourceError, UsageError
 from ..base.formats import LaterVersionError
 from ..rules.hosts import merge, sanitize
 from ..rules.hosts.clock_offset import ClockOffset
-from ..store import hosts
+from ..store import hosts, news
 
 MAX_LINE = safe_io.MIB
 PAUSE_SECONDS = 0.1  # between two writes, however fast the lines come
-LINES_KEPT = 8  # of the lines that arrive during one pause; only the last valid one is stored
+LINES_KEPT = 8  # unparsed; of so many, only the last valid one is looked at
 
 
 class Receiver:
@@ -30,8 +30,10 @@ class Receiver:
         self._complain = complain
         self._stored, _ = _read_replaceable(env, name)
         self._fingerprint = ""  # of the file, as this receiver last wrote it
+        self._is_own = False  # the file is still that one
         self._clock_offset = ClockOffset(self._stored.report.skew if self._stored.report else 0)
-        self._lines: deque[bytes] = deque(maxlen=LINES_KEPT)
+        self._lines: list[bytes] = []
+        self._report: merge.Report | None = None  # the newest that has not been stored
         self._fault: str | None = None  # why the last line was refused
         self._printed_faults: set[str] = set()  # since the last valid line
         self._has_input = False
@@ -62,6 +64,8 @@ class Receiver:
         else:
             self._lines.append(line)
             self._fault = None
+            if len(self._lines) == LINES_KEPT:
+                self._parse_lines()
 
     def _refuse(self, fault: str) -> None:
         self._fault = fault
@@ -72,42 +76,52 @@ class Receiver:
     def _store(self) -> None:
         if not self._needs_write:
             return
+        self._parse_lines()
         env = Environment(self._variables)
-        before = self._stored
-        report = self._latest_valid_report(env)
-        self._stored = before._replace(fault=self._fault, fault_at=env.now // 60 * 60 if self._fault else 0)
-        if report:
-            self._stored = self._stored._replace(report=report, received_at=env.now)
         self._needs_write = False
         self._next_write = time.monotonic() + PAUSE_SECONDS
-        if self._stored == before:
-            return
         with safe_io.locked(f"{env.state}/hosts.lock"):
-            was_there = self._name in _check_room(env, self._name)
-            self._write(env)
-        was_shown = was_there and merge.is_fresh(before.received_at, env.now)
-        # Wake the views only for a change, not for a repeat of the same report.
-        if not was_shown or self._stored._replace(received_at=before.received_at) != before:
-            cache.ring(env)
-
-    def _write(self, env: Environment) -> None:
-        """Replace the host's file. One that this receiver did not write is checked first."""
-        path = hosts.path(env, self._name)
-        damage = ""
-        if safe_io.fingerprint(path) != self._fingerprint:
-            _, damage = _read_replaceable(env, self._name)
-        safe_io.write_json(path, shapes.dump(self._stored))
-        self._fingerprint = safe_io.fingerprint(path)
+            _check_room(env, self._name)
+            damage = self._catch_up(env)
+            before = self._stored
+            self._stored = self._updated(before, env.now)
+            if self._stored != before or damage:
+                self._write(env)
         if damage:
             self._complain(f"{damage}, and has been replaced")
+        # Wake the views only for a change, not for a repeat of the same report.
+        if not merge.is_fresh(before.received_at, env.now) or _timeless(self._stored) != _timeless(before):
+            cache.ring(env)
 
-    def _latest_valid_report(self, env: Environment) -> merge.Report | None:
-        lines = list(self._lines)
-        self._lines.clear()
+    def _catch_up(self, env: Environment) -> str:
+        """Take over what another receiver has stored meanwhile. Return any damage to the file."""
+        self._is_own = safe_io.fingerprint(hosts.path(env, self._name)) == self._fingerprint
+        if self._is_own:
+            return ""
+        self._stored, damage = _read_replaceable(env, self._name)
+        return damage
+
+    def _updated(self, stored: hosts.Delivery, now: float) -> hosts.Delivery:
+        report, self._report = self._report, None
+        updated = stored._replace(fault=self._fault, fault_at=now // 60 * 60 if self._fault else 0)
+        if report is None or (not self._is_own and _is_overtaken(report, stored, now)):
+            return updated
+        return updated._replace(report=report, received_at=now)
+
+    def _write(self, env: Environment) -> None:
+        path = hosts.path(env, self._name)
+        if not self._is_own:
+            _delete(hosts.leftovers(env, self._name))
+        safe_io.write_json(path, shapes.dump(self._stored))
+        self._fingerprint = safe_io.fingerprint(path)
+
+    def _parse_lines(self) -> None:
+        """Keep the report of the last valid line."""
+        lines, self._lines = self._lines, []
         for line in reversed(lines):
             try:
                 document = json.loads(line.decode("utf-8-sig", "replace"))
-                report = sanitize.report(document, env.now, self._clock_offset)
+                report = sanitize.report(document, time.time(), self._clock_offset)
             except shapes.ShapeError as error:
                 self._refuse(f"a status object that cannot be used: {error}")
             except (ValueError, RecursionError):
@@ -115,16 +129,35 @@ class Receiver:
             else:
                 if self._fault is None:
                     self._printed_faults.clear()
-                return report
-        return None
+                self._report = report or self._report
+                return
 
 
 def forget(env: Environment, name: str) -> None:
     _check_name(name)
-    if name not in hosts.names(env):
+    paths = hosts.leftovers(env, name) + ([hosts.path(env, name)] if name in hosts.names(env) else [])
+    if not paths:
         raise ActError(f"no host is named {name!r}; `hermes-status --doctor` lists them")
-    os.unlink(hosts.path(env, name))
+    _delete(paths)
+    with suppress(ActError):  # the status reports a damaged file
+        news.edit(env, lambda file: file._replace(news=[each for each in file.news if each.host != name]))
     cache.ring(env)
+
+
+def _delete(paths: list[str]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def _is_overtaken(report: merge.Report, stored: hosts.Delivery, now: float) -> bool:
+    """Return whether another receiver has just stored a later line. A larger gap means a clock set back."""
+    lead = stored.report.sent_at - report.sent_at if stored.report else 0
+    return 0 < lead < merge.FRESH_SECONDS and merge.is_fresh(stored.received_at, now)
+
+
+def _timeless(stored: hosts.Delivery) -> hosts.Delivery:
+    return stored._replace(received_at=0, report=stored.report and stored.report._replace(sent_at=0))
 
 
 def _read_replaceable(env: Environment, name: str) -> tuple[hosts.Delivery, str]:

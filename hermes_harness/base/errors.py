@@ -25,7 +25,7 @@ class SourceError(Exception):
 
 
 class TooSlowError(SourceError):
-    """A command passed its deadline."""
+    """A command or a query passed its deadline."""
 
 
 class TooLargeError(SourceError):

@@ -7,6 +7,7 @@ from typing import Any
 MAX_TEXT = 200
 MAX_RAW_TEXT = 2000  # how much of a stored text a query selects, with room for escape sequences
 MAX_COUNT = 2**53  # JavaScript's last exact integer
+MAX_AMOUNT = 1e12
 _NUMBER = (int, float)
 PLAUSIBLE_TIMES = (1e8, 1e10)  # 1973 to 2286
 
@@ -45,6 +46,17 @@ def count(value: object) -> int | None:
     if isinstance(value, bool) or not isinstance(value, _NUMBER):
         return None
     return int(value) if 0 <= value <= MAX_COUNT and value % 1 == 0 else None
+
+
+def amount(value: object) -> float | None:
+    """Return the value as a number from 0 up, or None if it is not one."""
+    if isinstance(value, bool) or not isinstance(value, _NUMBER):
+        return None
+    return value if 0 <= value <= MAX_AMOUNT else None
+
+
+def listing(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def switch(value: object) -> bool | None:

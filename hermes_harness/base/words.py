@@ -29,6 +29,10 @@ def budget(usd: float | None, partial: bool, budget_usd: float) -> str:
     return f"{'At least ' if partial else ''}{percent}% of the {whole} budget"
 
 
+def forecast(usd: float, partial: bool) -> str:
+    return f"Heading for {'at least' if partial else 'about'} {cost(usd, partial=False)}"
+
+
 def retry(moment: float | None) -> str:
     return time.strftime("retry at %H:%M:%S", time.localtime(moment)) if moment else ""
 

@@ -13,6 +13,7 @@ from . import (
     cron,
     error_log,
     gateway,
+    limits,
     plugin,
     profiles,
     registry,
@@ -40,6 +41,7 @@ class Home(NamedTuple):
     companion: Presence = "absent"
     state_db: "state_db.StateDb | None" = None
     state_db_unread: bool = False
+    nous_refusal: limits.Refusal | None = None
     to_review: tuple[reviews.Review, ...] = ()
     errors: error_log.ErrorLog | None = None  # None if the log cannot be read
     commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
@@ -77,6 +79,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             state_db=stored.value,
             state_db_unread=stored.problem is not None,
             errors=error_log.gather(own, folder),
+            nous_refusal=limits.gather_nous(own, folder),
             to_review=tuple(reviews.gather(own, folder)),
             commands=background.gather(own, folder),
         )

@@ -69,8 +69,7 @@ def locate(env: Environment, hermes_root: str) -> Install | None:
 def read_version(env: Environment, launcher: str, code: str | None) -> str:
     if code and (version := _version_in(code)):
         return version
-    would_run = env.programs("hermes") if _is_mise_shim(launcher) else [launcher]
-    if any(_STUB_LINE in _script_text(os.path.realpath(path)) for path in would_run):
+    if _leads_to_stub(env, launcher):
         raise SourceError("the Hermes behind Omarchy's install stub does not state its version")
     files = [os.path.realpath(launcher)]
     files += [f"{code}/{name}" for name in (_INIT, _STAMP, ".git/HEAD", ".git/logs/HEAD") if code]
@@ -81,6 +80,14 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str:
     if answer.failure:
         raise SourceError(answer.failure)
     return answer.version
+
+
+def runnable(env: Environment, install: Install | None) -> str | None:
+    """Return a program that runs this Hermes, and is never Omarchy's stub."""
+    if install is None or not _leads_to_stub(env, install.launcher):
+        return install.launcher if install else None
+    behind = [f"{install.code}/{prefix}/bin/hermes" for prefix in ("../../..", "venv") if install.code]
+    return next((os.path.normpath(path) for path in behind if os.access(path, os.X_OK)), None)
 
 
 def commit(install: Install | None) -> str | None:
@@ -102,6 +109,11 @@ def changed_at(install: Install | None) -> float | None:
         return None
     times = [safe_io.modified_at(f"{install.code}/{name}") for name in (_INIT, ".git/logs/HEAD")]
     return max(filter(None, times), default=None)
+
+
+def _leads_to_stub(env: Environment, launcher: str) -> bool:
+    would_run = env.programs("hermes") if _is_mise_shim(launcher) else [launcher]
+    return any(_STUB_LINE in _script_text(os.path.realpath(path)) for path in would_run)
 
 
 def _is_mise_shim(launcher: str) -> bool:

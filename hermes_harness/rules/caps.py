@@ -1,5 +1,6 @@
 """Cuts the lists to their caps, after every verdict has been reached. The least pressing go first."""
 
+from ..base.survey import Problem
 from .status_object import Harness, Omitted
 
 MAX_ITEMS = 50  # that are shown
@@ -8,6 +9,8 @@ MAX_PROBLEMS = 30
 MAX_JOBS = 50  # of each profile
 MAX_PLATFORMS = 32  # of each gateway
 MAX_MODELS = 20  # of the week, and of the month
+
+_BUSIEST_FIRST = ("waiting", "working", "idle", "closed", "unknown")
 
 
 def applied(harness: Harness) -> Harness:
@@ -46,4 +49,35 @@ def applied(harness: Harness) -> Harness:
             platforms=omitted_platforms,
             models=omitted_models,
         ),
+    )
+
+
+def most_pressing(harness: Harness, *, profiles: int, rows: int, more_items: int) -> Harness:
+    """Return the status with at most so many profiles, sessions and jobs, and items past those shown."""
+    items = harness.attention + harness.more_attention[:more_items]
+    with_items = {item.profile for item in items} | {item.session_id for item in items}
+    by_need = sorted(
+        harness.profiles, key=lambda each: (each.name != harness.profile, each.name not in with_items)
+    )
+    by_activity = sorted(
+        harness.sessions, key=lambda row: (row.id not in with_items, _BUSIEST_FIRST.index(row.activity))
+    )
+    kept_profiles = {each.name for each in by_need[:profiles]}
+    kept_sessions = {(row.profile, row.id) for row in by_activity[:rows]}
+    jobs = sorted(harness.cron, key=lambda job: job.health in ("ok", "paused"))[:rows]
+    problems = harness.problems
+    if len(harness.profiles) > profiles or len(harness.sessions) > rows:
+        message = f"Only {profiles} profiles and {rows} sessions of a host are shown"
+        problems = [Problem("hosts", message, "Its alerts are not affected.", None), *problems][:MAX_PROBLEMS]
+    sources_left_out = {key for item in harness.more_attention[more_items:] for key in item.sources}
+    return harness._replace(
+        profiles=[each for each in harness.profiles if each.name in kept_profiles][:profiles],
+        sessions=[row for row in harness.sessions if (row.profile, row.id) in kept_sessions][:rows],
+        cron=jobs,
+        more_attention=harness.more_attention[:more_items],
+        news=harness.news[:rows],
+        happenings=harness.happenings[:rows],
+        problems=problems,
+        unjudged=sorted({*(harness.unjudged or ()), *sources_left_out}),
+        omitted=harness.omitted._replace(cron=harness.omitted.cron + len(harness.cron) - len(jobs)),
     )

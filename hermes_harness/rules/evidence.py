@@ -12,6 +12,7 @@ from ..probes.state_db.admissions import Admissions
 from ..probes.state_db.goals import StoredGoal
 from ..probes.state_db.last_message import LastMessage
 from ..probes.state_db.listing import Conversation
+from ..probes.state_db.spending import Cost
 from . import turns
 from .coverage import Running
 
@@ -97,6 +98,9 @@ class Evidence:
 
     def goals(self) -> list[StoredGoal]:
         return (self._of_chain(self.home.state_db.goals) if self.home.state_db else None) or []
+
+    def lifetime_cost(self) -> Cost | None:
+        return self._of_chain(self.home.state_db.lifetime_costs) if self.home.state_db else None
 
     def retry(self) -> Retry | None:
         return self._of_chain(self.around.retries)

@@ -6,16 +6,23 @@ from ..base import values
 from ..base.vocabulary import Health
 from ..probes.cron import Schedule
 from ..probes.cron.jobs import Job
+from ..probes.state_db.spending import Cost
 from .gateways import Gateway
 
 
-def listed(schedule: Schedule, gateway: Gateway) -> list[Job]:
-    """Return the jobs, the unhealthy first and then the next to run."""
+def listed(schedule: Schedule, gateway: Gateway, costs: dict[str, Cost] | None = None) -> list[Job]:
+    """Return the jobs, the unhealthy first and then the next to run. `costs` is None if they are unknown."""
     has_gateway = None if gateway.starting else gateway.running
     if schedule.is_ticking():  # perhaps by other means than a gateway
         has_gateway = True
     jobs = [stored.job._replace(has_gateway=has_gateway) for stored in schedule.jobs]
+    if costs is not None:
+        jobs = [_with_cost(job, costs.get(job.id, Cost())) for job in jobs]
     return sorted(jobs, key=_order)
+
+
+def _with_cost(job: Job, cost: Cost) -> Job:
+    return job._replace(month_cost_usd=cost.dollars(), month_cost_partial=cost.partial)
 
 
 def _order(job: Job) -> tuple[int, float]:

@@ -55,6 +55,8 @@ class Session(NamedTuple):
     goal: Goal | None = None
     background: int | None = None
     via_gateway: bool = False
+    cost_usd: float | None = None
+    cost_partial: Annotated[bool, Private(False)] = False
 
     def is_held(self) -> bool:
         """Return whether a process has it open, so that to resume it would make a second copy.
@@ -81,11 +83,12 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
     elif last and last.state == "finished":
         last = last._replace(unseen=last.id in unseen)
     admissions = row.admissions()
+    cost = row.lifetime_cost()
     ran_out = waits.missed(row.turns, row.home, env.now, stored.last_message_at)
     return Session(
         id=stored.ids[0],
         profile=row.home.name,
-        title=stored.title or _label(env, stored),
+        title=title_of(env, stored),
         source=stored.source or None,
         model=stored.model or None,
         last_active_at=values.iso(stored.last_active_at),
@@ -105,6 +108,8 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         goal=_goal(row),
         background=None if row.home.state_db_unread else row.command_count() + len(row.subagents()),
         via_gateway=stored.via_gateway,
+        cost_usd=cost.dollars() if cost else None,
+        cost_partial=bool(cost and cost.partial),
     )
 
 
@@ -222,8 +227,10 @@ def _client_would_be_seen(stored: Conversation) -> bool:
     return not stored.via_gateway or stored.source == "cli"
 
 
-def _label(env: Environment, stored: Conversation) -> str:
-    """Return a title for a session that has none, such as "CLI in website, Dec 25 09:14"."""
+def title_of(env: Environment, stored: Conversation) -> str:
+    """Return the session's title or, if it has none, one such as "CLI in website, Dec 25 09:14"."""
+    if stored.title:
+        return stored.title
     label = stored.source.upper() if stored.source in TERMINALS else stored.source.capitalize() or "Session"
     if folder := "~" if stored.cwd == env.home else stored.cwd.rstrip("/").rpartition("/")[2]:
         label += f" in {folder}"

@@ -9,6 +9,7 @@ from ..base.tuples import NamedTuple
 from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
+from ..probes.limits import Limit
 from .alerts.items import Item
 from .alerts.news import News
 from .coverage import Coverage
@@ -62,6 +63,7 @@ class Host(NamedTuple):
     setup: Setup | None
     coverage: Coverage | None = None
     has_hook: bool = False  # the user has a `go-host` hook
+    limits: list[Limit] = []  # noqa: RUF012 - a record is never changed
 
     def profile_note(self, profile: str) -> str:
         return profile if len(self.profiles) > 1 else ""
@@ -104,6 +106,7 @@ class Harness(NamedTuple):
     news: list[News] = []  # noqa: RUF012
     unread: int = 0
     happenings: list[News] = []  # noqa: RUF012 - what the notifier turns into news
+    limits: list[Limit] = []  # noqa: RUF012
 
     def time(self) -> float:
         return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0

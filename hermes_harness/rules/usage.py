@@ -4,13 +4,17 @@ import time
 from datetime import date, timedelta
 from typing import Annotated
 
+from ..base import values
+from ..base.environment import Environment
 from ..base.fields import Label, Private
 from ..base.tuples import NamedTuple
 from ..probes.home import Home
-from ..probes.state_db.spending import NANOS, Spend, summed
+from ..probes.state_db import Spender
+from ..probes.state_db.blocks import TOP
+from ..probes.state_db.spending import FIRST_OF_MONTH, Cost, Spend, summed
+from . import budget, sessions
 
 WEEK = 7
-BUDGET_MARKS = (80, 100)  # percent
 
 
 IsPartial = Annotated[bool, Private(False)]  # some of the tokens have no price
@@ -35,6 +39,19 @@ class ProfileUsage(NamedTuple):
     tokens: int | None
     cost_usd: float | None
     cost_partial: IsPartial
+    removed_usd: float | None = None  # None while its sums are not whole
+
+
+class Costliest(NamedTuple):
+    """A session or a job, with its part of the month."""
+
+    profile: Label
+    session_id: Label | None  # None for a job, and for a run that cannot be resumed
+    job_id: Label | None
+    title: Annotated[str, Private("Hidden")]
+    tokens: int
+    cost_usd: float | None
+    cost_partial: IsPartial = False
 
 
 class Month(NamedTuple):
@@ -42,10 +59,17 @@ class Month(NamedTuple):
     cost_usd: float | None
     cost_partial: IsPartial
     budget_usd: float | None
-    budget_reached: int | None  # the highest of BUDGET_MARKS that the cost has reached
+    budget_reached: int | None  # the highest of `budget.MARKS` that the spending has reached
     days: list[Day]
     models: list[ModelUsage]
     profiles: list[ProfileUsage]
+    top: list[Costliest] = []  # noqa: RUF012 - a record is never changed
+    forecast_usd: float | None = None
+    removed_usd: float | None = None
+
+    def spent_usd(self) -> float | None:
+        """Return what counts against the budget."""
+        return (self.cost_usd or 0) + self.removed_usd if self.removed_usd else self.cost_usd
 
 
 class Usage(NamedTuple):
@@ -69,11 +93,18 @@ def midnights(now: float) -> list[float]:
     return [time.mktime(each.timetuple()) for each in dates]
 
 
-def total(now: float, homes: list[Home], budget_usd: float | None = None) -> Usage:
-    """Return the usage of all the homes together, for the last seven days and for the month."""
-    start = _first_day(now)
-    today = (date.fromtimestamp(now) - start).days
-    first_of_month = WEEK - 1  # like `today`, in days from `start`
+def total(
+    env: Environment,
+    homes: list[Home],
+    budget_usd: float | None = None,
+    seen: dict[str, budget.Seen] | None = None,
+) -> Usage:
+    """Return the usage of all the homes together, for the last seven days and for the month.
+
+    `seen` is what the notifier has stored of each profile's month.
+    """
+    start = _first_day(env.now)
+    today = (date.fromtimestamp(env.now) - start).days
     by_profile = {home.name: _spends(home, today) for home in homes}
     incomplete = any(_is_incomplete(home) for home in homes)
     has_sums = any(home.state_db and home.state_db.spending is not None for home in homes)
@@ -87,33 +118,73 @@ def total(now: float, homes: list[Home], budget_usd: float | None = None) -> Usa
         Day((start + timedelta(days=day)).isoformat(), *_sum(spends if is_known else None))
         for day, spends in enumerate(by_day)
     ]
-    profiles = [
-        ProfileUsage(name, *_sum(_since(first_of_month, spends))) for name, spends in by_profile.items()
+    seen_of = {home.name: (seen or {}).get(home.name, budget.Seen()) for home in homes}
+    profiles = [_of_profile(home, by_profile[home.name], seen_of[home.name]) for home in homes]
+    removed = [
+        seen_of[each.name].removed_usd if each.removed_usd is None else each.removed_usd for each in profiles
     ]
-    week = [spend for spends in by_day[-WEEK:] for spend in spends]
-    month = [spend for spends in by_day[first_of_month:] for spend in spends]
-    tokens, cost_usd, cost_partial = _sum(month if is_known else None)
+    in_week = [spend for spends in by_day[-WEEK:] for spend in spends]
+    in_month = [spend for spends in by_day[FIRST_OF_MONTH:] for spend in spends]
+    tokens, cost_usd, cost_partial = _sum(in_month if is_known else None)
+    month = Month(
+        tokens=tokens,
+        cost_usd=cost_usd,
+        cost_partial=cost_partial,
+        budget_usd=budget_usd,
+        budget_reached=None,
+        days=days[FIRST_OF_MONTH:],
+        models=_by_model(in_month),
+        profiles=profiles,
+        top=_costliest(env, homes),
+        removed_usd=round(sum(removed), 6),
+    )
+    month = month._replace(
+        budget_reached=budget.mark_reached(month.spent_usd(), budget_usd),
+        forecast_usd=None if incomplete else budget.forecast(month.spent_usd(), env.now),
+    )
     return Usage(
-        estimated=True,
-        incomplete=incomplete,
-        days=days[-WEEK:],
-        models=_by_model(week),
-        month=Month(
-            tokens=tokens,
-            cost_usd=cost_usd,
-            cost_partial=cost_partial,
-            budget_usd=budget_usd,
-            budget_reached=_budget_mark_reached(cost_usd, budget_usd),
-            days=days[first_of_month:],
-            models=_by_model(month),
-            profiles=profiles,
-        ),
+        estimated=True, incomplete=incomplete, days=days[-WEEK:], models=_by_model(in_week), month=month
+    )
+
+
+def job_costs(home: Home) -> dict[str, Cost] | None:
+    """Return each job's cost in the month, or None if that is not known."""
+    return None if _is_incomplete(home) else home.state_db.job_costs if home.state_db else {}
+
+
+def _of_profile(home: Home, spends: list[Spend] | None, seen: budget.Seen) -> ProfileUsage:
+    tokens, cost_usd, cost_partial = _sum(_since(FIRST_OF_MONTH, spends))
+    # A database that is missing may only have been moved for a while.
+    is_whole = home.state_db is not None and home.state_db.is_summed
+    removed_usd = budget.removed(seen, tokens or 0, cost_usd) if is_whole else None
+    return ProfileUsage(home.name, tokens, cost_usd, cost_partial, removed_usd)
+
+
+def _costliest(env: Environment, homes: list[Home]) -> list[Costliest]:
+    spenders = [(home, each) for home in homes if home.state_db for each in home.state_db.costliest]
+    ranked = sorted(spenders, key=lambda pair: pair[1].cost.rank())
+    return [_as_costliest(env, home, spender) for home, spender in ranked[:TOP]]
+
+
+def _as_costliest(env: Environment, home: Home, spender: Spender) -> Costliest:
+    conversation, cost = spender.conversation, spender.cost
+    names = (each.job.name for each in home.schedule.jobs if each.job.id == spender.job_id)
+    return Costliest(
+        profile=home.name,
+        session_id=conversation.ids[0] if conversation and spender.can_be_resumed else None,
+        job_id=spender.job_id,
+        title=sessions.title_of(env, conversation)
+        if conversation
+        else next(names, values.text(f"Job {spender.job_id}")),
+        tokens=cost.tokens,
+        cost_usd=cost.dollars(),
+        cost_partial=cost.partial,
     )
 
 
 def _first_day(now: float) -> date:
     """Return the first day of the week that ends on the 1st of this month."""
-    return date.fromtimestamp(now).replace(day=1) - timedelta(days=WEEK - 1)
+    return date.fromtimestamp(now).replace(day=1) - timedelta(days=FIRST_OF_MONTH)
 
 
 def _is_incomplete(home: Home) -> bool:
@@ -140,14 +211,8 @@ def _sum(spends: list[Spend] | None) -> tuple[int | None, float | None, bool]:
     """Return the tokens, the dollars, and whether only some of the tokens have a price."""
     if spends is None:
         return None, None, False
-    if not spends:
-        return 0, 0, False
-    tokens, nanos, is_partial = summed(spends)
-    return tokens, _dollars(nanos), is_partial
-
-
-def _dollars(nanos: int | None) -> float | None:
-    return None if nanos is None else round(nanos / NANOS, 6)
+    cost = summed(spends)
+    return cost.tokens, cost.dollars(), cost.partial
 
 
 def _by_model(spends: list[Spend]) -> list[ModelUsage]:
@@ -157,14 +222,6 @@ def _by_model(spends: list[Spend]) -> list[ModelUsage]:
         grouped.setdefault(spend.model, []).append(spend)
     models = []
     for model, its_spends in sorted(grouped.items()):
-        tokens, nanos, is_partial = summed(its_spends)
-        models.append(ModelUsage(model, tokens, cost_usd=_dollars(nanos), cost_partial=is_partial))
+        cost = summed(its_spends)
+        models.append(ModelUsage(model, cost.tokens, cost.dollars(), cost.partial))
     return sorted(models, key=lambda each: each.tokens, reverse=True)
-
-
-def _budget_mark_reached(cost_usd: float | None, budget_usd: float | None) -> int | None:
-    """Return the highest of BUDGET_MARKS that the cost has reached, if any."""
-    if cost_usd is None or budget_usd is None:
-        return None
-    percent = round(100 * cost_usd / budget_usd, 6)  # unrounded, 2.32 of 2.90 is just under 80
-    return max((mark for mark in BUDGET_MARKS if percent >= mark), default=None)

@@ -3,11 +3,12 @@
 import re
 
 from .. import safe_io
-from ..base import formats
+from ..base import formats, shapes, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
 from ..base.tuples import NamedTuple
+from ..rules.hosts import sanitize
 from ..rules.hosts.merge import Report, is_fresh
 
 FORMAT_VERSION = 1
@@ -65,6 +66,10 @@ def load(path: str) -> Delivery | None:
     """Return what the file holds. Raises SourceError if it is damaged or of a later version."""
     fields = safe_io.read_json(path, LIMIT, dict, follow=False, finite=True)
     delivery = formats.load(Delivery, FORMAT_VERSION, fields, path)
+    try:
+        delivery = delivery and _checked(delivery)
+    except shapes.ShapeError as error:
+        raise SourceError(f"{path} cannot be used: {error}") from None
     if delivery and delivery.report and delivery.report.unjudged is None:
         from ..compat import missing_sources
 
@@ -79,6 +84,21 @@ def read(env: Environment, path: str, name: str) -> Delivery | None:
         hint = "Check that the far end runs `hermes-status --watch --repeat`, and prints nothing else."
         raise SourceError(f"{name} sent {delivery.fault}", hint=hint, salvaged=delivery)
     return delivery
+
+
+def leftovers(env: Environment, name: str) -> list[str]:
+    """Return the paths of the temporary files that a killed receiver has left of a host."""
+    files = safe_io.list_folder(env.hosts)
+    return [
+        f"{env.hosts}/{file}" for file in files if re.fullmatch(rf"{re.escape(name)}\.json\.\w+\.tmp", file)
+    ]
+
+
+def _checked(delivery: Delivery) -> Delivery:
+    if delivery.report and values.epoch(delivery.received_at) is None:
+        raise shapes.ShapeError("its time of arrival is out of range")
+    report = delivery.report and sanitize.checked(delivery.report)
+    return delivery._replace(report=report, fault=delivery.fault and values.text(delivery.fault))
 
 
 def _read_names(env: Environment, folder: str) -> list[str] | None:

@@ -14,4 +14,6 @@ def as_json(harness: Harness) -> str:
 def as_text(harness: Harness) -> str:
     """Return a line for each session, starting with the id that `hermes-harness go --session` takes."""
     lines = [f"{row.id}  {row.title}  ({words.session_note(harness, row)})" for row in harness.sessions]
+    if harness.problems:
+        return "\n".join([*lines, "Not everything could be searched."])
     return "\n".join(lines) or "No session matches."

@@ -39,6 +39,8 @@ def render(status: Status, *, colour: bool) -> str:
         ],
         "Setup": _setup(harness),
         "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _local_facts(status)],
+        "Limits": [f"  {words.limit(each)}" for each in harness.limits],
+        "Costliest this month": [f"  {line}" for line in words.costliest(harness)],
         "Sessions": [
             with_note(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
         ],
@@ -110,6 +112,8 @@ def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
         yield "Gateway", joined(gateway, host.profile_note(profile.name))
     yield "Today", words.today(host)
     yield "Month", words.month(host)
+    for each in host.limits:
+        yield "Limit", words.limit(each)
     for row in words.recent_sessions(host):
         yield "Session", f"{row.title}  ({words.session_note(host, row)})"
     for job in host.cron:

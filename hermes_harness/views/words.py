@@ -8,8 +8,9 @@ from datetime import datetime
 
 from ..base import values
 from ..base.vocabulary import Activity, Fault, HostState
-from ..base.words import budget, cost, joined, retry
+from ..base.words import budget, cost, forecast, joined, retry
 from ..probes.cron.jobs import Job
+from ..probes.limits import Limit
 from ..rules.alerts.items import Item
 from ..rules.alerts.news import News
 from ..rules.coverage import Coverage
@@ -130,7 +131,9 @@ def marks(session: Session) -> list[str]:
 
 def job_note(job: Job) -> str:
     last = job.last_run and f"{'ran' if job.last_run.ok else 'failed'} {when(job.last_run.at)}"
-    return ", ".join(filter(None, [job.schedule, last, job.next_run_at and f"due {when(job.next_run_at)}"]))
+    due = job.next_run_at and f"due {when(job.next_run_at)}"
+    spent = f"{cost(job.month_cost_usd, job.month_cost_partial)} this month" if job.month_cost_usd else None
+    return ", ".join(filter(None, [job.schedule, last, due, spent]))
 
 
 def left_out(count: int) -> str:
@@ -157,6 +160,7 @@ def session_note(machine: Harness | Host, session: Session) -> str:
         activity(session),
         *marks(session),
         when(session.last_active_at),
+        cost(session.cost_usd, session.cost_partial) if session.cost_usd else None,
     ]
     return ", ".join(filter(None, parts))
 
@@ -169,9 +173,32 @@ def month(machine: Harness | Host) -> str:
     usage = machine.usage.month
     if usage is None:
         return "unknown"
-    if usage.budget_usd is None:
-        return _spent(machine, usage)
-    return joined(_spent(machine, usage), budget(usage.cost_usd, usage.cost_partial, usage.budget_usd))
+    return joined(
+        _spent(machine, usage),
+        f"{cost(usage.removed_usd, partial=False)} more was deleted" if usage.removed_usd else None,
+        budget(usage.spent_usd(), usage.cost_partial, usage.budget_usd) if usage.budget_usd else None,
+        forecast(usage.forecast_usd, usage.cost_partial) if usage.forecast_usd else None,
+    )
+
+
+def costliest(machine: Harness | Host) -> list[str]:
+    top = machine.usage.month.top if machine.usage.month and not machine.private else []
+    return [f"{cost(each.cost_usd, each.cost_partial)}  {each.title}" for each in top]
+
+
+def limit(known: Limit) -> str:
+    """Return a limit as a meter of ten cells, with its figures, its reset and its age."""
+    percent = 100 if known.source == "error" else known.used_percent
+    cells = round(min(100, percent or 0) / 10)
+    figures = [
+        "reached" if known.source == "error" else None,
+        None if known.used_percent is None else f"{known.used_percent:.0f}% used",
+        None if known.remaining_usd is None else f"{cost(known.remaining_usd, partial=False)} left",
+        known.resets_at and f"resets {when(known.resets_at)}",
+        known.at and f"as of {when(known.at)}",
+    ]
+    meter = "" if percent is None else f"{'█' * cells}{'░' * (10 - cells)} "
+    return f"{meter}{joined(known.provider, known.label)}: {', '.join(filter(None, figures))}"
 
 
 def _spent(machine: Harness | Host, spent: Day | Month) -> str:

@@ -102,6 +102,15 @@ function budget(usd, partial, budgetUsd) {
   return `${partial ? "At least " : ""}${Math.floor(100 * usd / budgetUsd + 1e-6)}% of the ${whole} budget`
 }
 
+// Returns a cost for a column of figures. "?" and "+" mark tokens that have no price.
+function shortCost({ costUsd, costPartial }) {
+  return costUsd === null ? "?" : cost(costUsd, false) + (costPartial ? "+" : "")
+}
+
+function forecast(usd, partial) {
+  return `Heading for ${partial ? "at least" : "about"} ${cost(usd, false)}`
+}
+
 function weekday(date) {
   return Qt.formatDate(new Date(`${date}T12:00:00`), "ddd")
 }

@@ -76,8 +76,9 @@ function matches(status, { sessions, error, settled }, now) {
   return { title: "Found", note, entries, remark: error || (settled && !entries.length ? "No session matches. Try fewer words, or the start of one." : "") }
 }
 
-// Returns the sections below the status section.
-function lower({ status, page }) {
+// Returns the sections below the status section, or below the month.
+function lower({ status, place, page }) {
+  if (page === "Usage") return withEntries([{ title: "Costliest this month", entries: Rows.costliest(place.machine, place.host) }])
   if (page !== "Now") return []
   return withEntries([
     { title: "Setup", entries: Rows.setup(status.harness) },

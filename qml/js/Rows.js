@@ -112,6 +112,7 @@ function history(sessions, now, { host, withProfiles }) {
       withProfiles && session.profile,
       Format.folder(session.cwd) || session.source,
       session.tokens && `${Format.tokens(session.tokens)} tokens`,
+      session.costUsd && Format.shortCost(session),
       session.model
     ]),
     note: Format.activity(session) || Format.relative(session.lastActiveAt, now)
@@ -148,12 +149,31 @@ function jobs(listed, now, host) {
       detail: [Format.joined([
         job.schedule,
         last ? `ran ${Format.relative(last.at, now)}${last.seconds ? ` for ${Format.duration(last.seconds)}` : ""}` : "not run yet",
-        job.health === "failed" && due && `next ${due}`
+        job.health === "failed" && due && `next ${due}`,
+        job.monthCostUsd && `${Format.shortCost({ costUsd: job.monthCostUsd, costPartial: job.monthCostPartial })} this month`
       ]), job.error].filter(Boolean).join("\n"),
       lines: 4,
       note: notes[job.health] ?? due,
       go: goTo(`--job=${job.id}`, job.profile, host),
       hint: !host ? "show the last output" : host.hasHook ? "go to the host" : "say where it is"
+    }
+  })
+}
+
+// Returns an entry for each of the month's costliest sessions and jobs.
+function costliest({ usage, private: costsHidden, profiles }, host) {
+  return (usage.month?.top ?? []).map((row, index) => {
+    const target = row.jobId ? `--job=${row.jobId}` : row.sessionId && `--session=${row.sessionId}`
+    return {
+      key: `top:${row.profile}:${target || index}`,
+      glyph: row.jobId ? Format.GLYPHS.job : Format.GLYPHS.terminal,
+      tone: "dim",
+      title: Format.joined([profiles.length > 1 && row.profile, row.title]),
+      detail: "",
+      note: costsHidden || row.costUsd === null ? `${Format.tokens(row.tokens)} tokens` : Format.shortCost(row),
+      noteTone: "",
+      go: target ? goTo(target, row.profile, host) : undefined,
+      hint: target && (row.jobId ? "show the last output" : "go there")
     }
   })
 }

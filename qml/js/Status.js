@@ -16,6 +16,7 @@ function settings(raw) {
     refreshIntervalSec: isNaN(seconds) ? 15 : Math.round(Math.min(300, Math.max(10, seconds))),
     notify: notify === "all" ? "all" : ["off", "false", "none"].includes(notify) ? "off" : "attention",
     sound: switchOf(raw?.sound, true),
+    quota: switchOf(raw?.quota, false),
     privacy: switchOf(raw?.privacy, false)
   }
 }
@@ -50,7 +51,7 @@ function wellFormed(status) {
   const isList = list => Array.isArray(list) && list.every(row => row !== null && typeof row === "object")
   return harness?.schemaVersion === SCHEMA_VERSION
     && typeof status.version === "string"
-    && ["problems", "profiles", "sessions", "cron", "attention", "hosts", "news"].every(name => isList(harness[name]))
+    && ["problems", "profiles", "sessions", "cron", "attention", "hosts", "news", "limits"].every(name => isList(harness[name]))
     && typeof harness.omitted === "object"
     && isList(harness.usage?.days) && isList(harness.usage.models)
     && harness.profiles.length > 0 && harness.profiles.every(profile => isList(profile.gateway?.platforms))

@@ -22,7 +22,7 @@ Item {
   readonly property var view: Hermes.status
     ? { status: Hermes.status, place: Places.withKey(Hermes.status, placeKey), page, unfolded, found: finder.result, now }
     : null
-  readonly property var usage: view?.page === "Usage" ? Usage.page(view.place.machine) : null
+  readonly property var usage: view?.page === "Usage" ? Usage.page(view.place.machine, now) : null
   readonly property bool isTyping: search.activeFocus
   readonly property bool present: view !== null && Pages.isPresent(view.status)
   readonly property var choices: present ? Pages.choices(view) : []
@@ -222,6 +222,13 @@ Item {
       sections: root.lower
       cursor: root.cursor
       expandedKey: root.expandedKey
+    }
+
+    UsageCharts {
+      width: parent.width
+      opacity: root.strength
+      visible: root.usage !== null
+      content: root.usage ?? Usage.NONE
     }
   }
 

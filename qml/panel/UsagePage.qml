@@ -4,26 +4,16 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// The month so far, its budget, and the charts. Usage.js describes the content.
+// The top of the Usage page: the month so far, its budget and forecast, and the limits. Usage.js describes the content.
 Column {
   id: root
 
   required property var content
 
+  readonly property var noGauge: ({ label: "", value: "", tone: "", remark: "" })
   readonly property real inner: width - 2 * Look.inset
-  readonly property var bars: content.charts.reduce((all, chart) => all.concat(chart.bars), [])
-
-  // Returns the width of a field's longest text, so that columns line up across the charts. The font is monospaced.
-  function widthOf(rows, field) {
-    return Math.ceil(Math.max(0, ...rows.map(row => row[field].length)) * letter.averageCharacterWidth) + 1
-  }
 
   spacing: Style.spacing.xl
-
-  FontMetrics {
-    id: letter
-    font { family: Look.fontFamily; pixelSize: Style.font.caption; bold: true }
-  }
 
   Section {
     title: root.content.title
@@ -69,36 +59,24 @@ Column {
       }
     }
 
-    Note {
-      topPadding: Style.spacing.md
-      text: root.content.budget?.text ?? ""
-      tone: root.content.budget?.tone || "dim"
-    }
-
-    Meter {
-      x: Look.inset
-      width: root.inner
-      visible: root.content.budget !== null
-      share: root.content.budget?.share ?? 0
-      tone: root.content.budget?.tone ?? ""
+    Gauge {
+      visible: root.content.outlook !== null
+      gauge: root.content.outlook ?? root.noGauge
     }
   }
 
-  Repeater {
-    model: root.content.charts.length
+  Section {
+    title: "Limits"
+    visible: root.content.limits.length > 0
 
-    BarChart {
-      required property int index
+    Repeater {
+      model: root.content.limits.length
 
-      chart: root.content.charts[index] ?? { title: "", note: "", bars: [] }
-      labelWidth: Math.min(root.inner * 0.4, root.widthOf(root.bars, "label"))
-      valueWidth: root.widthOf(root.bars, "value")
-      costWidth: root.bars.some(bar => bar.cost) ? root.widthOf(root.bars, "cost") + Style.spacing.lg : 0
+      Gauge {
+        required property int index
+
+        gauge: root.content.limits[index] ?? root.noGauge
+      }
     }
-  }
-
-  Note {
-    text: root.content.footnote
-    font.pixelSize: Style.font.caption
   }
 }

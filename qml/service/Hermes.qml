@@ -51,5 +51,6 @@ Singleton {
     budget: root.settings.budget
     notifyMode: root.settings.notify
     sound: root.settings.sound
+    quota: root.settings.quota
   }
 }

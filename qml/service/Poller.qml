@@ -15,10 +15,11 @@ Scope {
   required property string budget
   required property string notifyMode
   required property bool sound
+  required property bool quota
   required property bool following // a tool call writes no bell, so an open panel has to poll for itself
 
   readonly property var status: mayShow(polled) ? Status.withNodes(polled, mayShow(fleet) ? fleet : null, fleetError) : null
-  readonly property var flags: [privacy && "--private", budget && `--budget=${budget}`].filter(Boolean)
+  readonly property var flags: [privacy && "--private", quota && "--quota", budget && `--budget=${budget}`].filter(Boolean)
 
   // Two runs take turns, so that a slow notification service does not hold up the icon.
   readonly property list<PollRun> runs: [firstRun, secondRun]
@@ -90,6 +91,7 @@ Scope {
 
   onCanPollChanged: if (canPoll) Qt.callLater(pollWanted ? poll : answerBell)
   onBudgetChanged: Qt.callLater(refresh)
+  onQuotaChanged: Qt.callLater(refresh)
   onPrivacyChanged: {
     runs.forEach(run => run.abandon())
     Qt.callLater(refresh)

@@ -149,8 +149,15 @@ def budgeted(desktop):
         row = spent(days * 7 % 11 * 24_000) | {
             "model": ("hermes-4-405b", "anthropic/claude-sonnet-4.5")[days % 2]
         }
-        store.session(f"month{days}", days * DAY + 900, source="cron", **row)
+        store.session(f"cron_job{days % 2}_20270101_{days:06}", days * DAY + 900, source="cron", **row)
     store.session("local", 2 * DAY, source="cron", input_tokens=480_000, model="qwen3:8b")
+    limits = [
+        {"label": "5 hours", "percent": 0.92, "resetsAt": ago(-5400)},
+        {"label": "Week", "percent": 0.41, "resetsAt": ago(-3 * DAY)},
+    ]
+    desktop.write(
+        RECORD, {"limits": limits, "balance": {"remaining": 12.5, "funded": 20}, "updatedAt": ago(420)}
+    )
 
 
 def halted(desktop):

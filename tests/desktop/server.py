@@ -18,6 +18,9 @@ StrictModes no
 SetEnv HOME={HOME}
 """
 SSH = "Host box\n  HostName 127.0.0.1\n  Port 2222\n  StrictHostKeyChecking accept-new\n"
+SSH += (
+    "  LocalForward 2222 127.0.0.1:22\n  ExitOnForwardFailure yes\n  RequestTTY force\n"  # as a user may have
+)
 
 
 class Server(Machine):
@@ -43,7 +46,7 @@ class Server(Machine):
         self.write(".ssh/authorized_keys", desktop.sh("cat", ".ssh/id_ed25519.pub"))
         desktop.background("python3", "-I", "/opt/tests/support/model.py", str(MODEL_PORT))
         desktop.background("/usr/sbin/sshd", "-D", "-e", "-f", f"{HOME}/sshd_config")
-        eventually(lambda: desktop.call("ssh", "box", "true")[0] == 0)
+        eventually(lambda: desktop.call("ssh", "-T", "-o", "ClearAllForwardings=yes", "box", "true")[0] == 0)
 
     def follow_the_manual(self):
         self.sh("git", "clone", "--quiet", PLUGIN, f"{HOME}/clone")

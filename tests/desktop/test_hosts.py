@@ -62,7 +62,7 @@ def test_an_approval_from_the_prompt_to_its_answer_and_to_a_cut_link(desktop, se
 
 def test_the_key_runs_nothing_else_and_a_chatty_login_does_no_harm(desktop, server):
     server.write(".bashrc", "echo Welcome to box")
-    login = "timeout 5 ssh -i .ssh/hermes-harness box 'touch ~/intruded'"
+    login = "timeout 5 ssh -T -o ClearAllForwardings=yes -i .ssh/hermes-harness box 'touch ~/intruded'"
     banner, status = desktop.call("sh", "-c", login)[1].splitlines()
     assert (banner, json.loads(status)["installed"]) == ("Welcome to box", True)
     assert not (server.home / "intruded").exists()
@@ -85,3 +85,10 @@ def test_the_example_hook_leads_to_the_hosts_tmux_pane(desktop, server):
     desktop.harness_command("go")
     eventually(lambda: server.sh("tmux", "list-clients", "-F", "#{window_name}") == "agent\n")
     assert len(desktop.windows()) == 1
+
+
+def test_the_unit_works_where_the_keys_command_is_ignored(desktop, server):
+    """As with Tailscale SSH."""
+    server.write(".ssh/authorized_keys", desktop.sh("cat", ".ssh/hermes-harness.pub"))
+    server.connect()
+    desktop.until(lambda widget: widget["tooltip"].startswith("Hermes: Ready"))

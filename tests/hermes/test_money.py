@@ -3,8 +3,11 @@
 import json
 import re
 
+import pytest
+
 from tests.hermes.driver import MODEL_PORT
 from tests.support import eventually
+from tests.support.machine import validated
 
 CALLS = "SELECT DISTINCT model, task FROM session_model_usage"
 
@@ -53,6 +56,12 @@ def test_tokens_equal_insights_after_a_switch_a_fallback_a_compression_and_a_sub
     ours = {row["model"]: row["tokens"] for row in usage["models"]}
     assert {"mock-model", "spare-model", "small-model", "other-model"} <= set(ours)
     assert (sum(day["tokens"] for day in usage["days"]), ours) == insights(hermes)
+    harness = bare.harness()
+    month = harness["usage"]["month"]
+    assert sum(row["tokens"] for row in month["top"]) == month["tokens"]
+    ((cost,),) = hermes.query("SELECT total(estimated_cost_usd) FROM session_model_usage")
+    for parts in (month["top"], harness["sessions"], [month]):
+        assert sum(row["costUsd"] or 0 for row in parts) == pytest.approx(cost, abs=1e-5) != 0
 
     for word in ("zebra1", "部署计划", "部署"):
         found = bare.run("hermes-harness", "find", word).stdout
@@ -60,3 +69,18 @@ def test_tokens_equal_insights_after_a_switch_a_fallback_a_compression_and_a_sub
             [bare.status()["currentSessionId"]],
             False,
         )
+
+
+def test_hermes_usage_gives_the_providers_limits_where_it_exists(hermes, bare):
+    url = f"http://127.0.0.1:{MODEL_PORT}/v1"
+    hermes.configure(model={"default": "mock-model", "provider": "openrouter", "base_url": url})
+    bare.write(".hermes/.env", f"OPENROUTER_API_KEY=SECRET-key\nOPENROUTER_BASE_URL={url}\n")
+
+    def answered():
+        harness = validated(bare.run("hermes-status", "--quota", prefix=hermes.offline).stdout)["harness"]
+        return (harness["limits"] or harness["problems"]) and harness
+
+    harness = eventually(answered, 90)
+    figures = [(row["label"], row["usedPercent"], row["remainingUsd"]) for row in harness["limits"]]
+    assert figures == ([("API key quota", 40, None), ("Balance", None, 12.5)] if hermes.is_recent else [])
+    assert len(harness["problems"]) == (not hermes.is_recent)

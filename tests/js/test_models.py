@@ -167,7 +167,44 @@ def test_the_usage_page_keeps_unknown_apart_from_zero_and_private_hides_costs(js
     assert [(bar["value"], bar["cost"]) for bar in days[-2:]] == [("0", ""), ("4.5k", "$2.00+")]
     assert [(bar["label"], bar["share"], bar["cost"]) for bar in models] == [
         ("big", 1, "$2.00"),
-        ("small", 0.5, "?"),
+        ("small", 0, "?"),
     ]
-    assert page["budget"] == {"text": "At least 80% of the $2.50 budget", "share": 0.8, "tone": "urgent"}
+    assert (page["outlook"]["label"], page["outlook"]["share"]) == ("At least 80% of the $2.50 budget", 0.8)
     assert not set("$?") & set(str(js("Usage.page", machine.harness("--budget=2.5", "--private"))))
+
+
+@pytest.mark.parametrize(("flags", "expected"), [([], ["dear", "cheap"]), (["--private"], ["cheap", "dear"])])
+def test_bars_go_by_money_where_there_are_prices(js, machine, database, flags, expected):
+    store = database()
+    for model, tokens, cost in (("cheap", 4000, 1), ("dear", 1000, 4)):
+        store.session(
+            model, 0, model=model, input_tokens=tokens, estimated_cost_usd=cost, cost_status="estimated"
+        )
+    bars = js("Usage.page", machine.harness(*flags))["charts"][1]["bars"]
+    assert [(bar["label"], bar["share"]) for bar in bars] == list(zip(expected, [1, 0.25], strict=True))
+
+
+LIMIT = {"profile": "work", "provider": None, "label": "Week", "at": NOON, "source": "record"}
+LIMIT |= dict.fromkeys(["usedPercent", "remainingUsd", "resetsAt"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (
+            {"usedPercent": 80, "resetsAt": "2026-01-01T15:00:00+00:00"},
+            ("80% used", 0.8, "urgent", "in 2h · as of 1h ago"),
+        ),
+        ({"usedPercent": 90, "resetsAt": NOON}, ("90% used", 0.9, "dim", "Has reset since · as of 1h ago")),
+        ({"remainingUsd": 0}, ("$0.00 left", None, "", "as of 1h ago")),
+        ({"source": "error"}, ("reached", 1, "urgent", "as of 1h ago")),
+    ],
+)
+def test_a_limit_has_its_reset_and_its_age(js, fields, expected):
+    gauge = js("Usage.limit", LIMIT | fields, False, NOON_MS + 3_600_000)
+    assert (
+        gauge["value"],
+        gauge.get("share"),
+        gauge["tone"],
+        gauge["remark"].rpartition(", ")[2],
+    ) == expected

@@ -133,7 +133,7 @@ def test_a_status_that_was_held_up_on_the_way_is_dropped():
 
 
 def test_beyond_the_limit_open_sessions_stay_and_the_latest_is_listed_first(monkeypatch):
-    monkeypatch.setattr(sanitize, "MAX_SESSIONS", 2)
+    monkeypatch.setattr(sanitize, "MAX_ROWS", 2)
     rows = [
         session(id="closed", activity="closed"),
         session(id="old", last_active_at=ago(9)),
@@ -143,7 +143,7 @@ def test_beyond_the_limit_open_sessions_stay_and_the_latest_is_listed_first(monk
 
 
 def test_beyond_the_limit_failing_jobs_stay_and_the_others_are_counted(monkeypatch):
-    monkeypatch.setattr(sanitize, "MAX_JOBS", 1)
+    monkeypatch.setattr(sanitize, "MAX_ROWS", 1)
     report = taken(sent(cron=[job(), job(health="paused"), job(health="failed")]))
     assert ([each.health for each in report.cron], report.omitted.cron) == (["failed"], 2)
 

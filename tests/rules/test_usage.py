@@ -2,6 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
+from hermes_harness.base.environment import Environment
 from hermes_harness.probes.state_db.spending import NANOS, Spend
 from hermes_harness.rules import usage
 from tests.support.records import home, stored
@@ -10,6 +11,10 @@ pytestmark = pytest.mark.quick
 
 NOW = datetime(2027, 1, 15, 12).timestamp()
 FIRST_MIDNIGHT = date(2026, 12, 26)  # a spend's day is counted from it
+
+
+def at(moment):
+    return Environment({"HOME": "/home/user"}, now=moment)
 
 
 def spend(on="2027-01-15", model="demo", tokens=10, cost=None):
@@ -45,7 +50,7 @@ TOTALS = {
 
 @pytest.mark.parametrize(("homes", "amounts", "incomplete"), TOTALS.values(), ids=TOTALS)
 def test_unknown_is_kept_apart_from_zero(homes, amounts, incomplete):
-    total = usage.total(NOW, homes)
+    total = usage.total(at(NOW), homes)
     for period in (total.days[-1], total.month):
         assert (period.tokens, period.cost_usd, period.cost_partial) == amounts
     assert (total.incomplete, total.estimated) == (incomplete, True)
@@ -66,21 +71,21 @@ PERIODS = {
 
 @pytest.mark.parametrize(("today", "week", "month"), PERIODS.values(), ids=PERIODS)
 def test_the_days_of_the_week_and_of_the_month(today, week, month):
-    total = usage.total(datetime.fromisoformat(f"{today}T12:00").timestamp(), [HISTORY])
+    total = usage.total(at(datetime.fromisoformat(f"{today}T12:00").timestamp()), [HISTORY])
     for period, (first_date, tokens) in ((total, week), (total.month, month)):
         assert (period.days[0].date, period.days[-1].date) == (first_date, today)
         assert sum(day.tokens for day in period.days) == period.models[0].tokens == tokens
 
 
 def test_each_profile_has_its_own_total_for_the_month():
-    profiles = usage.total(NOW, [HISTORY, home(name="new"), UNREAD, NOT_SUMMED]).month.profiles
+    profiles = usage.total(at(NOW), [HISTORY, home(name="new"), UNREAD, NOT_SUMMED]).month.profiles
     tokens = {profile.name: profile.tokens for profile in profiles}
     assert tokens == {"default": 320, "new": 0, "unread": None, "large": None}
 
 
 def test_models_are_ordered_by_tokens_and_then_by_name():
     spends = [spend(model="b"), spend(model="c", cost=2), spend(model="a", cost=1), spend(model="c")]
-    assert usage.total(NOW, [spent(*spends)]).models == [
+    assert usage.total(at(NOW), [spent(*spends)]).models == [
         usage.ModelUsage("c", tokens=20, cost_usd=2, cost_partial=True),
         usage.ModelUsage("a", tokens=10, cost_usd=1),
         usage.ModelUsage("b", tokens=10, cost_usd=None),
@@ -99,7 +104,7 @@ BUDGETS = {
 
 @pytest.mark.parametrize(("cost", "budget", "reached"), BUDGETS.values(), ids=BUDGETS)
 def test_the_percentage_of_the_budget_that_is_reached(cost, budget, reached):
-    month = usage.total(NOW, [spent(spend(cost=cost))], budget).month
+    month = usage.total(at(NOW), [spent(spend(cost=cost))], budget).month
     assert (month.budget_usd, month.budget_reached) == (budget, reached)
 
 

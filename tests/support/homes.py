@@ -60,9 +60,8 @@ def history(home, sessions, profiles=1, seed=0, more=(), searchable=False):
     own = []
     store.db.execute("BEGIN")
     for plan in plans:
-        name = (
-            time.strftime("%Y%m%d_%H%M%S_", time.gmtime(time.time() - plan.age)) + chance.randbytes(3).hex()
-        )
+        began = time.strftime("%Y%m%d_%H%M%S", time.gmtime(time.time() - plan.age))
+        name = f"cron_job0_{began}" if plan.source == "cron" else f"{began}_{chance.randbytes(3).hex()}"
         _add(store, name, plan, parent=own[-1][0] if plan.source == "subagent" else None, chance=chance)
         for index in range(plan.messages):
             start = chance.randrange(len(text) - 4000)
@@ -72,6 +71,9 @@ def history(home, sessions, profiles=1, seed=0, more=(), searchable=False):
             own.append((name, plan.messages))
     if searchable:
         store.db.execute("INSERT INTO messages_fts(rowid, content) SELECT id, content FROM messages")
+        # Only the newest tenth, since all of it would take minutes and gigabytes.
+        newest = "SELECT id, content FROM messages WHERE id > (SELECT max(id) * 0.9 FROM messages)"
+        store.db.execute(f"INSERT INTO messages_fts_trigram(rowid, content) {newest}")
     store.db.execute("COMMIT")
     store.db.execute("PRAGMA journal_mode = wal")
     store.close()

@@ -81,6 +81,15 @@ LIFTS_AT = {}  # when each prompt's rate limit lifts
 # The session key of the ntfy chat. Without it, a subagent of Hermes 0.19 is refused and does not ask.
 CHAT_KEY = {"HERMES_SESSION_KEY": "agent:main:ntfy:dm:chat"}
 SAID = queue.Queue()
+# What OpenRouter says of an account.
+ACCOUNT = {
+    "/v1/credits": {"total_credits": 20, "total_usage": 7.5},
+    "/v1/key": {"limit": 10, "limit_remaining": 6},
+}
+MODELS = [
+    {"id": "mock-model"},
+    {"id": "other-model", "pricing": {"prompt": "1e-5", "completion": "3e-5", "cache_read": "1e-6"}},
+]
 ERRORS = {"FAIL": 400, "EXPIRED": 401, "BUSY": 503}
 
 
@@ -190,12 +199,13 @@ class Handler(BaseHTTPRequestHandler):
         self.reply(403, {})
 
     def do_GET(self):
+        if account := ACCOUNT.get(self.path):
+            self.reply(200, {"data": account})
+            return
         if self.path.startswith("/chat/json"):
             self.stream_chat()
             return
-        self.reply(
-            200 if self.path == "/v1/models" else 404, {"object": "list", "data": [{"id": "mock-model"}]}
-        )
+        self.reply(200 if self.path == "/v1/models" else 404, {"object": "list", "data": MODELS})
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

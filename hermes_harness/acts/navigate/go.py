@@ -43,12 +43,11 @@ def to_target(env: Environment, status: Status, target: Item | News) -> Session 
 
 
 def to_job(env: Environment, status: Status, job_id: str, profile: str | None) -> None:
-    """Show a job's last output."""
-    for job in status.harness.cron:
-        if job.id == job_id and profile in (None, job.profile):
-            terminals.open_on(env, logs.last_output(env, job))
-            return
-    raise ActError(f"no job has the id {job_id!r}; `hermes cron list` shows the ids")
+    """Show a job's last output. That may outlast the job."""
+    profiles_with_it = (job.profile for job in status.harness.cron if job.id == job_id)
+    terminals.open_on(
+        env, logs.last_output(env, profile or next(profiles_with_it, status.harness.profile), job_id)
+    )
 
 
 def to_usage(env: Environment) -> None:

@@ -8,7 +8,6 @@ from ...base.errors import ActError, SourceError
 from ...base.vocabulary import DEFAULT
 from ...probes import profiles, units
 from ...probes.cron import outputs
-from ...probes.cron.jobs import Job
 from ...rules.alerts.items import Item
 from ...rules.alerts.news import News
 
@@ -33,10 +32,10 @@ def command(env: Environment, item: Item | News, destination: str) -> list[str]:
     return _less(env, path, "+G")
 
 
-def last_output(env: Environment, job: Job) -> list[str]:
-    written = outputs.paths(profiles.folder(env, job.profile), job.id)
+def last_output(env: Environment, profile: str, job_id: str) -> list[str]:
+    written = outputs.paths(profiles.folder(env, profile), job_id)
     if not written:
-        raise ActError(f"this job has no output yet; `hermes -p {job.profile} cron run {job.id}` runs it now")
+        raise ActError(f"this job has no output yet; `hermes -p {profile} cron list` shows when it runs")
     return _at_the_response(env, written[0])
 
 

@@ -16,7 +16,7 @@ from ...rules.alerts.notices import Mode
 from ...rules.status_object import Harness
 from ...store import hidden, news, notices, waking
 from ..navigate import terminals
-from . import callback, screen, toasts
+from . import callback, screen, spending, toasts
 
 # After so long, in waiting for another notifier or in sending, a newer status may have come.
 STALE_SECONDS = 1
@@ -63,6 +63,7 @@ class Notifier:
             memory = decision.after_asking(sent, decided, asked)
             if memory != sent:
                 self._store(env, memory)
+            spending.note(env, harness)
             has_come_back = _owed(memory) > _owed(sent)
             return outcome._replace(
                 is_cut_short=outcome.is_cut_short or has_come_back,

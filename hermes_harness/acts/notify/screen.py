@@ -1,6 +1,7 @@
 """Asks Omarchy whether the user is away, and whether Do Not Disturb is on."""
 
 import json
+import os
 from contextlib import suppress
 from functools import cache
 
@@ -44,11 +45,14 @@ def is_away(env: Environment) -> bool | None:
 
 def is_quiet(env: Environment) -> bool:
     """Return whether Do Not Disturb is on. Its file is tried first, since asking the shell delays a toast."""
-    folder = f"{env.xdg('XDG_STATE_HOME', '.local/state')}/omarchy"
-    for name in _QUIET_FILES:
-        with suppress(SourceError):
+    folder = f"{env.home}/.local/state/omarchy"  # whatever XDG_STATE_HOME is
+    with suppress(SourceError):
+        for name in _QUIET_FILES:
             if (settings := safe_io.read_json(f"{folder}/{name}", safe_io.MIB, dict)) is not None:
                 return settings.get("dnd") is True
+        # The service makes its folder when it starts, and the file when it is first switched.
+        if os.path.isdir(f"{folder}/notifications"):
+            return False
     return _SWITCHES.get(_ask(env, "notifications", "isDnd"), False)
 
 

@@ -40,6 +40,8 @@ class Job(NamedTuple):
     has_gateway: bool | None = None
     schedule: Label | None = None  # in Hermes's words
     last_run: LastRun | None = None
+    month_cost_usd: float | None = None
+    month_cost_partial: Annotated[bool, Private(False)] = False
 
 
 class StoredJob(NamedTuple):

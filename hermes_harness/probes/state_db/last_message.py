@@ -1,5 +1,6 @@
 """Reads from a session's last message how its latest turn has ended. No text is selected."""
 
+import json
 import sqlite3
 from typing import Literal
 
@@ -17,11 +18,13 @@ _LIMIT_PROMPT = "You''ve reached the maximum number of tool-calling iterations a
 class LastMessage(NamedTuple):
     at: float
     ending: Ending
+    resets_at: float | None = None  # when the limit lifts on which the turn has failed
+    provider: str | None = None  # whose limit that is
 
 
 def read(db: sqlite3.Connection, schema: Schema, session: str) -> LastMessage | None:
     columns = schema.columns_of("messages")
-    closing = "NULL"
+    closing = limit = "NULL"
     if "display_metadata" in columns:
         closing = """CASE
             WHEN display_kind IS NOT 'failed_turn' THEN NULL
@@ -29,9 +32,11 @@ def read(db: sqlite3.Connection, schema: Schema, session: str) -> LastMessage | 
             WHEN json_extract(display_metadata, '$.error_surface.code') GLOB 'auth*' THEN 'login'
             WHEN json_type(display_metadata, '$.error') NOTNULL THEN 'failed'
             ELSE 'interrupted' END"""
+        limit = """CASE WHEN display_kind = 'failed_turn' AND json_valid(display_metadata) THEN
+            json_extract(display_metadata, '$.error_surface.resets_at', '$.error_surface.provider') END"""
     calls = "tool_calls" if "tool_calls" in columns else "NULL"
     query = f"""
-        SELECT timestamp, {closing}, role = 'assistant' AND {calls} ISNULL,
+        SELECT timestamp, {closing}, {limit}, role = 'assistant' AND {calls} ISNULL,
             role = 'user' AND content GLOB '{_LIMIT_PROMPT}'
         FROM messages WHERE session_id = ? AND role != 'session_meta'
         ORDER BY timestamp DESC, id DESC LIMIT 2"""
@@ -39,9 +44,10 @@ def read(db: sqlite3.Connection, schema: Schema, session: str) -> LastMessage | 
     at = values.epoch(rows[0][0]) if rows else None
     if at is None:
         return None
-    _, closed_as, is_reply, _ = rows[0]
+    _, closed_as, limit_json, is_reply, _ = rows[0]
     if closed_as:
-        return LastMessage(at, closed_as)
+        resets_at, provider = json.loads(limit_json or "[null, null]")
+        return LastMessage(at, closed_as, values.epoch(resets_at), values.text(provider) or None)
     if not is_reply:
         return LastMessage(at, "open")
     return LastMessage(at, "limit" if any(is_limit_prompt for *_, is_limit_prompt in rows) else "reply")

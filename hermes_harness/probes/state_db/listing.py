@@ -72,10 +72,10 @@ def conversations(
             chains[chain[0].id] = chain
         else:
             unlisted.add(row.id)
-    return [_conversation(db, schema, chain) for chain in chains.values()], unlisted
+    return [of_chain(db, schema, chain) for chain in chains.values()], unlisted
 
 
-def _conversation(db: sqlite3.Connection, schema: Schema, chain: list[Row]) -> Conversation:
+def of_chain(db: sqlite3.Connection, schema: Schema, chain: list[Row]) -> Conversation:
     newest, first = chain[0], chain[-1]
     titled = next((link for link in chain if values.text(link.title)), None)
     via_gateway = newest.source == _VIA_GATEWAY

@@ -1,41 +1,34 @@
-"""Finds conversations by title, by folder and in Hermes's full-text index.
+"""Finds the conversations that have every word of a search: in their id, title, folder or messages.
 
 It returns ids, and never any text.
 """
 
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse, islice
+from itertools import chain, islice
 
-from ... import cache, safe_io
+from ... import safe_io
 from ...base.environment import Environment
-from ...base.errors import SourceError
+from ...base.errors import SourceError, TooSlowError
 from ...base.survey import Source, how_many
 from ...base.tuples import NamedTuple
-from . import high_water
-from .lineage import FOUND_SOURCES, UNATTENDED, Lineage
+from . import folders, high_water
+from .lineage import FOUND_SOURCES, Lineage
+from .message_search import MessageSearch
 from .schema import Schema
 
 MAX_FOUND = 30
-MAX_MIXED_HITS = 5000  # messages to examine when a title or a folder has only some of the words
-
-# Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
-_UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
+SAMPLE = 300  # of a word's messages, to tell a rare word from a common one
+SHORTEST_ID = 5  # characters; an id begins with its year
 
 SOURCE = Source[list[str]](
     "search", remedy="Check the database with `hermes doctor`.", describe=how_many, seconds=6
 )
 
 
-class Folders(NamedTuple):
-    """The cached working folders of all sessions.
-
-    They are slow to read: no index has them, and each is stored behind a long system prompt.
-    """
-
-    marks: high_water.HighWaterMarks
-    rowids: dict[str, str]  # of each folder's sessions, with commas between
+class _Sample(NamedTuple):
+    is_partial: bool  # other sessions may have the word too
+    sessions: list[int]
 
 
 def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
@@ -45,115 +38,90 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
         with safe_io.database(path) as db:
             if db is None or (schema := Schema(db)).is_being_created():
                 return None
-            lineage = Lineage(db, schema)
-            seen = set()
-            for rowid in _matches(
-                db, schema, lineage, _title_and_folder_matches(env, db, path, schema, words)
+            named = _by_name(env, db, path, schema, words)
+            for conversation in _conversations(
+                Lineage(db, schema), _matches(MessageSearch(db, schema), named)
             ):
-                if rowid in seen or lineage.is_kanban_worker(rowid):
-                    continue
-                seen.add(rowid)
-                chain = lineage.owner_chain(lineage.by_rowid(rowid))
-                if lineage.is_found(chain):
-                    found[chain[0].id] = None
+                found[conversation] = None
                 if len(found) == MAX_FOUND:
                     break
+    except TooSlowError:
+        message = f"The older history in {path} was not searched"
+        raise SourceError(message, hint="Add a longer word to search it all.", salvaged=list(found)) from None
     except SourceError as error:
-        error.salvaged = list(found)
-        raise
+        message = f"Could not search everything: {error}"
+        hint = error.hint and "Search again in a moment."
+        raise SourceError(message, hint=hint, salvaged=list(found)) from None
     return list(found)
 
 
-def _title_and_folder_matches(
+def _conversations(lineage: Lineage, rowids: Iterator[int]) -> Iterator[str]:
+    """Yield the id of the user's conversation that each session belongs to."""
+    for rowid in _distinct(rowids):
+        links = [] if lineage.is_kanban_worker(rowid) else lineage.owner_chain(lineage.by_rowid(rowid))
+        if lineage.is_found(links):
+            yield links[0].id
+
+
+def _by_name(
     env: Environment, db: sqlite3.Connection, path: str, schema: Schema, words: Sequence[str]
 ) -> dict[str, set[int]]:
-    """Return, for each word, the row ids of the sessions that have it in their title or their folder."""
+    """Return, for each word, the row ids of the sessions that have it in their id, title or folder."""
     query = f"""
         SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
         AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
     titles = [(rowid, title.casefold()) for rowid, title in db.execute(query)]
-    cached, current = _folders(env, db, path, schema)
+    by_folder = folders.read(env, db, path, schema, high_water.read(db))
     by_word = {}
     for word in words:
         folded = word.casefold()
-        lists = [rowids for folder, rowids in cached.items() if folded in folder.casefold()]
-        in_folder = {int(rowid) for rowids in lists for rowid in rowids.split(",")} - current.keys()
-        in_folder |= {rowid for rowid, folder in current.items() if folded in folder.casefold()}
-        by_word[word] = in_folder | {rowid for rowid, title in titles if folded in title}
+        last_id = word + "\U0010ffff" * (len(word) >= SHORTEST_ID)
+        by_id = db.execute("SELECT rowid FROM sessions WHERE id BETWEEN ? AND ?", [word, last_id])
+        by_word[word] = {rowid for (rowid,) in by_id} | {rowid for rowid, title in titles if folded in title}
+        for folder, rowids in by_folder.items():
+            by_word[word].update(map(int, rowids) if folded in folder.casefold() else ())
     return by_word
 
 
-def _folders(
-    env: Environment, db: sqlite3.Connection, path: str, schema: Schema
-) -> tuple[dict[str, str], dict[int, str]]:
-    """Return the cached row ids of each folder, and the current folder of each session used since."""
-    select = f"SELECT {schema.text('cwd')}, s.rowid FROM sessions s WHERE {FOUND_SOURCES}"
-    entry = cache.Entry(env, Folders, path, max_age=3600)
-    stored = entry.get()
-    marks = high_water.read(db)
-    if stored is None or not marks.follow(stored.marks, db):
-        query = f"""
-            WITH placed(cwd, n) AS ({select})
-            SELECT ifnull(cwd, ''), group_concat(n) FROM placed GROUP BY 1"""
-        stored = entry.put(Folders(marks=marks, rowids=dict(db.execute(query))))
-    query = f"""
-        SELECT s.rowid, ifnull({schema.text("cwd")}, '') FROM sessions s
-        WHERE s.id IN ({high_water.TOUCHED})"""
-    return stored.rowids, dict(db.execute(query, stored.marks._asdict()))
+def _matches(messages: MessageSearch, named: dict[str, set[int]]) -> Iterator[int]:
+    """Yield the row ids of the sessions that have every word, the best matches first and with repeats.
 
-
-def _matches(
-    db: sqlite3.Connection, schema: Schema, lineage: Lineage, by_word: dict[str, set[int]]
-) -> Iterator[int]:
-    """Yield the row ids of matching sessions, the best matches first and with repeats.
-
-    A session matches if one of its messages has all the words that its title and folder lack.
+    The rarest word gives the candidates, and each of those is then checked for the others.
     """
-    by_missing: dict[tuple[str, ...], set[int]] = {}
-    for rowid in set().union(*by_word.values()):
-        missing = tuple(word for word, rowids in by_word.items() if rowid not in rowids)
-        by_missing.setdefault(missing, set()).add(rowid)
-    yield from sorted(by_missing.pop((), ()), reverse=True)
-    # A prefix query is slow, so it runs only if whole words have found too few sessions.
-    for by_prefix in (False, True):
-        for missing, rowids in by_missing.items():
-            hits = _message_matches(db, schema, missing, by_prefix=by_prefix)
-            hits = filterfalse(lineage.is_kanban_worker, hits)  # or they would use up the limit
-            yield from (rowid for rowid in islice(hits, MAX_MIXED_HITS) if rowid in rowids)
-        yield from _message_matches(db, schema, list(by_word), by_prefix=by_prefix)
+    yield from sorted(set.intersection(*named.values()), reverse=True)
+    samples = {word: _sample(messages, word) if len(named) > 1 else _Sample(True, []) for word in named}
+
+    def frequency(word: str) -> tuple[bool, bool, int]:
+        sample = samples[word]
+        return (
+            sample.is_partial and not sample.sessions,
+            sample.is_partial,
+            len(named[word]) + len(sample.sessions),
+        )
+
+    def has(rowid: int, word: str) -> bool:
+        if rowid in named[word] or rowid in samples[word].sessions:
+            return True
+        return samples[word].is_partial and messages.is_in(rowid, word)
+
+    rarest, *others = sorted(named, key=frequency)
+    in_messages = messages.sessions(rarest) if samples[rarest].is_partial else samples[rarest].sessions
+    for rowid in _distinct(chain(sorted(named[rarest], reverse=True), in_messages)):
+        if all(has(rowid, word) for word in others):
+            yield rowid
 
 
-def _message_matches(
-    db: sqlite3.Connection, schema: Schema, words: Sequence[str], *, by_prefix: bool
-) -> Iterator[int]:
-    """Yield the session's row id for each message that has all the words, the latest first.
-
-    A word that the index cannot hold, such as `%` or a word of two Han characters, is looked for in the
-    message's text.
-    """
-    is_unspaced = any(re.search(_UNSPACED, word) for word in words)
-    index = "messages_fts_trigram" if is_unspaced else "messages_fts"
-    indexable = "..." if is_unspaced else r"[^\W_]"
-    indexed = [word for word in words if re.search(indexable, word)] if schema.columns_of(index) else []
-    literals = [word for word in words if word not in indexed]
-    prefixes = [word for word in indexed if by_prefix and not is_unspaced and re.search(r"\w{3}$", word)]
-    if by_prefix and not prefixes:
-        return iter(())
-
-    tables = "messages m CROSS JOIN sessions s ON s.id = m.session_id"
-    conditions = [f"+s.source NOT IN {UNATTENDED}", *["instr(lower(m.content), lower(?))"] * len(literals)]
-    arguments = literals
-    order = "m.rowid"
-    if indexed:
-        tables = f"{index}(?) f CROSS JOIN {tables}"
-        conditions.append("m.rowid = f.rowid")
-        phrases = [_quoted(word) + ("*" if word in prefixes else "") for word in indexed]
-        arguments = [" ".join(phrases), *literals]
-        order = "f.rowid"
-    query = f"SELECT s.rowid FROM {tables} WHERE {' AND '.join(conditions)} ORDER BY {order} DESC"
-    return (rowid for (rowid,) in db.execute(query, arguments))
+def _sample(messages: MessageSearch, word: str) -> _Sample:
+    # A word of one or two letters takes a scan of all messages, for the sake of unspaced text.
+    if not messages.is_indexed(word) or len(word) < 3:
+        return _Sample(is_partial=True, sessions=[])
+    hits = list(islice(messages.sessions(word), SAMPLE))
+    return _Sample(is_partial=len(hits) == SAMPLE, sessions=hits)
 
 
-def _quoted(word: str) -> str:
-    """Return the word as a full-text phrase, in which nothing is taken for an operator."""
-    return '"' + word.replace('"', '""') + '"'
+def _distinct(rowids: Iterator[int]) -> Iterator[int]:
+    seen = set()
+    for rowid in rowids:
+        if rowid not in seen:
+            seen.add(rowid)
+            yield rowid

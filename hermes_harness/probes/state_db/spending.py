@@ -15,6 +15,7 @@ from .days import Days
 from .schema import COUNTERS, Schema, counter
 
 NANOS = 10**9  # per dollar. Costs are whole numbers, so that a sum does not depend on its order.
+FIRST_OF_MONTH = 6  # as a `Spend.day`; the week that ends on it comes before
 
 _AMOUNTS = (*COUNTERS, "api_call_count", "estimated_cost_usd", "actual_cost_usd")
 _MAX_COST = 1e9
@@ -30,11 +31,34 @@ class Spend(NamedTuple):
     partial: bool = False  # only some of it has a price
 
 
-def summed(spends: Sequence[Spend]) -> tuple[int, int | None, bool]:
-    """Return the total tokens, the total cost in nanos, and whether only part of it has a price."""
-    priced = [spend.nanos for spend in spends if spend.nanos is not None]
-    is_partial = 0 < len(priced) < len(spends) or any(spend.partial for spend in spends)
-    return sum(spend.tokens for spend in spends), sum(priced) if priced else None, is_partial
+class Cost(NamedTuple):
+    tokens: int = 0
+    nanos: int | None = 0  # None if none of it has a price
+    partial: bool = False
+
+    def dollars(self) -> float | None:
+        return None if self.nanos is None else round(self.nanos / NANOS, 6)
+
+    def rank(self) -> tuple[int, int]:
+        """Return a key that sorts the costliest first, and then what has no price by its tokens."""
+        return -(self.nanos or 0), -self.tokens
+
+
+class SessionSpending(NamedTuple):
+    rowid: int
+    id: str
+    parent: str | None
+    days: list[Spend]  # within the midnights
+    lifetime: Cost
+    # Its `model` column, if some spending is attributed by that alone. `/model` changes it with no trace.
+    assumed_model: str | None
+
+
+def summed(parts: Iterable[Spend | Cost]) -> Cost:
+    used = [part for part in parts if part.tokens or part.nanos]
+    priced = [part.nanos for part in used if part.nanos is not None]
+    is_partial = 0 < len(priced) < len(used) or any(part.partial for part in used)
+    return Cost(sum(part.tokens for part in used), sum(priced) if priced or not used else None, is_partial)
 
 
 def merged(spends: Iterable[Spend]) -> list[Spend]:
@@ -50,6 +74,8 @@ class Spending:
         self._db = db
         self._midnights = midnights
         self._session_columns = _amount_columns(schema.columns_of("sessions"))
+        self._model = schema.text("model")
+        self._parent = schema.text("parent_session_id")
         usage = schema.columns_of("session_model_usage")
         self._usage_columns = _amount_columns(usage) if "last_seen" in usage else None
 
@@ -57,25 +83,44 @@ class Spending:
     def has_usage_table(self) -> bool:
         return self._usage_columns is not None
 
-    def of(self, rowids: Sequence[int]) -> list[Spend]:
+    def of(self, rowids: Sequence[int]) -> list[SessionSpending]:
         """Return the spending of the sessions with these row ids."""
         query = f"""
-            SELECT id, started_at, {self._session_columns} FROM sessions
-            WHERE rowid IN (SELECT value FROM json_each(?))"""
-        rows = self._db.execute(query, [json.dumps(rowids)])
-        return merged(spend for row in rows for spend in self._of_session(*row))
+            SELECT rowid, CAST(id AS TEXT), {self._parent}, started_at, {self._session_columns}
+            FROM sessions s WHERE rowid IN (SELECT value FROM json_each(?))"""
+        return [self._of_session(*row) for row in self._db.execute(query, [json.dumps(rowids)])]
 
-    def _of_session(self, session: str, started_at: object, *cells: Any) -> Iterator[Spend]:
+    def with_other_models(self, assumed: str) -> list[int]:
+        """Return the row ids whose model is no longer the one in this JSON object, whose keys they are."""
+        if assumed == "{}":
+            return []
+        query = f"""
+            SELECT s.rowid FROM json_each(?) AS assumed CROSS JOIN sessions s ON s.rowid = assumed.key
+            WHERE ifnull({self._model}, '') != assumed.value"""
+        return [rowid for (rowid,) in self._db.execute(query, [assumed])]
+
+    def _of_session(
+        self, rowid: int, session: str, parent: str | None, started_at: object, *cells: Any
+    ) -> SessionSpending:
         days = Days(self._db, session, started_at, self._midnights)
         model, status, rest = _parse_cells(cells)
+        wholes = []
+        by_day: list[Spend] = []
         for first_seen, last_seen, *usage in self._usage_rows(session):
             used_model, used_status, amounts = _parse_cells(usage)
             rest = {name: max(0, rest[name] - amounts[name]) for name in _AMOUNTS}
-            weights = days.weights(amounts["api_call_count"], first_seen, last_seen)
-            yield from _split_by_day(_priced(used_model, used_status, amounts), weights)
+            wholes.append(_priced(used_model, used_status, amounts))
+            by_day += _split_by_day(
+                wholes[-1], days.weights(amounts["api_call_count"], first_seen, last_seen)
+            )
         remainder = _priced(model, status, rest)
-        if remainder.tokens or remainder.nanos:
-            yield from _split_by_day(remainder, days.weights(rest["api_call_count"]))
+        has_remainder = bool(remainder.tokens or remainder.nanos)
+        if has_remainder:
+            by_day += _split_by_day(remainder, days.weights(rest["api_call_count"]))
+        assumed_model = (cells[0] or "") if has_remainder else None
+        return SessionSpending(
+            rowid, session or "", parent, by_day, summed([*wholes, remainder]), assumed_model
+        )
 
     def _usage_rows(self, session: str) -> list[Any]:
         if not self.has_usage_table:

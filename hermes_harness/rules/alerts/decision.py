@@ -25,8 +25,8 @@ from typing import Literal
 
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
+from .. import budget
 from ..status_object import Harness
-from ..usage import BUDGET_MARKS
 from . import happenings, lifecycle, news_life, notices, sources
 from .items import id_on
 from .lifecycle import About, Alert, Alerts, Memory, Provenance, Screen, Telling, Toast
@@ -263,5 +263,5 @@ def _lasting_ids(harness: Harness) -> set[str]:
     ids = set()
     for host in [None, *(host.name for host in harness.hosts)]:
         ids |= {id_on(host, NO_COMPANION_ID), id_on(host, NOT_ENABLED_ID)}
-        ids |= {notices.budget_id(host, month, mark) for month in months for mark in BUDGET_MARKS}
+        ids |= {notices.budget_id(host, month, mark) for month in months for mark in budget.MARKS}
     return ids

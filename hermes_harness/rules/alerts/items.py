@@ -10,6 +10,7 @@ from . import causes
 from .sources import Unjudged, digest
 
 MAX_PROFILE_IN_ID = 64
+MAX_OWN_ID = 100  # of a host's id, so that it still fits with the host's name before it
 
 
 class Item(NamedTuple):

@@ -7,7 +7,7 @@ from ...base.fields import Label, Private, Time
 from ...base.tuples import NamedTuple
 from . import causes
 from .causes import Destination
-from .items import id_on
+from .items import MAX_OWN_ID, id_on
 
 MAX_NEWS = 100
 MAX_AGE_SECONDS = 7 * 24 * 3600
@@ -61,7 +61,7 @@ def of_cause(
 def on_host(entry: News, host: str, *, has_hook: bool) -> News:
     """Return another machine's news as this machine lists it."""
     action = causes.action_on_host(has_session=bool(entry.session_id), has_hook=has_hook)
-    return entry._replace(id=id_on(host, entry.id[:100]), host=host, action=action)
+    return entry._replace(id=id_on(host, entry.id[:MAX_OWN_ID]), host=host, action=action)
 
 
 def current(entries: list[News], now: float) -> list[News]:

@@ -7,9 +7,10 @@ from typing import Literal
 from ...base import values, words
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import TERMINALS
+from .. import budget
 from ..sessions import Session
 from ..status_object import Harness, Host
-from ..usage import BUDGET_MARKS, Month
+from ..usage import Month
 from . import causes, happenings, news, sources
 from .items import Item
 from .lifecycle import About, Memory
@@ -151,9 +152,9 @@ def _of_budget(month: Month | None, host: str | None, mode: Mode) -> Iterator[No
         return
     amounts = ""
     if month.budget_usd:
-        spent = words.cost(month.cost_usd, month.cost_partial)
-        amounts = words.joined(spent, words.budget(month.cost_usd, month.cost_partial, month.budget_usd))
-    for mark in BUDGET_MARKS:
+        spent = words.cost(month.spent_usd(), month.cost_partial)
+        amounts = words.joined(spent, words.budget(month.spent_usd(), month.cost_partial, month.budget_usd))
+    for mark in budget.MARKS:
         if mark <= month.budget_reached:
             yield Notice(
                 id=budget_id(host, month.days[0].date[:7], mark),

@@ -11,8 +11,9 @@ from ...base.survey import Problem
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import BUSY
 from ...probes.cron.jobs import Job
+from ...probes.limits import Limit
 from ..alerts import attention, causes, news, sources
-from ..alerts.items import Finding, Item, Subject, id_on
+from ..alerts.items import MAX_OWN_ID, Finding, Item, Subject, id_on
 from ..alerts.news import News
 from ..alerts.sources import Unjudged
 from ..coverage import Coverage
@@ -47,6 +48,8 @@ class Report(NamedTuple):
     unjudged: list[str] | None = None  # None if an earlier release has sent or stored it
     coverage: Coverage | None = None  # likewise
     happenings: list[News] = []  # noqa: RUF012 - with its unread news, if it runs a notifier
+    limits: list[Limit] = []  # noqa: RUF012
+    sent_at: float = 0  # by the host's own clock
 
 
 def is_fresh(received_at: float, now: float) -> bool:
@@ -81,6 +84,7 @@ def judge(
         setup=report.setup and _setup_on(name, report.setup, hidden),
         coverage=report.coverage,
         has_hook=has_hook,
+        limits=report.limits,
     )
     if not is_fresh(received_at, now):
         return _quiet(host), [Unjudged(sources.key("host", name))]
@@ -110,7 +114,7 @@ def _item_here(name: str, item: Item, *, has_hook: bool) -> Item:
 
 
 def _setup_on(name: str, note: Setup, hidden: Container[str]) -> Setup:
-    note_id = id_on(name, note.id)
+    note_id = id_on(name, note.id[:MAX_OWN_ID])
     return note._replace(id=note_id, hidden=note_id in hidden)
 
 

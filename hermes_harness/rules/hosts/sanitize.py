@@ -4,13 +4,14 @@ What comes out fits the schema, has this machine's times, and has no pid and no 
 """
 
 import re
+from collections.abc import Sized
 from datetime import datetime
 from typing import Any, cast
 
 from ...base import fields, shapes, values
 from ...base.shapes import ShapeError
-from ...base.survey import Problem
-from ...base.vocabulary import OPEN
+from ...probes.limits import MAX_LIMITS
+from ...probes.state_db.blocks import TOP
 from .. import caps, gateways
 from ..alerts import attention, news
 from ..status_object import SCHEMA_VERSION, Harness, Omitted
@@ -19,8 +20,7 @@ from .clock_offset import ClockOffset
 from .merge import Report
 
 MAX_PROFILES = 50
-MAX_SESSIONS = 200
-MAX_JOBS = 200
+MAX_ROWS = 200  # sessions, and jobs
 
 
 def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
@@ -36,9 +36,8 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
 
     own_items = [item for item in harness.all_items() if item.host is None and not item.hidden]
     items = attention.ranked((item._replace(cause=item.cause or item.kind) for item in own_items), hidden=())
-    capped = caps.applied(harness._replace(attention=items, profiles=harness.profiles[:MAX_PROFILES]))
-    sessions = sorted(harness.sessions, key=lambda row: row.activity not in OPEN)[:MAX_SESSIONS]
-    jobs = sorted(capped.cron, key=lambda job: job.health in ("ok", "paused"))[:MAX_JOBS]
+    whole = caps.applied(harness._replace(attention=items))
+    capped = caps.most_pressing(whole, profiles=MAX_PROFILES, rows=MAX_ROWS, more_items=caps.MAX_MORE_ITEMS)
     is_evident = any(gateways.is_evident(profile.gateway) for profile in capped.profiles)
     taken = Report(
         skew=0,
@@ -47,21 +46,31 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
         private=harness.private,
         profiles=capped.profiles,
         sessions=sorted(
-            sessions, key=lambda row: _moment(row.last_active_at or harness.generated_at), reverse=True
+            capped.sessions, key=lambda row: _moment(row.last_active_at or harness.generated_at), reverse=True
         ),
-        cron=jobs,
+        cron=capped.cron,
         usage=capped.usage,
         attention=capped.all_items(),
-        problems=[*_cut_short(harness), *capped.problems][: caps.MAX_PROBLEMS],
-        omitted=_omitted(harness, capped, jobs_kept=len(jobs)),
+        problems=capped.problems,
+        omitted=_omitted(harness, capped, _omitted_by_hosts(sent)),
         unjudged=None if harness.unjudged is None else capped.unjudged,
         setup=None if harness.setup and harness.setup.hidden else harness.setup,
         coverage=harness.coverage,
+        limits=harness.limits[:MAX_LIMITS],
+        sent_at=abs(harness.time()),
         happenings=_own_happenings(harness),
     )
-    cleaned = cast(Report, _cleaned(taken, [], skew))
+    return checked(taken, skew)._replace(skew=skew)
+
+
+def checked(taken: Report, shift: float = 0) -> Report:
+    """Return a report that is safe to show, with its times shifted. Raises ShapeError.
+
+    A stored report goes through this too, since its file may have been changed.
+    """
+    cleaned = cast(Report, _cleaned(taken._replace(skew=0), [], shift))
     _check(cleaned)
-    return cleaned._replace(skew=skew)
+    return cleaned._replace(skew=taken.skew)
 
 
 def _own_happenings(harness: Harness) -> list[news.News]:
@@ -70,25 +79,28 @@ def _own_happenings(harness: Harness) -> list[news.News]:
     return [entry for entry in latest.values() if entry.at and not entry.read][: news.MAX_NEWS]
 
 
-def _omitted(sent: Harness, capped: Harness, jobs_kept: int) -> Omitted:
+def _omitted(sent: Harness, capped: Harness, of_its_hosts: int) -> Omitted:
     """Return how much the report lacks, whether the host or this machine has left it out."""
     # The caps count the items in `more_attention` as omitted, but the report has them.
     carried = sum(not item.hidden for item in sent.more_attention + capped.more_attention)
-    total = sent.omitted.plus(capped.omitted._replace(cron=len(sent.cron) - jobs_kept))
-    return total._replace(attention=max(0, total.attention - carried))
+    total = sent.omitted.plus(capped.omitted)
+    return total._replace(attention=max(0, total.attention - carried - of_its_hosts))
 
 
-def _cut_short(harness: Harness) -> list[Problem]:
-    if len(harness.profiles) <= MAX_PROFILES and len(harness.sessions) <= MAX_SESSIONS:
-        return []
-    message = f"Only {MAX_PROFILES} profiles and {MAX_SESSIONS} sessions of a host are shown"
-    return [Problem(source="hosts", message=message, hint="Its alerts are not affected.", profile=None)]
+def _omitted_by_hosts(sent: dict[str, Any]) -> int:
+    """Return how many of the items that the host counts as omitted are those of its own hosts."""
+    counts = [
+        values.mapping(values.mapping(host).get("omitted")) for host in values.listing(sent.get("hosts"))
+    ]
+    return sum(values.count(omitted.get("attention")) or 0 for omitted in counts)
 
 
 def _check(taken: Report) -> None:
     month = taken.usage.month
     if not taken.profiles or len(taken.usage.days) != WEEK or (month and not 1 <= len(month.days) <= 31):
         raise ShapeError("a list has the wrong length")
+    if any(len(rows) > most for rows, most in _capped_lists(taken)):
+        raise ShapeError("a list is too long")
     for day in taken.usage.days + (month.days if month else []):
         _check_date(day.date)
     if month and month.budget_usd is not None and month.budget_usd < 0.01:
@@ -101,6 +113,16 @@ def _check(taken: Report) -> None:
     required += [entry.at for entry in taken.happenings]
     if None in required:
         raise ShapeError("a time is missing")
+    if not all(item.cause for item in taken.attention):
+        raise ShapeError("an item has no cause")
+
+
+def _capped_lists(taken: Report) -> list[tuple[Sized, int]]:
+    month = taken.usage.month
+    lists: list[tuple[Sized, int]] = [(taken.problems, caps.MAX_PROBLEMS), (taken.limits, MAX_LIMITS)]
+    lists += [(taken.usage.models, caps.MAX_MODELS)]
+    lists += [(month.models, caps.MAX_MODELS), (month.top, TOP)] if month else []
+    return lists + [(profile.gateway.platforms, caps.MAX_PLATFORMS) for profile in taken.profiles]
 
 
 def _cleaned(value: Any, marks: list[object], skew: float) -> Any:

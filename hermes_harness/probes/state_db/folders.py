@@ -1,0 +1,44 @@
+"""Keeps the working folder of every session in the cache, for a search.
+
+They are slow to read: no index has them, and each is stored behind a long system prompt.
+"""
+
+import sqlite3
+
+from ... import cache
+from ...base.environment import Environment
+from ...base.tuples import NamedTuple
+from .high_water import TOUCHED, HighWaterMarks
+from .lineage import FOUND_SOURCES
+from .schema import Schema
+
+
+class Folders(NamedTuple):
+    marks: HighWaterMarks
+    rowids: dict[str, str]  # of each folder's sessions, with commas between
+
+
+def read(
+    env: Environment, db: sqlite3.Connection, path: str, schema: Schema, marks: HighWaterMarks
+) -> dict[str, list[str]]:
+    """Return the row ids of each folder's sessions. Only those used since the last call are read."""
+    entry = cache.Entry(env, Folders, path)
+    stored = entry.get()
+    query = f"""
+        SELECT CAST(s.rowid AS TEXT), ifnull({schema.text("cwd")}, '') FROM sessions s
+        WHERE {FOUND_SOURCES}"""
+    if stored and marks.follow(stored.marks, db):
+        touched = f"{query} AND +s.rowid IN (SELECT rowid FROM sessions WHERE id IN ({TOUCHED}))"
+        current = dict(db.execute(touched, stored.marks._asdict()))
+    else:
+        stored = None
+        current = dict(db.execute(query))
+    folders = {
+        folder: [rowid for rowid in rowids.split(",") if rowid not in current]
+        for folder, rowids in (stored.rowids if stored else {}).items()
+    }
+    for rowid, folder in current.items():
+        folders.setdefault(folder, []).append(rowid)
+    if stored is None or marks.are_far_from(stored.marks):
+        entry.put(Folders(marks, {folder: ",".join(rowids) for folder, rowids in folders.items() if rowids}))
+    return folders

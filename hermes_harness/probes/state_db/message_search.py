@@ -1,0 +1,110 @@
+"""Finds the sessions in whose messages a word is: through Hermes's indexes, and else by reading them."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from .lineage import UNATTENDED
+from .schema import Schema
+
+BATCH = 2000  # messages
+
+# Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
+_WORDS, _TRIGRAMS = "messages_fts", "messages_fts_trigram"
+_HAS_WORD = "instr(lower(m.content), lower(:word))"
+_IS_UNSPACED = f"m.content GLOB '*{_UNSPACED}*'"
+
+
+class MessageSearch:
+    def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
+        self._db = db
+        self._schema = schema
+
+    def is_indexed(self, word: str) -> bool:
+        """Return whether an index can hold the word. None holds `%`, an emoji or two Han characters."""
+        if _is_unspaced(word):
+            return len(word) >= 3 and self._has(_TRIGRAMS)
+        return any(map(str.isalnum, word)) and self._has(_WORDS)
+
+    def sessions(self, word: str) -> Iterator[int]:
+        """Yield a session's row id for each message that has the word.
+
+        The quick ways come first, so a caller that stops early never pays for the slow ones.
+        """
+        if self.is_indexed(word):
+            try:
+                yield from self._through_indexes(word)
+                return
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorname == "SQLITE_INTERRUPT":
+                    raise
+        yield from self._scan(word)  # there is no index for it, or that is damaged
+
+    def is_in(self, rowid: int, word: str) -> bool:
+        query = f"""
+            SELECT 1 FROM sessions s CROSS JOIN messages m ON m.session_id = s.id
+            WHERE s.rowid = :rowid AND {_HAS_WORD} LIMIT 1"""
+        return self._db.execute(query, {"rowid": rowid, "word": word}).fetchone() is not None
+
+    def _through_indexes(self, word: str) -> Iterator[int]:
+        phrase = '"' + word.replace('"', '""') + '"'  # in which nothing is taken for an operator
+        index = _TRIGRAMS if _is_unspaced(word) else _WORDS
+        (last_indexed,) = self._db.execute(f"SELECT ifnull(max(id), 0) FROM {index}_docsize").fetchone()
+        yield from self._scan(word, after=last_indexed)
+        yield from self._matching(index, phrase)
+        if index == _WORDS and len(word) >= 3 and word[-3:].isalnum():
+            yield from self._matching(_WORDS, f"{phrase}*")
+        # Within unspaced text, the index of words sees a whole sentence as one word.
+        if index == _WORDS and len(word) >= 3 and self._has(_TRIGRAMS):
+            yield from self._matching(_TRIGRAMS, phrase, _IS_UNSPACED)
+        elif index == _WORDS:
+            yield from self._scan(word, _IS_UNSPACED)
+        if self._has_gaps():
+            unindexed = f"NOT EXISTS (SELECT 1 FROM {_WORDS}_docsize WHERE id = messages.rowid)"
+            yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
+
+    def _has_gaps(self) -> bool:
+        """Return whether the index lacks messages before its last one, as after a time without triggers."""
+        query = f"""SELECT (SELECT count(*) FROM {_WORDS}_docsize),
+            (SELECT ifnull(max(id), 0) FROM {_WORDS}_docsize), (SELECT ifnull(min(rowid), 1) FROM messages)"""
+        indexed, last, first = self._db.execute(query).fetchone()
+        if indexed == last - first + 1:
+            return False
+        # To count the messages takes longer, and is needed only if some have been deleted.
+        query = "SELECT (SELECT count(*) FROM messages) - (SELECT count(*) FROM messages WHERE rowid > ?)"
+        return bool(indexed != self._db.execute(query, [last]).fetchone()[0])
+
+    def _has(self, index: str) -> bool:
+        return bool(self._schema.columns_of(f"{index}_docsize"))
+
+    def _matching(self, index: str, phrase: str, condition: str = "1") -> Iterator[int]:
+        tables = f"{index}(:word) f CROSS JOIN messages m ON m.rowid = f.rowid"
+        return self._select(tables, condition, "f.rowid", phrase)
+
+    def _scan(self, word: str, condition: str = "1", after: int = 0) -> Iterator[int]:
+        """Read the messages after a row id, the newest first.
+
+        It goes batch by batch, since a query that runs out of time loses its last row.
+        """
+        query = "SELECT max(rowid) FROM messages WHERE rowid <= ?"
+        (last,) = self._db.execute(query, [2**62]).fetchone()
+        while last and last > after:
+            first = max(after, last - BATCH) + 1
+            yield from self._read(
+                word, f"{condition} AND m.rowid BETWEEN :first AND :last", first=first, last=last
+            )
+            (last,) = self._db.execute(query, [first - 1]).fetchone()
+
+    def _read(self, word: str, condition: str, **bounds: int) -> Iterator[int]:
+        return self._select("messages m", f"{_HAS_WORD} AND {condition}", "m.rowid", word, **bounds)
+
+    def _select(self, tables: str, condition: str, order: str, word: str, **bounds: int) -> Iterator[int]:
+        query = f"""
+            SELECT s.rowid FROM {tables} CROSS JOIN sessions s ON s.id = m.session_id
+            WHERE {condition} AND +s.source NOT IN {UNATTENDED} ORDER BY {order} DESC"""
+        return (rowid for (rowid,) in self._db.execute(query, {"word": word, **bounds}))
+
+
+def _is_unspaced(word: str) -> bool:
+    return not word.isascii() and re.search(_UNSPACED, word) is not None

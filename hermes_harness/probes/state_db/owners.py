@@ -1,0 +1,38 @@
+"""Says to whom a session's spending counts: to a conversation, or to a scheduled job.
+
+An owner is named by the id of its conversation's first session, or by JOB and the job's id.
+"""
+
+import json
+import sqlite3
+
+from .lineage import MAX_LINKS, Lineage
+from .schema import Schema
+from .spending import Cost, SessionSpending, Spending, summed
+
+JOB = "job:"
+
+
+class Owners:
+    def __init__(self, db: sqlite3.Connection, schema: Schema, lineage: Lineage) -> None:
+        self._db = db
+        self._lineage = lineage
+        self._parent = schema.column("parent_session_id")
+
+    def of(self, session: SessionSpending) -> str:
+        chain = self._lineage.owner_chain(self._lineage.by_rowid(session.rowid)) if session.parent else []
+        first = chain[-1].id if chain else session.id
+        # A run's id is cron_JOB_DATE_TIME.
+        return JOB + first.removeprefix("cron_").rsplit("_", 2)[0] if first.startswith("cron_") else first
+
+    def lifetime(self, owner: str, spending: Spending, *, without: list[int]) -> Cost:
+        """Return what a conversation has cost with its later links and its subagents, less some row ids."""
+        query = f"""
+            WITH RECURSIVE family(rowid, id, depth) AS (
+                SELECT rowid, id, 0 FROM sessions WHERE id = ?
+                UNION SELECT s.rowid, s.id, depth + 1
+                FROM family JOIN sessions s ON {self._parent} = family.id WHERE depth < {MAX_LINKS})
+            SELECT DISTINCT rowid FROM family WHERE rowid NOT IN (SELECT value FROM json_each(?))"""
+        rowids = [rowid for (rowid,) in self._db.execute(query, [owner, json.dumps(without)])]
+        # A branch is a child too, but has spent for itself.
+        return summed(each.lifetime for each in spending.of(rowids) if self.of(each) == owner)

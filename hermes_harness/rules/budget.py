@@ -1,0 +1,45 @@
+"""Works out what counts against the month's budget, and where the month is heading.
+
+Spending stays spent when its session is deleted. So the notifier stores what it has last seen of each
+profile, and whatever is missing from that later has been removed.
+"""
+
+import time
+from datetime import date, timedelta
+
+from ..base.tuples import NamedTuple
+
+MARKS = (80, 100)  # percent
+DAYS_WITHOUT_FORECAST = 3
+
+
+class Seen(NamedTuple):
+    """One profile's month, as the notifier has last seen it."""
+
+    tokens: int = 0
+    cost_usd: float = 0
+    removed_usd: float = 0
+
+
+def removed(seen: Seen, tokens: int, cost_usd: float | None) -> float:
+    """Return the dollars that were deleted. A cost that falls while its tokens stay was only corrected."""
+    newly = max(0, seen.cost_usd - (cost_usd or 0)) if tokens < seen.tokens else 0
+    return round(seen.removed_usd + newly, 6)
+
+
+def mark_reached(spent_usd: float | None, budget_usd: float | None) -> int | None:
+    """Return the highest of MARKS that the spending has reached, if any."""
+    if spent_usd is None or budget_usd is None:
+        return None
+    percent = round(100 * spent_usd / budget_usd, 6)  # unrounded, 2.32 of 2.90 is just under 80
+    return max((mark for mark in MARKS if percent >= mark), default=None)
+
+
+def forecast(spent_usd: float | None, now: float) -> float | None:
+    """Return the month's cost at its pace so far. It goes by whole hours, to stay the same between polls."""
+    today = time.localtime(now)
+    if spent_usd is None or today.tm_mday <= DAYS_WITHOUT_FORECAST:
+        return None
+    days_passed = today.tm_mday - 1 + (today.tm_hour + 1) / 24
+    days = (date(today.tm_year + today.tm_mon // 12, today.tm_mon % 12 + 1, 1) - timedelta(days=1)).day
+    return round(spent_usd * days / days_passed, 6)

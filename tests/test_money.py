@@ -1,0 +1,87 @@
+"""What each session and job has cost, and a budget that a deletion cannot undo."""
+
+import json
+import shutil
+
+import pytest
+
+RUN = "cron_job0_20270101_00000{}"
+
+
+@pytest.fixture
+def store(database):
+    return database()
+
+
+def spend(store, name, cost, age=0, **columns):
+    store.session(name, None, **columns)
+    store.call(name, 100, age, cost=cost)
+
+
+def test_a_sessions_cost_has_its_links_subagents_and_side_calls_but_not_its_branches(machine, store):
+    spend(store, "first", 1, age=90 * 86_400, end_reason="compression")
+    spend(store, "chat", 2, parent_session_id="first", title="SECRET plan")
+    store.call("chat", 10, cost=0.25, task="title")
+    spend(store, "helper", 4, parent_session_id="chat", source="subagent")
+    spend(store, "its helper", None, parent_session_id="helper", source="subagent")
+    spend(store, "branch", 0.5, parent_session_id="chat", model_config='{"_branched_from": "chat"}')
+    spend(store, "free", None)
+    machine.jobs({"name": "SECRET digest"}, {})
+    for number in range(3):
+        spend(store, RUN.format(number), 3, source="cron")
+    spend(store, "run's helper", 1, parent_session_id=RUN.format(0), source="subagent")
+
+    harness = machine.harness()
+    costs = {row["id"]: (row["costUsd"], row["costPartial"]) for row in harness["sessions"]}
+    assert costs == {"chat": (7.25, True), "branch": (0.5, False), "free": (None, False)}
+    assert [job["monthCostUsd"] for job in harness["cron"]] == [10, 0]
+    month = harness["usage"]["month"]
+    assert [(row["sessionId"], row["jobId"], row["title"], row["costUsd"]) for row in month["top"]] == [
+        (None, "job0", "SECRET digest", 10),
+        ("chat", None, "SECRET plan", 6.25),
+        ("branch", None, "branch", 0.5),
+        ("free", None, "free", None),
+    ]
+    assert (month["costUsd"], "cost unknown  free" in machine.output("--format=text")) == (16.75, True)
+    private = [machine.output("--private", f"--format={view}") for view in ("json", "text", "waybar")]
+    assert [
+        word for word in ("SECRET", "$", "7.25", "6.25", 'Usd":1', 'Usd":0') if word in str(private)
+    ] == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--private"]])
+def test_deleting_a_session_does_not_undo_the_budget(machine, store, flags):
+    def month():
+        machine.notify(machine.output("--budget=10", *flags))
+        shutil.rmtree(machine.home / ".cache")
+        found = machine.harness("--budget=10")["usage"]["month"]
+        return found["costUsd"], found["removedUsd"], found["budgetReached"]
+
+    spend(store, "kept", 1)
+    spend(store, "deleted", 7.5)
+    assert month() == (8.5, 0, 80)
+    store.db.execute("DELETE FROM sessions WHERE id = 'deleted'")
+    assert month() == (1, 7.5, 80)
+    store.call("kept", 100, cost=2)
+    assert month() == (3, 7.5, 100)
+    assert len(machine.lines("toasts")) == 2
+
+
+def test_a_database_that_is_away_for_a_while_has_removed_nothing(machine, store):
+    spend(store, "s", 5)
+    store.close()
+    machine.notify()
+    moved = store.path.rename(machine.home / "moved")
+    machine.notify()
+    moved.rename(store.path)
+    assert machine.harness()["usage"]["month"]["removedUsd"] == 0
+
+
+def test_the_next_month_starts_with_nothing_removed(machine, store):
+    spend(store, "s", 5)
+    machine.notify()
+    path = machine.home / ".local/state/hermes-harness/spending.json"
+    store.db.executescript("DELETE FROM sessions; DELETE FROM session_model_usage")
+    assert machine.harness()["usage"]["month"]["removedUsd"] == 5
+    machine.write(path, json.loads(path.read_text()) | {"month": "2001-01"})
+    assert machine.harness()["usage"]["month"]["removedUsd"] == 0
