@@ -18,6 +18,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "desk" in item.fixturenames:  # `go` looks through all processes, and would find another test's
+            item.add_marker(pytest.mark.xdist_group("desk"))
+
+
 @pytest.fixture(scope="session")
 def bytecode(tmp_path_factory):
     return tmp_path_factory.mktemp("bytecode")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import sqlite3
 import statistics
@@ -29,13 +30,19 @@ class Subject(Machine):
         (self.bin / "hermes").symlink_to(STORE / "hermes-0.19.0/bin/hermes")
         self.find = [python, "-I", str(code / "scripts/hermes-harness"), "find"]
         self.argv = [python, "-I", str(code / "scripts/hermes-status"), "--skip-nodes"]
+        self.argv += ["--quota"] if code == REPO else []
         folders = [self.root, *(self.root / f"profiles/p{number}" for number in range(1, profiles))]
         self.oldest = {
             folder: homes.history(folder, sessions // profiles, profiles, seed, **history)
             for seed, folder in enumerate(folders)
         }
         self.gateway(platforms={"telegram": {"state": "connected"}})
-        self.jobs(*[{"next_run_at": ago(-86_400)}] * 5)
+        self.jobs(*[{"next_run_at": ago(-86_400), "last_run_at": ago(3600), "last_status": "ok"}] * 5)
+        for number in range(5):
+            self.write(
+                f".hermes/cron/output/job{number}/run.md", f"{'A prompt. ' * 200}\n## Response\n\nA result\n"
+            )
+        self.write(".hermes/logs/errors.log", "2027-01-01 00:00:00,000 WARNING tools: A warning\n" * 5000)
 
     def change(self):
         """Uses each profile's oldest session again, or its long one."""
@@ -51,7 +58,8 @@ class Subject(Machine):
         self.change()
         milliseconds, output = timed(self.argv, self.env)
         harness = json.loads(output)["harness"]
-        assert harness["problems"] == [], harness["problems"]
+        # Hermes 0.19 has no `usage`, so the cached answer is a failure.
+        assert {problem["source"] for problem in harness["problems"]} <= {"quota"}, harness["problems"]
         assert harness["sessions"][0]["id"] == list(self.oldest.values())[-1]
         self.is_whole = not harness["usage"]["incomplete"]
         return milliseconds
@@ -79,6 +87,14 @@ class Subject(Machine):
         subprocess.check_output(self.argv, env=self.env)
         return (bytes_read() - before) / 1e6
 
+    def megabytes_after_chats(self, count):
+        """The same, after so many chats of the last three weeks have each got a message."""
+        with closing(sqlite3.connect(self.root / "state.db")) as db, db:
+            chats = db.execute("SELECT id, ? FROM sessions WHERE source = 'cli'", [time.time()]).fetchall()
+            query = "INSERT INTO messages (session_id, role, timestamp) VALUES (?, 'assistant', ?)"
+            db.executemany(query, chats[-400 :: 400 // count])
+        return self.megabytes_read()
+
     def megabytes(self):
         self.change()
         output = subprocess.check_output([sys.executable, "-I", "-S", "-c", PEAK, *self.argv], env=self.env)
@@ -86,7 +102,8 @@ class Subject(Machine):
 
     def forget(self):
         for path in self.home.glob(".cache/hermes-harness/*.json"):
-            path.unlink()
+            if not path.name.startswith("quota"):  # or Hermes would run beside the measurement
+                path.unlink()
         return self
 
     def programs(self):
@@ -132,7 +149,9 @@ def report(scratch, python, rounds):
     runs["hermes --version"] = lambda: timed(version, hermes.env | model.offline(9))[0]
     runs["its libraries"] = lambda: timed([python, "-I", "-c", LIBRARIES], hermes.env)[0]
     runs["empty interpreter"] = lambda: timed([python, "-I", "-c", ""], hermes.env)[0]
-    samples = [{name: run() for name, run in runs.items()} for _ in range(rounds + 2)][2:]
+    chance = random.Random(0)  # a run is slower after some others, so each round has another order
+    orders = [chance.sample(list(runs), len(runs)) for _ in range(rounds + 2)]
+    samples = [{name: runs[name]() for name in order} for order in orders][2:]
     peak = {name: max(subject.megabytes() for _ in range(3)) for name, subject in subjects.items()}
 
     def ratio(above, below):
@@ -145,8 +164,15 @@ def report(scratch, python, rounds):
     print(f"usual / release 1.1: {ratio('usual', 'usual, release 1.1'):.2f} (at most 1)")
     for words in SEARCHES:
         print(f"find {words} / large: {ratio(f'find {words}', 'large'):.2f} (at most 3)")
-    print(f"find with no cached facts: {subjects['large'].forget().search('nowhere', found=False):.0f} ms")
-    print("Against the usual home, time may be 1.5 (ten profiles: 2), with 20 MB read and a peak of 30 MB.")
+    firsts = []
+    for _ in range(3):
+        large = subjects["large"]
+        large.warm_up()
+        firsts.append(large.search("nowhere", found=False) / large.refresh())
+    print(f"the first find / large: {statistics.median(firsts):.2f} (at most 3)")
+    after_chats = subjects["10,000 runs"].megabytes_after_chats(20)
+    print(f"read after twenty chats, beside 10,000 runs: {after_chats:.1f} MB")
+    print("Against the usual home, time may be 1.25 (ten profiles: 2), with 20 MB read and a peak of 30 MB.")
     for name, subject in subjects.items():
         cold_peak = subject.forget().megabytes()
         cold = subject.warm_up()
