@@ -1,6 +1,7 @@
 """News, from Hermes's files to the views, and `go` through all that is on the desk."""
 
 import json
+import os
 import shutil
 import time
 
@@ -93,6 +94,26 @@ def test_news_outlasts_its_cause_and_the_cache_and_shows_in_every_view_until_it_
     assert (unread(machine), "away" in machine.output("--format=text")) == ([], False)
 
 
+def test_news_that_could_not_be_written_is_written_later(machine):
+    run_job(machine)
+    lock = (machine.home / STORED).with_name("news.lock")
+    lock.unlink()
+    lock.mkdir()
+    assert unread(machine) == []
+    lock.rmdir()
+    assert unread(machine) == ["job-result"]
+
+
+def test_a_result_opens_its_own_run_and_not_a_later_one(machine, desk):
+    machine.program("less", "")
+    result = run_job(machine)
+    machine.notify()
+    for response in ("[SILENT]", "## Error"):
+        os.utime(run_job(machine, response), (time.time() + 60,) * 2)
+    machine.act("go", "--item", machine.harness()["news"][0]["id"])
+    assert desk.launches() == [f"[less][-+F][+12g][--][{result}]"]
+
+
 def test_what_awaits_review_is_news_until_it_has_been_dealt_with(machine):
     staged = machine.write(".hermes/pending/memory/1.json", {"summary": "SECRET"})
     requests = {
@@ -138,7 +159,6 @@ def test_go_clears_the_desk_and_then_opens_hermes(machine, desk, database):
     time.sleep(1)
     result = run_job(machine)
     assert unread(machine) == ["finished", "job-result"]
-    run_job(machine, "[SILENT]")
 
     for count in (0, 1, 2, 2, 3, 4):
         machine.act("go")

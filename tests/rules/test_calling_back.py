@@ -5,6 +5,7 @@ import pytest
 from hermes_harness.rules.alerts import decision, news_life
 from hermes_harness.rules.alerts import news as news_rules
 from hermes_harness.rules.alerts.lifecycle import Memory, Screen, Toast
+from hermes_harness.rules.sessions import Goal
 from tests.support.records import (
     DAY,
     NOW,
@@ -41,7 +42,7 @@ class Notifier:
         status = harness(**{"attention": list(items), "observed_at": now, "sessions": TERMINAL} | fields)
         screen = Screen(lambda _: in_view, lambda: away, lambda: quiet)
         self.decided = decided = decision.decide(self.memory, status, self.mode, now, screen)
-        memory = decided.memory
+        memory = decision.after_storing_news(decided.memory)
         for send in [] if fails else decided.send:
             toast = Toast("", 1, "", send.notice.stays, private=False)
             memory = decision.after_sending(memory, send, toast, status, now)
@@ -162,10 +163,32 @@ def test_an_item_that_came_and_ended_while_the_user_was_away_is_news(mode, aways
     assert told == [("Now over: Title", "Backup", "Show the output")] * is_news
 
 
-def finished(activity="idle", **turn):
-    return {
-        "sessions": [session(surface="cli", activity=activity, turn=last_turn(**{"since": ago(0)} | turn))]
-    }
+PLATFORM = item(id="discord", kind="platform", cause="down", title="Discord is down")
+# The items of each poll, while the user is away. Then how many are told to be over.
+ENDINGS = {
+    "another error": ([[JOB], [JOB._replace(id="next")]], 0),
+    "another cause": ([[JOB], [JOB._replace(id="next", cause="undelivered", title="Other")]], 0),
+    "another job": ([[JOB], [JOB._replace(id="next", job_id="k")]], 1),
+    "another error of a platform": ([[PLATFORM], [PLATFORM._replace(id="next")]], 0),
+    "another platform": ([[PLATFORM], [PLATFORM._replace(id="next", title="Slack is down")]], 1),
+    "a wait that ran out": ([[WAIT], [WAIT._replace(id="next", kind="turn", cause="missed")]], 1),
+    "again and again": ([[JOB], [], [JOB], []], 1),
+    "two platforms": ([[PLATFORM, PLATFORM._replace(id="next", title="Slack is down")], []], 2),
+    "the test alert": ([[WAIT._replace(cause="test")], []], 0),
+}
+
+
+@table(("polls", "count"), ENDINGS)
+def test_what_is_told_to_be_over(polls, count):
+    notifier = Notifier()
+    for seconds, items in enumerate(polls):
+        notifier.poll(seconds, *items, away=True)
+    assert notifier.news() == [("over", False)] * count
+
+
+def finished(activity="idle", goal=None, **turn):
+    last = last_turn(**{"since": ago(0)} | turn)
+    return {"sessions": [session(surface="cli", activity=activity, turn=last, goal=goal)]}
 
 
 UNREAD, READ = [("finished", False)], [("finished", True)]
@@ -184,6 +207,17 @@ NEWS = {
     "seen later": ([finished(), finished() | {"in_view": True}], READ),
     "its next prompt": ([finished(), finished(id="next", state="working")], READ),
     "carried on by Hermes": ([finished(), finished(state="working"), finished()], UNREAD),
+    "seen, and then carried on by Hermes": (
+        [
+            finished(since=ago(9)),
+            finished(since=ago(9)) | {"in_view": True},
+            finished(state="working"),
+            finished(),
+        ],
+        UNREAD,
+    ),
+    "a goal that is parked": ([finished(goal=Goal("active", 1, 20))], []),
+    "a goal that is achieved": ([finished(goal=Goal("done", 2, 20))], UNREAD),
     "its session has gone": ([finished(), {"sessions": []}], UNREAD),
     "from before the first status": ([{"happenings": [RESULT._replace(at=ago(DAY + 1))]}], []),
     "a result, once": ([{"happenings": [RESULT]}, {}, {"happenings": [RESULT]}], [("job-result", False)]),
@@ -198,6 +232,7 @@ NEWS = {
         [{"happenings": [REVIEW]}, {"problems": [problem(source="reviews")]}],
         [("review", False)],
     ),
+    "a review whose root is away": ([{"happenings": [REVIEW]}, {"root": None}], [("review", False)]),
     "a quiet host": ([{"happenings": [WENT_QUIET]}, {"hosts": [host(fresh=False)]}], [("host-quiet", False)]),
     "its return": ([{"happenings": [WENT_QUIET]}, {"hosts": [host()]}], [("host-quiet", True)]),
     "it is forgotten": ([{"happenings": [WENT_QUIET]}, {}], [("host-quiet", True)]),

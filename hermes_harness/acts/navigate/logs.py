@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import ActError, SourceError
 from ...base.vocabulary import DEFAULT
@@ -20,8 +21,8 @@ def command(env: Environment, item: Item | News, destination: str) -> list[str]:
     if destination == "unit-journal" and (unit := _unit(env, item.profile)):
         return ["env", "SYSTEMD_LESS=RSMK", "journalctl", "--user", f"--unit={unit}", "--pager-end"]
     written = outputs.paths(home, item.job_id) if destination == "job-output" and item.job_id else []
-    if item.cause == "job-result":  # later runs may have had nothing to say
-        written = [path for path in written if not outputs.is_silent(path)] or written
+    if isinstance(item, News) and item.cause == "job-result":  # later runs may have failed, or been silent
+        written.sort(key=lambda path: abs((safe_io.modified_at(path) or 0) - item.time()))
     if written:
         return _at_the_response(env, written[0])
     # A profile that is served by multiplexing has its log in the root.

@@ -96,9 +96,10 @@ class Notifier:
             toasts.withdraw(env, alert)
         if after.hidden != before.hidden:
             _update_hidden(env, before.hidden, after.hidden)
-        has_new_news = (after.news, after.news_since) != (before.news, before.news_since) and _update_news(
-            env, after
-        )
+        is_news_unchanged = (after.news, after.news_since) == (before.news, before.news_since)
+        is_news_stored = is_news_unchanged or _update_news(env, after)
+        if is_news_stored:
+            after = decision.after_storing_news(after)
         is_in_spare = stored.problem is not None and stored.may_replace
         if (
             after._replace(hidden={}, news=[], news_since=None) != stored.memory
@@ -106,9 +107,9 @@ class Notifier:
             or self._unstored
         ):
             self._store(env, after)
-        if after.unseen != before.unseen or (has_new_news and after.news != before.news):
+        if after.unseen != before.unseen or (is_news_stored and after.news != before.news):
             cache.ring(env)
-        return decided
+        return decided._replace(memory=after)
 
     def _send_all(self, env: Environment, harness: Harness, decided: Decision) -> tuple[Memory, Outcome]:
         outcome = Outcome(waiting=decided.waiting)
@@ -173,8 +174,8 @@ def _update_news(env: Environment, memory: Memory) -> bool:
     """Store the news, and keep as read what the user has read meanwhile. Return whether that worked."""
 
     def merged(file: news.NewsFile) -> news.NewsFile:
-        read = {entry.id for entry in file.news if entry.read}
-        entries = [entry._replace(read=entry.read or entry.id in read) for entry in memory.news]
+        read = [entry for entry in file.news if entry.read]
+        entries = [entry._replace(read=entry.read or any(map(entry.repeats, read))) for entry in memory.news]
         return file._replace(since=memory.news_since, news=entries)
 
     with suppress(ActError, OSError):

@@ -80,6 +80,7 @@ def decide(
     decision = _end_alerts(decision._replace(memory=read), possible, harness, mode, now, screen)
     if is_newest:
         decision = _raise_alerts(decision, possible, harness, now, screen)
+        decision = _add_owed_news(decision, possible, now)
         decision = _remind(decision, possible, now)
         decision = _send_what_is_owed(decision, possible, now, screen)
     stored = decision.memory._replace(news_since=memory.news_since or harness.time())
@@ -95,6 +96,12 @@ def after_sending(memory: Memory, send: Send, toast: Toast, harness: Harness, no
         alerts[send.notice.id] = alerts[send.notice.id]._replace(toast=toast)
     sent_at = memory.sent_at if toast.stays else [*_in_window(memory.sent_at, now), now]
     return memory._replace(alerts=alerts, sent_at=sent_at, changed_at=harness.time())
+
+
+def after_storing_news(memory: Memory) -> Memory:
+    """Return the memory after its news has been written. Until then, each status adds that news again."""
+    alerts = {alert_id: alert.told(owes_news=False) for alert_id, alert in memory.alerts.items()}
+    return memory._replace(alerts=alerts)
 
 
 def after_asking(memory: Memory, decision: Decision, screen: Screen) -> Memory:
@@ -141,7 +148,8 @@ def _end_alerts(
             events.append(
                 Event("ended", alert_id, telling.about, news_life.detail_of(telling.about, harness))
             )
-        if is_over and telling.about and telling.is_away and screen.is_away():
+        was_missed = is_over and telling.is_away and screen.is_away()
+        if was_missed and telling.about and news_life.is_worth_telling(telling.about, harness):
             news = news_life.added(news, news_life.over(alert_id, telling.about, harness), now)
         if alert_id in unwanted:
             alerts[alert_id] = alerts[alert_id]._replace(toast=None).told(owes_toast=False, owes_sound=False)
@@ -159,9 +167,9 @@ def _end_alerts(
 def _raise_alerts(
     decision: Decision, possible: list[Notice], harness: Harness, now: float, screen: Screen
 ) -> Decision:
-    """Store an alert for each new notice that is not held back, and the news that it brings."""
+    """Store an alert for each new notice that is not held back."""
     memory = decision.memory
-    alerts, unseen, news = dict(memory.alerts), list(memory.unseen), memory.news
+    alerts, unseen = dict(memory.alerts), list(memory.unseen)
     events = list(decision.events)
     held_back = 0
     for notice in possible:
@@ -177,6 +185,7 @@ def _raise_alerts(
             is_raised=is_raised,
             owes_toast=is_raised,
             owes_sound=is_raised and notice.stays,
+            owes_news=notice.news is not None and not is_in_view,
             is_reminded=now >= notice.remind_at,
             is_away=False if notice.about.kind == "news" else None,
         )
@@ -185,10 +194,16 @@ def _raise_alerts(
             events.append(Event("raised", notice.id, notice.about, notice.detail, notice.deadline))
         if notice.turn and is_in_view is False:
             unseen.append(notice.turn)
-        if notice.news and not is_in_view:
-            news = news_life.added(news, notice.news, now)
-    stored = memory._replace(alerts=alerts, unseen=unseen, news=news)
+    stored = memory._replace(alerts=alerts, unseen=unseen)
     return decision._replace(memory=stored, events=events, waiting=held_back)
+
+
+def _add_owed_news(decision: Decision, possible: list[Notice], now: float) -> Decision:
+    alerts, news = decision.memory.alerts, decision.memory.news
+    for notice in possible:
+        if notice.news and notice.id in alerts and alerts[notice.id].telling.owes_news:
+            news = news_life.added(news, notice.news, now)
+    return decision._replace(memory=decision.memory._replace(news=news))
 
 
 def _remind(decision: Decision, possible: list[Notice], now: float) -> Decision:

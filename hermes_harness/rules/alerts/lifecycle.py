@@ -58,6 +58,7 @@ class Telling(NamedTuple):
     is_raised: bool = False  # it was wanted, so the hook has been told
     owes_toast: bool = False
     owes_sound: bool = False
+    owes_news: bool = False
     is_reminded: bool = False
     is_away: bool | None = False  # the user has been away since it came; None until that has been asked
 

@@ -33,6 +33,11 @@ class News(NamedTuple):
     def is_read_by(self, event: causes.ReadBy) -> bool:
         return event in causes.find_news(self.cause).read_by
 
+    def repeats(self, earlier: "News") -> bool:
+        """Return whether it says nothing new. Work that Hermes carries on keeps its id, and ends again."""
+        has_finished_again = self.cause == "finished" and self.time() > earlier.time()
+        return self.id == earlier.id and not has_finished_again
+
 
 def of_cause(
     cause: str,

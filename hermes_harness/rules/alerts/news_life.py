@@ -3,16 +3,17 @@
 from ..sessions import Session
 from ..status_object import Harness
 from . import causes, happenings, news
+from .items import Item
 from .lifecycle import About, Screen
 from .news import News
 from .sources import digest
 
 
 def added(entries: list[News], entry: News, now: float) -> list[News]:
-    """Return the list with a new entry. A job's result replaces that job's last one."""
-    if any(each.id == entry.id for each in entries):
+    """Return the list with a new entry, and without those that it outdates."""
+    if any(map(entry.repeats, entries)):
         return entries
-    return news.current([entry, *(each for each in entries if not _is_replaced(each, entry))], now)
+    return news.current([entry, *(each for each in entries if not _outdates(entry, each))], now)
 
 
 def updated(entries: list[News], harness: Harness, screen: Screen, now: float) -> list[News]:
@@ -21,6 +22,17 @@ def updated(entries: list[News], harness: Harness, screen: Screen, now: float) -
         entry._replace(read=entry.read or _is_read(entry, harness, screen))
         for entry in news.current(entries, now)
     ]
+
+
+def is_worth_telling(ended: About, harness: Harness) -> bool:
+    """Return whether an item's end is news. It is not if its subject now only fails in another way."""
+    successors = [
+        item
+        for item in harness.all_items()
+        if item.kind == ended.kind and _subject(item) == _subject(ended)
+        if item.kind != "platform" or item.title == ended.title  # only the title names the platform
+    ]
+    return ended.cause != "test" and not successors
 
 
 def over(alert_id: str, about: About, harness: Harness) -> News:
@@ -59,9 +71,14 @@ def _destination_afterwards(about: About) -> causes.Destination:
     return "hermes" if destination in ("login", "task") else destination
 
 
-def _is_replaced(old: News, new: News) -> bool:
-    is_same_job = (old.host, old.profile, old.job_id) == (new.host, new.profile, new.job_id)
-    return old.cause == new.cause == "job-result" and is_same_job
+def _outdates(new: News, old: News) -> bool:
+    """Return whether it does. Only the latest result of a job is kept, and the latest end of a fault."""
+    is_alike = new.title == old.title and _subject(new) == _subject(old)
+    return new.id == old.id or (is_alike and new.cause in ("job-result", "over"))
+
+
+def _subject(about: About | Item | News) -> tuple[str | None, ...]:
+    return about.host, about.profile, about.session_id, about.job_id
 
 
 def _is_read(entry: News, harness: Harness, screen: Screen) -> bool:
@@ -82,4 +99,6 @@ def _has_ended(entry: News, harness: Harness) -> bool:
         return True
     is_quiet = not getattr(machine, "fresh", True)
     is_unread = any(problem.source in ("reviews", "profiles") for problem in machine.problems)
+    if entry.host is None and harness.root is None:  # Hermes's folder may be away only for a while
+        return False
     return not is_quiet and not is_unread and all(each.id != entry.id for each in harness.happenings)

@@ -139,7 +139,7 @@ def _as_remembered(notice: Notice, stored: dict[str, News], news_since: float | 
 
     A turn that has only just finished still gets its toast.
     """
-    if notice.id in stored:
+    if notice.id in stored and (notice.news is None or notice.news.repeats(stored[notice.id])):
         return notice._replace(wanted=notice.wanted and not stored[notice.id].read)
     if notice.news and (news_since is None or notice.news.time() < int(news_since)):
         return notice._replace(wanted=notice.wanted and bool(notice.turn), news=None)
