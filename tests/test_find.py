@@ -91,6 +91,23 @@ def test_a_match_is_the_conversation_that_it_belongs_to(machine, store):
     assert ids(machine, "needle") == ["boss", "continued"]
 
 
+def test_words_may_be_spread_over_a_conversations_links_and_subagents_but_not_its_branches(machine, store):
+    said(store, "first", "certificate", 900, end_reason="compression")
+    said(store, "continued", "", 800, parent_session_id="first", title="Website")
+    said(store, "helper", "nginx", 600, source="subagent", parent_session_id="continued")
+    said(store, "branch", "apache", parent_session_id="continued", model_config='{"_branched_from": "x"}')
+    assert ids(machine, "website", "certificate", "nginx") == ["continued"]
+    assert ids(machine, "website", "apache") == []
+
+
+def test_case_is_ignored_in_every_alphabet(machine, store):
+    said(store, "old", "Änderung: СЕРВЕР упал", 900, title="Deploy")
+    store.session("busy")
+    for _ in range(search.SAMPLE):
+        store.message("busy", content="сервер änderung")
+    assert ids(machine, "deploy", "сервер", "Упал", "änderung") == ["old"]
+
+
 def test_an_old_archived_session_is_found_and_can_be_resumed(machine, desk, store):
     said(store, "old", "needle", 9e6, archived=1)
     for number in range(20):
@@ -166,10 +183,11 @@ def test_words_spread_over_a_title_and_messages_among_thousands(machine, store):
     "harm",
     [
         "DELETE FROM messages_fts WHERE rowid = 2; DELETE FROM messages_fts_trigram WHERE rowid = 2",
+        "DELETE FROM messages_fts_trigram WHERE rowid = 2",
         "DELETE FROM messages_fts; DELETE FROM messages_fts_trigram",
         "UPDATE messages_fts_data SET block = x'ffffffff' WHERE id > 1; DROP TABLE messages_fts_trigram_data",
     ],
-    ids=["a gap", "behind", "damaged"],
+    ids=["a gap", "no trigrams, as for a tool", "behind", "damaged"],
 )
 def test_what_the_index_lacks_is_found_by_reading(machine, database, harm):
     store = database(searchable=True)

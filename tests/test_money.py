@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -65,6 +66,39 @@ def test_deleting_a_session_does_not_undo_the_budget(machine, store, flags):
     store.call("kept", 100, cost=2)
     assert month() == (3, 7.5, 100)
     assert len(machine.lines("toasts")) == 2
+
+
+def removed(machine):
+    machine.notify()
+    return machine.harness()["usage"]["month"]["removedUsd"]
+
+
+def test_a_deletion_counts_although_a_new_session_has_used_more_tokens(machine, store):
+    spend(store, "deleted", 7.5)
+    machine.notify()
+    store.db.execute("DELETE FROM sessions")
+    store.session("new")
+    store.call("new", 5000, cost=0.5)
+    assert removed(machine) == 7
+
+
+def test_a_retry_that_moves_the_estimate_to_last_month_has_removed_nothing(machine, store):
+    store.session("long", None, started_at=time.time() - 41 * 86_400)
+    for age in (40 * 86_400, 0, 0):
+        store.call("long", 100, age, cost=1)
+    machine.notify()
+    store.db.execute("DELETE FROM messages WHERE id = 3")
+    assert (removed(machine), machine.harness()["usage"]["month"]["costUsd"]) == (0, 1.5)
+
+
+def test_what_was_removed_outlasts_its_profile(machine, database):
+    work = database(machine.profile("work"))
+    spend(work, "deleted", 7.5)
+    machine.notify()
+    work.db.execute("DELETE FROM sessions")
+    machine.notify()
+    shutil.rmtree(work.path.parent)
+    assert removed(machine) == 7.5
 
 
 def test_a_database_that_is_away_for_a_while_has_removed_nothing(machine, store):

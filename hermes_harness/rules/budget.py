@@ -19,11 +19,15 @@ class Seen(NamedTuple):
     tokens: int = 0
     cost_usd: float = 0
     removed_usd: float = 0
+    sessions_key: str = ""  # changes when a session is added or deleted
 
 
-def removed(seen: Seen, tokens: int, cost_usd: float | None) -> float:
-    """Return the dollars that were deleted. A cost that falls while its tokens stay was only corrected."""
-    newly = max(0, seen.cost_usd - (cost_usd or 0)) if tokens < seen.tokens else 0
+def removed(seen: Seen, sessions_key: str, cost_usd: float | None) -> float:
+    """Return the dollars that were deleted.
+
+    A cost that falls while the sessions stay the same was only corrected, or estimated anew after a `/retry`.
+    """
+    newly = max(0, seen.cost_usd - (cost_usd or 0)) if sessions_key != seen.sessions_key else 0
     return round(seen.removed_usd + newly, 6)
 
 

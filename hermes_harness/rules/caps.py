@@ -2,6 +2,7 @@
 
 from ..base.survey import Problem
 from .status_object import Harness, Omitted
+from .usage import ModelUsage
 
 MAX_ITEMS = 50  # that are shown
 MAX_MORE_ITEMS = 450  # that are only counted and notified
@@ -33,9 +34,9 @@ def applied(harness: Harness) -> Harness:
     omitted_items += sum(host.omitted.attention for host in harness.hosts)
     usage, month = harness.usage, harness.usage.month
     omitted_models = len(month.models[MAX_MODELS:]) if month else 0
-    month = month and month._replace(models=month.models[:MAX_MODELS])
+    month = month and month._replace(models=_costliest(month.models))
     return harness._replace(
-        usage=usage._replace(models=usage.models[:MAX_MODELS], month=month),
+        usage=usage._replace(models=_costliest(usage.models), month=month),
         attention=[item for item in harness.attention if item.id in kept],
         more_attention=more[:MAX_MORE_ITEMS],
         unjudged=sorted({*(harness.unjudged or ()), *sources_left_out}),
@@ -81,3 +82,9 @@ def most_pressing(harness: Harness, *, profiles: int, rows: int, more_items: int
         unjudged=sorted({*(harness.unjudged or ()), *sources_left_out}),
         omitted=harness.omitted._replace(cron=harness.omitted.cron + len(harness.cron) - len(jobs)),
     )
+
+
+def _costliest(models: list[ModelUsage]) -> list[ModelUsage]:
+    """Return those that are kept, in their order, which also decides between equal costs."""
+    by_cost = sorted(range(len(models)), key=lambda index: -(models[index].cost_usd or 0))
+    return [models[index] for index in sorted(by_cost[:MAX_MODELS])]

@@ -40,6 +40,7 @@ class ProfileUsage(NamedTuple):
     cost_usd: float | None
     cost_partial: IsPartial
     removed_usd: float | None = None  # None while its sums are not whole
+    sessions_key: Label | None = None  # likewise; as in `budget.Seen`
 
 
 class Costliest(NamedTuple):
@@ -118,11 +119,12 @@ def total(
         Day((start + timedelta(days=day)).isoformat(), *_sum(spends if is_known else None))
         for day, spends in enumerate(by_day)
     ]
-    seen_of = {home.name: (seen or {}).get(home.name, budget.Seen()) for home in homes}
-    profiles = [_of_profile(home, by_profile[home.name], seen_of[home.name]) for home in homes]
-    removed = [
-        seen_of[each.name].removed_usd if each.removed_usd is None else each.removed_usd for each in profiles
+    seen = seen or {}
+    profiles = [
+        _of_profile(home, by_profile[home.name], seen.get(home.name, budget.Seen())) for home in homes
     ]
+    removed = {name: each.removed_usd for name, each in seen.items()}  # also of profiles that have gone
+    removed |= {each.name: each.removed_usd for each in profiles if each.removed_usd is not None}
     in_week = [spend for spends in by_day[-WEEK:] for spend in spends]
     in_month = [spend for spends in by_day[FIRST_OF_MONTH:] for spend in spends]
     tokens, cost_usd, cost_partial = _sum(in_month if is_known else None)
@@ -136,7 +138,7 @@ def total(
         models=_by_model(in_month),
         profiles=profiles,
         top=_costliest(env, homes),
-        removed_usd=round(sum(removed), 6),
+        removed_usd=round(sum(removed.values()), 6),
     )
     month = month._replace(
         budget_reached=budget.mark_reached(month.spent_usd(), budget_usd),
@@ -155,9 +157,10 @@ def job_costs(home: Home) -> dict[str, Cost] | None:
 def _of_profile(home: Home, spends: list[Spend] | None, seen: budget.Seen) -> ProfileUsage:
     tokens, cost_usd, cost_partial = _sum(_since(FIRST_OF_MONTH, spends))
     # A database that is missing may only have been moved for a while.
-    is_whole = home.state_db is not None and home.state_db.is_summed
-    removed_usd = budget.removed(seen, tokens or 0, cost_usd) if is_whole else None
-    return ProfileUsage(home.name, tokens, cost_usd, cost_partial, removed_usd)
+    if home.state_db is None or not home.state_db.is_summed:
+        return ProfileUsage(home.name, tokens, cost_usd, cost_partial)
+    key = home.state_db.sessions_key
+    return ProfileUsage(home.name, tokens, cost_usd, cost_partial, budget.removed(seen, key, cost_usd), key)
 
 
 def _costliest(env: Environment, homes: list[Home]) -> list[Costliest]:

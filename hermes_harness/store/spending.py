@@ -44,7 +44,8 @@ def gather(survey: Survey, moment: float) -> SpendingFile:
 
 def read(_env: Environment, path: str) -> SpendingFile | None:
     file = formats.load(SpendingFile, FORMAT_VERSION, safe_io.read_json(path, safe_io.MIB, dict), path)
-    if file and any(min(seen) < 0 for profiles in file.roots.values() for seen in profiles.values()):
+    months = [seen for profiles in file.roots.values() for seen in profiles.values()] if file else []
+    if any(min(seen.tokens, seen.cost_usd, seen.removed_usd) < 0 for seen in months):
         raise SourceError(f"{path} has the wrong type or value in a field")
     return file
 

@@ -142,6 +142,15 @@ def test_an_id_that_a_shell_would_act_on_is_not_copied(here, far, database, sess
     assert (done.stdout, here.lines("clipboard")) == ("This session is on box.\n", [])
 
 
+def test_a_costly_session_that_is_no_longer_listed_can_be_gone_to(here, far, store):
+    store.call("s", 100, age=2, cost=9)
+    for number in range(20):
+        store.session(f"later{number}", 0)
+    here.receive(far.output())
+    done = here.run("hermes-harness", "go", "--host=box", "--session=s")
+    assert f"if it is closed: {COMMAND}" in done.stdout
+
+
 def test_without_a_clipboard_the_command_is_still_given(here, far, store):
     (here.bin / "wl-copy").unlink()
     here.receive(far.output())

@@ -12,11 +12,18 @@ pytestmark = pytest.mark.quick
 
 
 @pytest.mark.parametrize(
-    ("tokens", "cost", "removed"),
-    [(100, 8.5, 2), (150, 9, 2), (40, 1, 9.5), (0, 0, 10.5), (40, None, 10.5), (100, 6, 2), (40, 9, 2)],
+    ("sessions", "cost", "removed"),
+    [
+        ("same", 8.5, 2),
+        ("same", 9, 2),
+        ("same", 6, 2),
+        ("other", 1, 9.5),
+        ("other", None, 10.5),
+        ("other", 9, 2),
+    ],
 )
-def test_what_has_been_removed(tokens, cost, removed):
-    assert budget.removed(budget.Seen(100, 8.5, 2), tokens, cost) == removed
+def test_what_has_been_removed(sessions, cost, removed):
+    assert budget.removed(budget.Seen(100, 8.5, 2, "same"), sessions, cost) == removed
 
 
 @pytest.mark.parametrize(

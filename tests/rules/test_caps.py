@@ -2,9 +2,12 @@ import pytest
 
 from hermes_harness.rules import caps
 from hermes_harness.rules.status_object import Omitted
+from hermes_harness.rules.usage import ModelUsage
 from tests.support.records import USAGE, harness, host, item, job, month, problem, profile, verdict
 
 pytestmark = pytest.mark.quick
+
+CHEAP, DEAR = ModelUsage("cheap", 900, None), ModelUsage("dear", 5, 9)
 
 
 def test_each_list_is_cut_and_what_is_left_out_is_counted():
@@ -14,7 +17,7 @@ def test_each_list_is_cut_and_what_is_left_out_is_counted():
             problems=[problem()] * 31,
             profiles=[profile(gateway=gateway), profile(name="work", gateway=gateway)],
             cron=[job()] * 52 + [job(profile="work")],
-            usage=USAGE._replace(models=["model"] * 21, month=month(models=["model"] * 24)),
+            usage=USAGE._replace(models=[CHEAP] * 21, month=month(models=[CHEAP] * 23 + [DEAR])),
         )
     )
     lists = [
@@ -24,6 +27,7 @@ def test_each_list_is_cut_and_what_is_left_out_is_counted():
         capped.usage.month.models,
     ]
     assert [len(each) for each in lists] == [30, 32, 20, 20]
+    assert capped.usage.month.models[-2:] == [CHEAP, DEAR]
     assert capped.cron == [job()] * 50 + [job(profile="work")]
     assert capped.omitted == Omitted(problems=1, cron=2, platforms=6, models=4)
 

@@ -31,7 +31,7 @@ def named(harness: Harness, name: str) -> Host:
 
 def to_session(env: Environment, host: Host, session_id: str, profile: str | None) -> str:
     """Go to a host's session. Return what to tell the user, or "" if the hook has taken them there."""
-    session = _session(host, session_id, profile)
+    session = _session(host, session_id, profile) or _among_costliest(host, session_id, profile)
     if session is None:
         raise ActError(f"{host.name} lists no session with the id {session_id!r}; look for it there")
     return "" if _by_hook(env, host, session.profile, session.id) else _of_session(env, host, session)
@@ -75,6 +75,27 @@ def _session(host: Host, session_id: str | None, profile: str | None) -> Session
     )
 
 
+def _among_costliest(host: Host, session_id: str, profile: str | None) -> Session | None:
+    """Return a session that is too old for the host's list, with the little that its usage tells."""
+    for row in host.usage.month.top if host.usage.month else []:
+        if row.session_id == session_id and profile in (None, row.profile):
+            return Session(
+                id=session_id,
+                profile=row.profile,
+                title=row.title,
+                source=None,
+                model=None,
+                last_active_at=None,
+                ended_at=None,
+                tokens=None,
+                activity="unknown",
+                pid=None,
+                surface=None,
+                turn=None,
+            )
+    return None
+
+
 def _of_session(env: Environment, host: Host, session: Session) -> str:
     where = f"This session is on {host.name}."
     if session.is_held():
@@ -94,4 +115,5 @@ def _of_session(env: Environment, host: Host, session: Session) -> str:
 def _purpose(host: Host, session: Session) -> str:
     if session.is_held():
         return "for when it is closed"
-    return "to resume it there" if host.fresh else "to resume it there if it is closed"
+    is_known = host.fresh and session in host.sessions
+    return "to resume it there" if is_known else "to resume it there if it is closed"

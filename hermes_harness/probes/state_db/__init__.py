@@ -69,6 +69,7 @@ class StateDb(NamedTuple):
     session_count: int | None = None
     spending: list[Spend] | None = None
     is_summed: bool = False  # whether `spending` is complete
+    sessions_key: str = ""  # changes when a session is added or deleted
     lifetime_costs: dict[str, Cost] = {}  # noqa: RUF012 - a record is never changed
     job_costs: dict[str, Cost] = {}  # noqa: RUF012 - within the month, by the job's id
     costliest: list["Spender"] = []  # noqa: RUF012 - within the month
@@ -96,7 +97,8 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
         marks = high_water.read(db)
         latest = recent_sessions.latest(env, db, path, schema, lineage, marks)
         state_db = _read_sessions(env, db, schema, lineage, latest, request)
-        owners = Owners(db, schema, lineage)
+        state_db = state_db._replace(sessions_key=marks.sessions_key())
+        owners = Owners(lineage)
         spending = Spending(db, schema, request.midnights)
         listed = [conversation.ids[-1] for conversation in state_db.conversations]
         with safe_io.time_permitting():

@@ -4,6 +4,7 @@ Row ids only grow, so every row added later has an id above the recorded marks.
 """
 
 import sqlite3
+import zlib
 
 from ...base.tuples import NamedTuple
 
@@ -38,6 +39,10 @@ class HighWaterMarks(NamedTuple):
             and session_row == earlier.session_row
             and (message_row == earlier.message_row or was_replaced)
         )
+
+    def sessions_key(self) -> str:
+        """Return a value that changes whenever a session is added or deleted."""
+        return f"{self.session_count}-{zlib.crc32(ascii(self.session_row).encode()):08x}"
 
     def are_far_from(self, earlier: "HighWaterMarks") -> bool:
         return self.message - earlier.message > STEP

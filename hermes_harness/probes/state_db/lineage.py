@@ -120,6 +120,16 @@ class Lineage:
             row = self.by_id(row.parent)
         return []
 
+    def descendants(self, session: str) -> list[int]:
+        """Return the row ids of a session and of all that come from it: links, subagents and branches."""
+        query = f"""
+            WITH RECURSIVE family(rowid, id, depth) AS (
+                SELECT rowid, id, 0 FROM sessions WHERE id = ?
+                UNION SELECT s.rowid, s.id, depth + 1
+                FROM family JOIN sessions s ON {self._parent} = family.id WHERE depth < {MAX_LINKS})
+            SELECT DISTINCT rowid FROM family"""
+        return [rowid for (rowid,) in self._db.execute(query, [session])]
+
     def begins_conversation(self, rowid: int) -> bool:
         """Return whether the session is the oldest of its chain."""
         row = self.by_rowid(rowid)

@@ -12,7 +12,6 @@ BATCH = 2000  # messages
 # Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
 _WORDS, _TRIGRAMS = "messages_fts", "messages_fts_trigram"
-_HAS_WORD = "instr(lower(m.content), lower(:word))"
 _IS_UNSPACED = f"m.content GLOB '*{_UNSPACED}*'"
 
 
@@ -44,7 +43,7 @@ class MessageSearch:
     def is_in(self, rowid: int, word: str) -> bool:
         query = f"""
             SELECT 1 FROM sessions s CROSS JOIN messages m ON m.session_id = s.id
-            WHERE s.rowid = :rowid AND {_HAS_WORD} LIMIT 1"""
+            WHERE s.rowid = :rowid AND {_has_word(word)} LIMIT 1"""
         return self._db.execute(query, {"rowid": rowid, "word": word}).fetchone() is not None
 
     def _through_indexes(self, word: str) -> Iterator[int]:
@@ -60,14 +59,17 @@ class MessageSearch:
             yield from self._matching(_TRIGRAMS, phrase, _IS_UNSPACED)
         elif index == _WORDS:
             yield from self._scan(word, _IS_UNSPACED)
-        if self._has_gaps():
-            unindexed = f"NOT EXISTS (SELECT 1 FROM {_WORDS}_docsize WHERE id = messages.rowid)"
+        if self._has_gaps(index):
+            unindexed = f"NOT EXISTS (SELECT 1 FROM {index}_docsize WHERE id = messages.rowid)"
             yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
 
-    def _has_gaps(self) -> bool:
-        """Return whether the index lacks messages before its last one, as after a time without triggers."""
-        query = f"""SELECT (SELECT count(*) FROM {_WORDS}_docsize),
-            (SELECT ifnull(max(id), 0) FROM {_WORDS}_docsize), (SELECT ifnull(min(rowid), 1) FROM messages)"""
+    def _has_gaps(self, index: str) -> bool:
+        """Return whether the index lacks messages before its last one.
+
+        It does after a time without triggers. Hermes 0.22 also gives no trigrams to tools and subagents.
+        """
+        query = f"""SELECT (SELECT count(*) FROM {index}_docsize),
+            (SELECT ifnull(max(id), 0) FROM {index}_docsize), (SELECT ifnull(min(rowid), 1) FROM messages)"""
         indexed, last, first = self._db.execute(query).fetchone()
         if indexed == last - first + 1:
             return False
@@ -97,13 +99,22 @@ class MessageSearch:
             (last,) = self._db.execute(query, [first - 1]).fetchone()
 
     def _read(self, word: str, condition: str, **bounds: int) -> Iterator[int]:
-        return self._select("messages m", f"{_HAS_WORD} AND {condition}", "m.rowid", word, **bounds)
+        return self._select("messages m", f"{_has_word(word)} AND {condition}", "m.rowid", word, **bounds)
 
     def _select(self, tables: str, condition: str, order: str, word: str, **bounds: int) -> Iterator[int]:
         query = f"""
             SELECT s.rowid FROM {tables} CROSS JOIN sessions s ON s.id = m.session_id
             WHERE {condition} AND +s.source NOT IN {UNATTENDED} ORDER BY {order} DESC"""
         return (rowid for (rowid,) in self._db.execute(query, {"word": word, **bounds}))
+
+
+def _has_word(word: str) -> str:
+    """Return SQL for whether a message has `:word`, in any case. SQLite's `lower` knows only ASCII."""
+    folded = "lower({})"
+    for small, capital in {(letter.lower(), letter.upper()) for letter in word if not letter.isascii()}:
+        if small != capital and len(small) == len(capital) == 1:
+            folded = f"replace({folded}, char({ord(capital)}), char({ord(small)}))"
+    return f"instr({folded.format('m.content')}, {folded.format(':word')})"
 
 
 def _is_unspaced(word: str) -> bool:

@@ -3,21 +3,16 @@
 An owner is named by the id of its conversation's first session, or by JOB and the job's id.
 """
 
-import json
-import sqlite3
 
-from .lineage import MAX_LINKS, Lineage
-from .schema import Schema
+from .lineage import Lineage
 from .spending import Cost, SessionSpending, Spending, summed
 
 JOB = "job:"
 
 
 class Owners:
-    def __init__(self, db: sqlite3.Connection, schema: Schema, lineage: Lineage) -> None:
-        self._db = db
+    def __init__(self, lineage: Lineage) -> None:
         self._lineage = lineage
-        self._parent = schema.column("parent_session_id")
 
     def of(self, session: SessionSpending) -> str:
         chain = self._lineage.owner_chain(self._lineage.by_rowid(session.rowid)) if session.parent else []
@@ -27,12 +22,6 @@ class Owners:
 
     def lifetime(self, owner: str, spending: Spending, *, without: list[int]) -> Cost:
         """Return what a conversation has cost with its later links and its subagents, less some row ids."""
-        query = f"""
-            WITH RECURSIVE family(rowid, id, depth) AS (
-                SELECT rowid, id, 0 FROM sessions WHERE id = ?
-                UNION SELECT s.rowid, s.id, depth + 1
-                FROM family JOIN sessions s ON {self._parent} = family.id WHERE depth < {MAX_LINKS})
-            SELECT DISTINCT rowid FROM family WHERE rowid NOT IN (SELECT value FROM json_each(?))"""
-        rowids = [rowid for (rowid,) in self._db.execute(query, [owner, json.dumps(without)])]
+        rowids = [rowid for rowid in self._lineage.descendants(owner) if rowid not in without]
         # A branch is a child too, but has spent for itself.
         return summed(each.lifetime for each in spending.of(rowids) if self.of(each) == owner)

@@ -4,7 +4,7 @@ It returns ids, and never any text.
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from ... import safe_io
@@ -13,7 +13,7 @@ from ...base.errors import SourceError, TooSlowError
 from ...base.survey import Source, how_many
 from ...base.tuples import NamedTuple
 from . import folders, high_water
-from .lineage import FOUND_SOURCES, Lineage
+from .lineage import FOUND_SOURCES, Lineage, Row
 from .message_search import MessageSearch
 from .schema import Schema
 
@@ -39,9 +39,7 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
             if db is None or (schema := Schema(db)).is_being_created():
                 return None
             named = _by_name(env, db, path, schema, words)
-            for conversation in _conversations(
-                Lineage(db, schema), _matches(MessageSearch(db, schema), named)
-            ):
+            for conversation in _matches(Lineage(db, schema), MessageSearch(db, schema), named):
                 found[conversation] = None
                 if len(found) == MAX_FOUND:
                     break
@@ -55,12 +53,22 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
     return list(found)
 
 
-def _conversations(lineage: Lineage, rowids: Iterator[int]) -> Iterator[str]:
-    """Yield the id of the user's conversation that each session belongs to."""
+def _conversations(lineage: Lineage, rowids: Iterable[int]) -> Iterator[list[Row]]:
+    """Yield the chain of each conversation of the user's that one of the sessions belongs to, once."""
+    yielded = set()
     for rowid in _distinct(rowids):
         links = [] if lineage.is_kanban_worker(rowid) else lineage.owner_chain(lineage.by_rowid(rowid))
-        if lineage.is_found(links):
-            yield links[0].id
+        if lineage.is_found(links) and links[0].id not in yielded:
+            yielded.add(links[0].id)
+            yield links
+
+
+def _parts(lineage: Lineage, links: list[Row]) -> list[int]:
+    """Return the row ids of a conversation's links and subagents. A branch is a conversation of its own."""
+    family = lineage.descendants(links[-1].id)
+    if len(family) == len(links):
+        return family
+    return [rowid for rowid in family if lineage.owner_chain(lineage.by_rowid(rowid)) == links]
 
 
 def _by_name(
@@ -83,12 +91,13 @@ def _by_name(
     return by_word
 
 
-def _matches(messages: MessageSearch, named: dict[str, set[int]]) -> Iterator[int]:
-    """Yield the row ids of the sessions that have every word, the best matches first and with repeats.
+def _matches(lineage: Lineage, messages: MessageSearch, named: dict[str, set[int]]) -> Iterator[str]:
+    """Yield the ids of the conversations that have every word, the best matches first and with repeats.
 
     The rarest word gives the candidates, and each of those is then checked for the others.
     """
-    yield from sorted(set.intersection(*named.values()), reverse=True)
+    for links in _conversations(lineage, sorted(set.intersection(*named.values()), reverse=True)):
+        yield links[0].id
     samples = {word: _sample(messages, word) if len(named) > 1 else _Sample(True, []) for word in named}
 
     def frequency(word: str) -> tuple[bool, bool, int]:
@@ -106,9 +115,10 @@ def _matches(messages: MessageSearch, named: dict[str, set[int]]) -> Iterator[in
 
     rarest, *others = sorted(named, key=frequency)
     in_messages = messages.sessions(rarest) if samples[rarest].is_partial else samples[rarest].sessions
-    for rowid in _distinct(chain(sorted(named[rarest], reverse=True), in_messages)):
-        if all(has(rowid, word) for word in others):
-            yield rowid
+    for links in _conversations(lineage, chain(sorted(named[rarest], reverse=True), in_messages)):
+        parts = _parts(lineage, links) if others else []
+        if all(any(has(rowid, word) for rowid in parts) for word in others):
+            yield links[0].id
 
 
 def _sample(messages: MessageSearch, word: str) -> _Sample:
@@ -119,7 +129,7 @@ def _sample(messages: MessageSearch, word: str) -> _Sample:
     return _Sample(is_partial=len(hits) == SAMPLE, sessions=hits)
 
 
-def _distinct(rowids: Iterator[int]) -> Iterator[int]:
+def _distinct(rowids: Iterable[int]) -> Iterator[int]:
     seen = set()
     for rowid in rowids:
         if rowid not in seen:
