@@ -3,7 +3,6 @@
 An owner is named by the id of its conversation's first session, or by JOB and the job's id.
 """
 
-
 from .lineage import Lineage
 from .spending import Cost, SessionSpending, Spending, summed
 
