@@ -260,9 +260,16 @@ class Desktop(Machine):
         time.sleep(2)
 
     def type_in_tmux(self, line):
-        for keys in (line, "Enter") if line else ("Enter",):
-            self.sh("tmux", "send-keys", "-t", "agent", keys)
-            time.sleep(0.5 if keys == line else 0)  # or the CLI takes it for a paste
+        def drawn():
+            return self.sh("tmux", "capture-pane", "-p", "-t", "agent")
+
+        if line:
+            before = drawn()
+            self.sh("tmux", "send-keys", "-t", "agent", line)
+            # An Enter that the CLI reads right after the keys counts as part of a paste.
+            eventually(lambda: drawn() != before, 60)
+            time.sleep(0.5)
+        self.sh("tmux", "send-keys", "-t", "agent", "Enter")
 
     def click_toast(self):
         if self.service == "omarchy":

@@ -135,9 +135,14 @@ class RealHermes:
         eventually(lambda: "❯".encode() in screen, 120)
 
         def send(keys, enter=True):
-            for part in (keys, "\r") if enter else (keys,):
-                time.sleep(0.7)  # or the CLI takes it for a paste
-                os.write(ours, part.encode())
+            time.sleep(0.7)
+            drawn = len(screen)
+            os.write(ours, keys.encode())
+            if enter:
+                # An Enter that the CLI reads right after the keys counts as part of a paste.
+                eventually(lambda: not keys or len(screen) > drawn, 60)
+                time.sleep(0.7)
+                os.write(ours, b"\r")
 
         return send
 
