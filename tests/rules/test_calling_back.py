@@ -163,6 +163,13 @@ def test_an_item_that_came_and_ended_while_the_user_was_away_is_news(mode, aways
     assert told == [("Now over: Title", "Backup", "Show the output")] * is_news
 
 
+def test_what_is_over_on_a_host_names_that_hosts_job():
+    notifier = Notifier()
+    notifier.poll(0, JOB._replace(host="box"), away=True)
+    notifier.poll(9, away=True, cron=[job()], hosts=[host(cron=[job(name="Remote")])])
+    assert [(each.host, each.detail) for each in notifier.memory.news] == [("box", "Remote")]
+
+
 PLATFORM = item(id="discord", kind="platform", cause="down", title="Discord is down")
 # The items of each poll, while the user is away. Then how many are told to be over.
 ENDINGS = {

@@ -78,6 +78,11 @@ HALTS = {
     "an abandoned lease": ([], ABANDONED | ending("open"), "lost"),
     "an abandoned lease, and a reply": ([], ABANDONED | ending("reply"), None),
     "an abandoned lease, over a day old": ([], {"abandoned": {"s": NOW - DAY - 1}}, None),
+    "an abandoned lease of a long turn": (
+        [],
+        {"abandoned": {"s": NOW - DAY - 1}, "last_active_at": NOW - 9},
+        "lost",
+    ),
     "a long retry": ([working(3)], retry(61), "rate-limited"),
     "a short retry": ([working(3)], retry(60), None),
     "a retry that is due": ([working(400)], retry(300, age=315), "rate-limited"),
@@ -164,6 +169,16 @@ def test_how_a_halt_is_shown(turns, facts, expected):
     assert (session.activity, *last, state) == expected
 
 
+def test_a_halt_keeps_the_reason_that_the_companion_has_given():
+    assert sessions.describe(env(), evidence(turn(state="failed", reason="billing"))).turn.reason == "billing"
+
+
+@pytest.mark.parametrize(("quiet_for", "activity"), [(599, "working"), (600, "idle")])
+def test_a_goal_goes_on_for_as_long_as_its_session_is_active(quiet_for, activity):
+    row = evidence(FINISHED, goals={"s": [goal(at=NOW - HOUR)]}, last_active_at=NOW - quiet_for)
+    assert sessions.describe(env(), row).activity == activity
+
+
 def paused(**fields):
     return {"goals": {"s": [goal(status="paused", **{"pause": "out of turns"} | fields)]}}
 
@@ -207,6 +222,7 @@ LOGINS = {
     "logged in again after a turn": ([REFUSED._replace(since=NOW - 9)], logged(changed_ago=3), []),
     "another provider may yet answer": ([], logged(60, tries_another=True), []),
     "no other provider has answered": ([], logged(61, tries_another=True), [None]),
+    "with no log to tell": ([], {"errors": None}, []),
     "over a day ago": ([], logged(DAY + 1, changed_ago=2 * DAY), []),
     "with no database to tell": ([], logged(9) | {"state_db": None, "state_db_unread": True}, []),
 }

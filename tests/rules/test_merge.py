@@ -6,10 +6,12 @@ from hermes_harness.rules.setup import Setup
 from hermes_harness.rules.status_object import Omitted
 from tests.support.records import (
     NOW,
+    host,
     item,
     job,
     last_turn,
     maker,
+    news,
     outcome,
     problem,
     profile,
@@ -88,3 +90,18 @@ def test_a_quiet_host_shows_no_gateway_problem_or_setup_note():
 def test_a_quiet_host_shows_nothing_as_going_on_or_failing(reported, shown):
     host, _ = judged(180, sessions=[reported])
     assert host.sessions == [shown]
+
+
+@pytest.mark.parametrize(
+    ("is_fresh", "activity", "causes"),
+    [
+        (True, "working", ["job-result"]),
+        (False, "working", ["host-quiet"]),
+        (False, "waiting", ["host-quiet"]),
+        (False, "idle", []),
+    ],
+)
+def test_what_has_happened_on_a_host(is_fresh, activity, causes):
+    sent = report(sessions=[session(activity=activity)], happenings=[news(cause="job-result")])
+    happened = merge.happenings(host(fresh=is_fresh), sent, NOW)
+    assert [(entry.host, entry.cause) for entry in happened] == [("box", cause) for cause in causes]

@@ -7,7 +7,7 @@ from hermes_harness.rules.hosts.clock_offset import ClockOffset
 from hermes_harness.rules.sessions import Missed
 from hermes_harness.rules.setup import Setup
 from hermes_harness.rules.status_object import Omitted
-from hermes_harness.rules.usage import Day
+from hermes_harness.rules.usage import Costliest, Day
 from tests.support.records import (
     HOUR,
     NOW,
@@ -15,10 +15,12 @@ from tests.support.records import (
     ago,
     fields_of,
     harness,
+    host,
     item,
     job,
     last_turn,
     month,
+    news,
     problem,
     profile,
     session,
@@ -30,6 +32,7 @@ pytestmark = pytest.mark.quick
 
 DAY = Day("2027-01-15", 0, None, cost_partial=False)
 WEEK = USAGE._replace(days=[DAY] * 7)
+COSTLY = Costliest("default", "s", None, "Plan", 1, None)
 NOTE = Setup("companion:absent", "Title", "Detail")
 STOPPED = profile(gateway=verdict(running=False))
 
@@ -56,6 +59,7 @@ REFUSED = {
     "a short week": (sent(usage=WEEK._replace(days=[DAY] * 6)), "wrong length"),
     "an empty month": (sent(usage=with_month(0)), "wrong length"),
     "a long month": (sent(usage=with_month(32)), "wrong length"),
+    "too many of the costliest": (sent(usage=with_month(top=[COSTLY] * 6)), "too long"),
     "a budget of nothing": (sent(usage=with_month(budget_usd=0)), "out of range"),
     "a negative number": (sent(sessions=[session(tokens=-1)]), "out of range"),
     "a huge number": (sent(sessions=[session(tokens=2**53 + 1)]), "out of range"),
@@ -155,3 +159,14 @@ def test_too_many_profiles_or_sessions_are_cut_with_a_problem(profiles, sessions
     report = taken(sent(profiles=[profile()] * profiles, sessions=[session()] * sessions))
     assert (len(report.profiles), len(report.sessions)) == (50, 200)
     assert [each.source for each in report.problems] == problems
+
+
+def test_only_a_hosts_own_unread_news_is_taken():
+    happened = [news(id="new"), news(id="read"), news(id="third", host="nas"), news(id="timeless", at=None)]
+    report = taken(sent(happenings=happened, news=[news(id="read", read=True), news(id="kept")]))
+    assert [entry.id for entry in report.happenings] == ["new", "kept"]
+
+
+def test_what_a_hosts_own_hosts_have_omitted_is_not_counted():
+    document = sent(omitted=Omitted(attention=5), hosts=[host(omitted=Omitted(attention=3))])
+    assert taken(document).omitted.attention == 2

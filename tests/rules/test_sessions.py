@@ -7,6 +7,7 @@ from hermes_harness.probes.companion import Context
 from hermes_harness.probes.config import Config
 from hermes_harness.probes.gateway import Live, Traces
 from hermes_harness.probes.registry import Opening
+from hermes_harness.probes.state_db.spending import NANOS, Cost
 from hermes_harness.rules import sessions
 from hermes_harness.rules.coverage import Running
 from hermes_harness.rules.evidence import join
@@ -156,6 +157,16 @@ FIELDS = {
     ),
     "yolo turned off in its terminal": ([], shown_in("s", yolo=False) | {"yolo": True}, {"yolo": False}),
     "in the gateway, with a client": ([turn()], VIA_GATEWAY | OPEN, {"detached": False}),
+    "in the gateway, which has gone": (
+        [],
+        VIA_GATEWAY | OPEN | {"reporters": [reporter(pid=5)]},
+        {"watched": False},
+    ),
+    "in the gateway, with its CLI": ([turn()], CLI_VIA_GATEWAY | OPEN, {"detached": False}),
+    "no cost": ([], {}, {"cost_usd": None, "cost_partial": False}),
+    "a cost": ([], {"lifetime_costs": {"first": Cost(9, NANOS)}}, {"cost_usd": 1, "cost_partial": False}),
+    "part of a cost": ([], {"lifetime_costs": {"s": Cost(9, NANOS, partial=True)}}, {"cost_partial": True}),
+    "a subagent that has finished": ([turn(delegated=True, state="finished")], {}, {"background": 0}),
     "no context": ([turn()], LIMITS, {"context": None}),
     "the latest measured context": (
         [measured(20, 500), measured(10, age=60), turn(started_at=NOW)],
@@ -222,11 +233,18 @@ def test_only_a_finished_turn_is_marked_unseen(state, is_noted, unseen):
 
 
 @pytest.mark.parametrize(
-    ("activity", "detached", "held"),
-    [("idle", False, True), ("working", True, False), ("unknown", False, False)],
+    ("fields", "held"),
+    [
+        ({}, True),
+        ({"pid": None}, True),
+        ({"activity": "working", "detached": True}, False),
+        ({"activity": "unknown"}, False),
+        ({"via_gateway": True}, True),
+        ({"via_gateway": True, "pid": None}, False),
+    ],
 )
-def test_a_session_is_held_if_it_is_open_and_not_detached(activity, detached, held):
-    assert session(activity=activity, detached=detached).is_held() is held
+def test_a_session_is_held_if_a_process_other_than_the_gateway_has_it_open(fields, held):
+    assert session(**fields).is_held() is held
 
 
 def joined(*turns):

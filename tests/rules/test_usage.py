@@ -5,7 +5,8 @@ import pytest
 from hermes_harness.base.environment import Environment
 from hermes_harness.probes.state_db.spending import NANOS, Spend
 from hermes_harness.rules import usage
-from tests.support.records import home, stored
+from hermes_harness.rules.budget import Seen
+from tests.support.records import home, stored, table
 
 pytestmark = pytest.mark.quick
 
@@ -123,3 +124,21 @@ def test_midnights_run_from_six_days_before_the_month_to_its_end(now, first, las
     start = datetime.fromisoformat(first)
     assert midnights == [(start + timedelta(days=day)).timestamp() for day in range(len(midnights))]
     assert date.fromtimestamp(midnights[-1]).isoformat() == last
+
+
+SEEN = {"default": Seen(100, 8.5, 0.5, "before")}
+
+# The homes. Then the month's `removed_usd`, what counts against a budget of $10, and the mark.
+DELETIONS = {
+    "nothing is deleted": ([spent(spend(cost=9))], (0.5, 9.5, 80)),
+    "a session is deleted": ([spent(spend(cost=1))], (8, 9, 80)),
+    "all that has a price is deleted": ([spent(spend())], (9, 9, 80)),
+    "the sums are not whole": ([spent(spend(cost=1), is_summed=False)], (0.5, 1.5, None)),
+    "the profile has gone": ([spent(spend(cost=9.5), name="work")], (0.5, 10, 100)),
+}
+
+
+@table(("homes", "expected"), DELETIONS)
+def test_what_was_deleted_counts_against_the_budget(homes, expected):
+    month = usage.total(at(NOW), homes, 10, SEEN).month
+    assert (month.removed_usd, month.spent_usd(), month.budget_reached) == expected
