@@ -140,7 +140,8 @@ class RealHermes:
             os.write(ours, keys.encode())
             if enter:
                 # An Enter that the CLI reads right after the keys counts as part of a paste.
-                eventually(lambda: not keys or len(screen) > drawn, 60)
+                last_word = keys.rpartition(" ")[2].encode()
+                eventually(lambda: last_word in screen[drawn:], 60)
                 time.sleep(0.7)
                 os.write(ours, b"\r")
 
