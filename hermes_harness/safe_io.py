@@ -391,7 +391,9 @@ def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
 @contextmanager
 def _holding(data: bytes) -> Iterator[int]:
     """Give a descriptor from which the data can be read. Unlike a pipe, it never blocks its writer."""
-    with open(os.memfd_create("input"), "w+b") as file:
+    import tempfile  # some builds of Python have no `os.memfd_create`
+
+    with tempfile.TemporaryFile() as file:
         file.write(data)
         file.seek(0)
         yield file.fileno()
