@@ -134,16 +134,25 @@ class RealHermes:
         threading.Thread(target=drain, daemon=True).start()
         eventually(lambda: "❯".encode() in screen, 120)
 
+        def is_submitted(line):
+            history = self.machine.root / ".hermes_history"
+            return history.exists() and line.encode() in history.read_bytes().rpartition(b"\n# ")[2]
+
         def send(keys, enter=True):
             time.sleep(0.7)
             drawn = len(screen)
             os.write(ours, keys.encode())
-            if enter:
-                # An Enter that the CLI reads right after the keys counts as part of a paste.
-                last_word = keys.rpartition(" ")[2].encode()
-                eventually(lambda: last_word in screen[drawn:], 60)
+            if not enter:
+                return
+            # A busy CLI reads Enter together with the keys, and takes it for a line break in a paste.
+            eventually(lambda: keys.rpartition(" ")[2].encode() in screen[drawn:], 60)
+            for _attempt in range(10):
                 time.sleep(0.7)
                 os.write(ours, b"\r")
+                with contextlib.suppress(AssertionError):
+                    eventually(lambda: not keys or is_submitted(keys), 3)
+                    return
+            raise AssertionError(f"Hermes never took {keys!r}")
 
         return send
 
