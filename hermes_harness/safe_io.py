@@ -391,6 +391,10 @@ def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
 @contextmanager
 def _holding(data: bytes) -> Iterator[int]:
     """Give a descriptor from which the data can be read. Unlike a pipe, it never blocks its writer."""
+    if not data:
+        with open(os.devnull, "rb") as nothing:
+            yield nothing.fileno()
+        return
     import tempfile  # some builds of Python have no `os.memfd_create`
 
     with tempfile.TemporaryFile() as file:

@@ -100,8 +100,9 @@ def after_sending(memory: Memory, send: Send, toast: Toast, harness: Harness, no
 
 def after_storing_news(memory: Memory) -> Memory:
     """Return the memory after its news has been written. Until then, each status adds that news again."""
-    alerts = {alert_id: alert.told(owes_news=False) for alert_id, alert in memory.alerts.items()}
-    return memory._replace(alerts=alerts)
+    owing = {alert_id: alert for alert_id, alert in memory.alerts.items() if alert.telling.owes_news}
+    told = {alert_id: alert.told(owes_news=False) for alert_id, alert in owing.items()}
+    return memory._replace(alerts=memory.alerts | told)
 
 
 def after_asking(memory: Memory, decision: Decision, screen: Screen) -> Memory:
