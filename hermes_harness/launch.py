@@ -22,11 +22,10 @@ def launch(module: str, function: str = "main") -> None:
         sys.dont_write_bytecode = False
     # The script put the clone first on the path, where every later import would look in vain.
     del sys.path[0]
-    # Importing makes no garbage, yet the collector's passes during imports and at exit are a tenth of a poll.
-    gc.disable()
+    # A poll makes little garbage, yet the collector's usual passes, and the one at exit, are a tenth of it.
+    gc.set_threshold(50_000)
     main = getattr(__import__(module, fromlist=[function]), function)
     gc.freeze()
-    gc.enable()
     sys.exit(main())
 
 

@@ -22,7 +22,7 @@ def dump(value: Any) -> Any:
         return [dump(item) for item in value]
     if isinstance(value, dict):
         return {key: dump(item) for key, item in value.items()}
-    return dict(zip(map(camel, type(value).__annotations__), map(dump, value), strict=True))
+    return dict(zip(_keys(type(value)), map(dump, value), strict=True))
 
 
 def load(record: type[T], data: object, *, exact: bool = False) -> T:
@@ -37,10 +37,14 @@ def is_record(value: object) -> bool:
     return isinstance(value, tuple) and hasattr(value, "_fields")
 
 
-@cache
 def camel(name: str) -> str:
     first, *rest = name.split("_")
-    return first + "".join(word.capitalize() for word in rest)
+    return first + "".join(map(str.capitalize, rest))
+
+
+@cache
+def _keys(record: Any) -> list[str]:
+    return [camel(name) for name in record._fields]
 
 
 def _load(shape: Any, data: object, exact: bool) -> object:
@@ -75,12 +79,14 @@ def _parts(shape: Any) -> tuple[Any, tuple[Any, ...]]:
 
 
 def _load_record(record: Any, data: dict[str, object], exact: bool) -> object:
-    fields = {}
-    for name, shape in record.__annotations__.items():
-        if (key := camel(name)) in data:
-            fields[name] = _load(shape, data[key], exact)
-        elif exact or name not in record._field_defaults:
+    fields = []
+    for key, (name, shape) in zip(_keys(record), record.__annotations__.items(), strict=True):
+        if key in data:
+            fields.append(_load(shape, data[key], exact))
+        elif not exact and name in record._field_defaults:
+            fields.append(record._field_defaults[name])
+        else:
             raise ShapeError(f"{key} is missing")
     if exact and len(data) > len(fields):
         raise ShapeError("a key is unknown")
-    return record(**fields)
+    return record(*fields)

@@ -24,9 +24,10 @@ else:
 
         def __new__(cls, *values: object, **named: object) -> "NamedTuple":
             if named or len(values) != len(cls._fields):
-                given = cls._field_defaults.copy()
-                given.update(zip(cls._fields, values, strict=False), **named)
-                if max(len(given), len(values)) != len(cls._fields):
+                given = cls._field_defaults | named
+                if values:
+                    given.update(zip(cls._fields, values, strict=False))
+                if len(given) != len(cls._fields) or len(values) > len(given):
                     raise TypeError(f"{cls.__name__} takes {', '.join(cls._fields)}")
                 values = map(given.__getitem__, cls._fields)
             return tuple.__new__(cls, values)
@@ -38,4 +39,4 @@ else:
             return dict(zip(self._fields, self, strict=True))
 
         def _replace(self, **changes: object) -> "NamedTuple":
-            return type(self)(*self, **changes)
+            return type(self)(**self._asdict() | changes)

@@ -106,7 +106,10 @@ class Evidence:
         return self._of_chain(self.around.retries)
 
     def _of_chain(self, by_session: dict[str, T]) -> T | None:
-        return next((by_session[link] for link in self.stored.ids if link in by_session), None)
+        for link in self.stored.ids:
+            if link in by_session:
+                return by_session[link]
+        return None
 
 
 def surroundings(

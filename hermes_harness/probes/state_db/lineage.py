@@ -63,7 +63,7 @@ class Lineage:
         is_worker = schema.is_kanban_worker()
         self._worker_query = f"SELECT {is_worker} FROM sessions s WHERE s.rowid = ?"
         self._workers: dict[int, bool] = {}
-        self._columns = {
+        columns = {
             "rowid": "s.rowid",
             "id": schema.text("id"),
             "parent": schema.text("parent_session_id"),
@@ -80,7 +80,7 @@ class Lineage:
             "forked": forked,
             "delegated": delegated,
         }
-        self._select = f"SELECT {', '.join(self._columns.values())} FROM sessions s WHERE "
+        self._select = f"SELECT {', '.join(columns[name] for name in Row._fields)} FROM sessions s WHERE "
 
     def by_id(self, session: str | None) -> Row | None:
         return self._find("s.id = ?", session)
@@ -151,7 +151,7 @@ class Lineage:
         cells = None if value is None else self._db.execute(self._select + condition, [value]).fetchone()
         if cells is None:
             return None
-        row = Row(**dict(zip(self._columns, cells, strict=True)))
+        row = Row(*cells)
         return row if row.id else None
 
     def _continuation(self, row: Row) -> Row | None:

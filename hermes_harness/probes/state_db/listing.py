@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 from ...base import values
@@ -32,6 +33,7 @@ class Conversation(NamedTuple):
     routing_key: str = ""  # of its chat, in a gateway
 
 
+@lru_cache(maxsize=1)
 def _plain_fields(schema: Schema) -> dict[str, tuple[str, Callable[[object], object]]]:
     """Return the fields of `Conversation` that come straight from its newest session.
 

@@ -55,10 +55,17 @@ class SessionSpending(NamedTuple):
 
 
 def summed(parts: Iterable[Spend | Cost]) -> Cost:
-    used = [part for part in parts if part.tokens or part.nanos]
-    priced = [part.nanos for part in used if part.nanos is not None]
-    is_partial = 0 < len(priced) < len(used) or any(part.partial for part in used)
-    return Cost(sum(part.tokens for part in used), sum(priced) if priced or not used else None, is_partial)
+    tokens = nanos = 0
+    has_priced = has_unpriced = has_partial = False
+    for part in parts:
+        if part.tokens or part.nanos:
+            tokens += part.tokens
+            nanos += part.nanos or 0
+            has_priced |= part.nanos is not None
+            has_unpriced |= part.nanos is None
+            has_partial |= part.partial
+    known_nanos = None if has_unpriced and not has_priced else nanos
+    return Cost(tokens, known_nanos, has_partial or (has_priced and has_unpriced))
 
 
 def merged(spends: Iterable[Spend]) -> list[Spend]:
