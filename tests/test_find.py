@@ -163,6 +163,38 @@ def test_a_word_inside_unspaced_text(machine, store):
     assert ids(machine, "docker") == ids(machine, "docker", "容器") == ["spoken"]
 
 
+@pytest.mark.parametrize(
+    ("session", "role", "text"),
+    [
+        ("chat", "tool", "hay " * 3000 + "needle"),
+        ("chat", "tool", "hay " * 2047 + "needle"),
+        ("chat", "tool", "请帮我修复needle容器的问题"),
+        ("helper", "assistant", "请帮我修复needle容器的问题"),
+    ],
+    ids=["late in a result", "across the cut", "a tool's unspaced text", "a subagent's unspaced text"],
+)
+def test_text_that_hermes_indexes_only_in_part_is_not_taken_for_no_match(machine, store, session, role, text):
+    said(store, "chat", "look for it")
+    store.session("helper", source="subagent", parent_session_id="chat", title=None)
+    store.message(session, role=role, content=text)
+    said(store, "later", "look elsewhere")
+    assert ids(machine, "needle") == ids(machine, "look", "needle") == ["chat"]
+    assert ids(machine, "needle", "elsewhere") == []
+
+
+def test_a_word_that_begins_a_line_or_a_column_of_a_tools_result(machine, store):
+    said(store, "chat", "look")
+    store.message("chat", role="tool", content=json.dumps({"output": "hay\nNeedles\tpin"}))
+    assert ids(machine, "needle") == ids(machine, "pin") == ids(machine, "pin", "needles") == ["chat"]
+
+
+def test_the_first_letter_of_a_word_is_not_taken_for_an_escape(machine, database):
+    store = database(searchable=True)
+    said(store, "chat", "look")
+    store.message("chat", role="tool", content=json.dumps({"output": "near the table"}))
+    assert ids(machine, "ear") == ids(machine, "able") == []
+
+
 def test_by_id_or_its_beginning(machine, store):
     for name in ("20261225_083822_2bfa59", "20261226_000000_aaaaaa"):
         said(store, name, "")

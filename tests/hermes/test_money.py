@@ -47,6 +47,7 @@ def test_tokens_equal_insights_after_a_switch_a_fallback_a_compression_and_a_sub
     eventually(
         lambda: b"other-model" in hermes.screen.rpartition(b"witched")[2] and b"witched" in hermes.screen, 60
     )
+    turn("VERBOSE")
     turn("DELEGATE")
     eventually(lambda: hermes.query("SELECT 1 FROM sessions WHERE source = 'subagent' AND ended_at"), 120)
     send("/exit")
@@ -63,7 +64,7 @@ def test_tokens_equal_insights_after_a_switch_a_fallback_a_compression_and_a_sub
     for parts in (month["top"], harness["sessions"], [month]):
         assert sum(row["costUsd"] or 0 for row in parts) == pytest.approx(cost, abs=1e-5) != 0
 
-    for word in ("zebra1", "部署计划", "部署"):
+    for word in ("zebra1", "部署计划", "部署", "line00999"):
         found = bare.run("hermes-harness", "find", word).stdout
         assert ([row["id"] for row in json.loads(found)], "SECRET" in found) == (
             [bare.status()["currentSessionId"]],

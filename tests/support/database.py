@@ -67,6 +67,16 @@ CREATE TRIGGER messages_fts_insert AFTER INSERT ON messages BEGIN
     INSERT INTO messages_fts_trigram(rowid, content) VALUES (new.id, new.content);
 END;
 """
+# Hermes 0.22 cuts a tool's result for the words, and gives no trigrams to tools and subagents.
+FULL_TEXT_OF_22 = """
+DROP TRIGGER messages_fts_insert;
+CREATE TRIGGER messages_fts_insert AFTER INSERT ON messages BEGIN
+    INSERT INTO messages_fts(rowid, content)
+        VALUES (new.id, iif(new.role = 'tool', substr(new.content, 1, 8192), new.content));
+    INSERT INTO messages_fts_trigram(rowid, content) SELECT new.id, new.content FROM sessions
+        WHERE id = new.session_id AND new.role != 'tool' AND source NOT IN ('cron', 'subagent');
+END;
+"""
 RECORD_CALL = """
 INSERT INTO session_model_usage (
     session_id, model, task, api_call_count, input_tokens, estimated_cost_usd, cost_status,
@@ -93,7 +103,7 @@ class Database:
         for script in (script for since, script in ADDED_TABLES.items() if release >= since):
             self.db.executescript(script)
         if searchable:
-            self.db.executescript(FULL_TEXT)
+            self.db.executescript(FULL_TEXT + (FULL_TEXT_OF_22 if release >= 22 else ""))
 
     def session(self, name, *replies, **columns):
         """`replies` are the ages of its assistant messages in seconds. The default is one, a minute old."""

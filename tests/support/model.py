@@ -72,6 +72,7 @@ TOOL_CALLS = {
     ],
     "ELICIT": [("mcp__shop__confirm", {})],
     "SPAWN": [("terminal", {"command": "sleep 15", "background": True})],
+    "VERBOSE": [("terminal", {"command": "seq -f line%05g 1000"})],  # 10,000 characters
     "NAP": [("terminal", {"command": "sleep 8"})],
 }
 VERDICTS = {"ENDLESS": "continue", "STUCK": "blocked", "ACHIEVED": "done"}

@@ -8,17 +8,26 @@ from .lineage import UNATTENDED
 from .schema import Schema
 
 BATCH = 2000  # messages
+INDEXED_RESULT = 8192  # characters of a tool's result, in Hermes 0.22
 
 # Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
 _WORDS, _TRIGRAMS = "messages_fts", "messages_fts_trigram"
 _IS_UNSPACED = f"m.content GLOB '*{_UNSPACED}*'"
+# Later releases index only the start of a tool's result, and give no trigrams to tools and subagents.
+_MAY_BE_HALF_INDEXED = f"(m.role = 'tool' AND length(m.content) > {INDEXED_RESULT} OR {_IS_UNSPACED})"
 
 
 class MessageSearch:
-    def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
+    def __init__(self, db: sqlite3.Connection, schema: Schema, *, thorough: bool = False) -> None:
+        """A `thorough` search also reads the messages that Hermes has indexed only in part. That is slow."""
         self._db = db
         self._schema = schema
+        self._is_thorough = thorough
+
+    def may_miss(self, word: str) -> bool:
+        """Return whether a search that is not thorough may miss the word."""
+        return self._schema.release() > 19 and self.is_indexed(word) and not _is_unspaced(word)
 
     def is_indexed(self, word: str) -> bool:
         """Return whether an index can hold the word. None holds `%`, an emoji or two Han characters."""
@@ -47,21 +56,33 @@ class MessageSearch:
         return self._db.execute(query, {"rowid": rowid, "word": word}).fetchone() is not None
 
     def _through_indexes(self, word: str) -> Iterator[int]:
-        phrase = '"' + word.replace('"', '""') + '"'  # in which nothing is taken for an operator
         index = _TRIGRAMS if _is_unspaced(word) else _WORDS
         (last_indexed,) = self._db.execute(f"SELECT ifnull(max(id), 0) FROM {index}_docsize").fetchone()
         yield from self._scan(word, after=last_indexed)
-        yield from self._matching(index, phrase)
-        if index == _WORDS and len(word) >= 3 and word[-3:].isalnum():
-            yield from self._matching(_WORDS, f"{phrase}*")
-        # Within unspaced text, the index of words sees a whole sentence as one word.
-        if index == _WORDS and len(word) >= 3 and self._has(_TRIGRAMS):
-            yield from self._matching(_TRIGRAMS, phrase, _IS_UNSPACED)
-        elif index == _WORDS:
-            yield from self._scan(word, _IS_UNSPACED)
+        yield from self._matching(index, _phrase(word))
+        if index == _WORDS:
+            yield from self._within_longer_words(word)
         if self._has_gaps(index):
             unindexed = f"NOT EXISTS (SELECT 1 FROM {index}_docsize WHERE id = messages.rowid)"
             yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
+        if self._is_thorough and self.may_miss(word):
+            yield from self._scan(word, _MAY_BE_HALF_INDEXED)
+
+    def _within_longer_words(self, word: str) -> Iterator[int]:
+        """Yield the matches in which the index of words has the word as part of a longer one."""
+        any_ending = "*" if len(word) >= 3 and word[-3:].isalnum() else ""
+        if any_ending:
+            yield from self._matching(_WORDS, _phrase(word) + any_ending)
+        # A tool's result is JSON. The index joins the letter of an escape such as \n to the word after it.
+        for letter in "nt":
+            escaped = f"\\{letter}{word}"
+            is_escaped = f"m.role = 'tool' AND {_has_word(escaped)}"
+            yield from self._matching(_WORDS, _phrase(letter + word) + any_ending, is_escaped, word=escaped)
+        # Within unspaced text, it takes a whole sentence for one word.
+        if len(word) >= 3 and self._has(_TRIGRAMS):
+            yield from self._matching(_TRIGRAMS, _phrase(word), _IS_UNSPACED)
+        else:
+            yield from self._scan(word, _IS_UNSPACED)
 
     def _has_gaps(self, index: str) -> bool:
         """Return whether the index lacks messages before its last one.
@@ -80,9 +101,9 @@ class MessageSearch:
     def _has(self, index: str) -> bool:
         return bool(self._schema.columns_of(f"{index}_docsize"))
 
-    def _matching(self, index: str, phrase: str, condition: str = "1") -> Iterator[int]:
-        tables = f"{index}(:word) f CROSS JOIN messages m ON m.rowid = f.rowid"
-        return self._select(tables, condition, "f.rowid", phrase)
+    def _matching(self, index: str, phrase: str, condition: str = "1", **arguments: str) -> Iterator[int]:
+        tables = f"{index}(:phrase) f CROSS JOIN messages m ON m.rowid = f.rowid"
+        return self._select(tables, condition, "f.rowid", phrase=phrase, **arguments)
 
     def _scan(self, word: str, condition: str = "1", after: int = 0) -> Iterator[int]:
         """Read the messages after a row id, the newest first.
@@ -99,13 +120,20 @@ class MessageSearch:
             (last,) = self._db.execute(query, [first - 1]).fetchone()
 
     def _read(self, word: str, condition: str, **bounds: int) -> Iterator[int]:
-        return self._select("messages m", f"{_has_word(word)} AND {condition}", "m.rowid", word, **bounds)
+        return self._select(
+            "messages m", f"{_has_word(word)} AND {condition}", "m.rowid", word=word, **bounds
+        )
 
-    def _select(self, tables: str, condition: str, order: str, word: str, **bounds: int) -> Iterator[int]:
+    def _select(self, tables: str, condition: str, order: str, **arguments: object) -> Iterator[int]:
         query = f"""
             SELECT s.rowid FROM {tables} CROSS JOIN sessions s ON s.id = m.session_id
             WHERE {condition} AND +s.source NOT IN {UNATTENDED} ORDER BY {order} DESC"""
-        return (rowid for (rowid,) in self._db.execute(query, {"word": word, **bounds}))
+        return (rowid for (rowid,) in self._db.execute(query, arguments))
+
+
+def _phrase(word: str) -> str:
+    """Return the word as a query of an index, in which nothing is taken for an operator."""
+    return '"' + word.replace('"', '""') + '"'
 
 
 def _has_word(word: str) -> str:

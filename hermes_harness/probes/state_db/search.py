@@ -39,7 +39,7 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
             if db is None or (schema := Schema(db)).is_being_created():
                 return None
             named = _by_name(env, db, path, schema, words)
-            for conversation in _matches(Lineage(db, schema), MessageSearch(db, schema), named):
+            for conversation in _quick_or_thorough_matches(db, schema, named):
                 found[conversation] = None
                 if len(found) == MAX_FOUND:
                     break
@@ -51,6 +51,20 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
         hint = error.hint and "Search again in a moment."
         raise SourceError(message, hint=hint, salvaged=list(found)) from None
     return list(found)
+
+
+def _quick_or_thorough_matches(
+    db: sqlite3.Connection, schema: Schema, named: dict[str, set[int]]
+) -> Iterator[str]:
+    """Yield the matches of a quick search or, if it has none, those of a thorough one."""
+    lineage = Lineage(db, schema)
+    quick = MessageSearch(db, schema)
+    has_match = False
+    for conversation in _matches(lineage, quick, named):
+        has_match = True
+        yield conversation
+    if not has_match and any(map(quick.may_miss, named)):
+        yield from _matches(lineage, MessageSearch(db, schema, thorough=True), named)
 
 
 def _conversations(lineage: Lineage, rowids: Iterable[int]) -> Iterator[list[Row]]:
