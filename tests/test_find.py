@@ -1,15 +1,16 @@
 import json
 
+import jsonschema_rs
 import pytest
 
 from hermes_harness import safe_io
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.errors import SourceError
 from hermes_harness.probes.state_db import search
-from tests.support.machine import SCHEMA, VALIDATOR
+from tests.support.machine import CLOSED_DEFINITIONS, SCHEMA
 
-SESSIONS = VALIDATOR.evolve(
-    schema={"$defs": VALIDATOR.schema["$defs"]} | SCHEMA["$defs"]["harness"]["properties"]["sessions"]
+SESSIONS = jsonschema_rs.Draft202012Validator(
+    CLOSED_DEFINITIONS | SCHEMA["$defs"]["harness"]["properties"]["sessions"]
 )
 
 

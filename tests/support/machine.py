@@ -1,7 +1,6 @@
 """A scratch home with a PATH of its own, and `hermes-status` run against it."""
 
 import contextlib
-import functools
 import io
 import json
 import os
@@ -12,7 +11,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-import jsonschema
+import jsonschema_rs
 
 from hermes_harness import cli, harness_cli
 from hermes_harness.acts.notify.notifier import Notifier
@@ -61,20 +60,21 @@ def _closed(schema):
     return closed | {"additionalProperties": False} if "required" in schema else closed
 
 
-VALIDATOR = jsonschema.Draft202012Validator(SCHEMA | {"$defs": _closed(SCHEMA["$defs"])})
+CLOSED_DEFINITIONS = {"$defs": _closed(SCHEMA["$defs"])}
+VALIDATOR = jsonschema_rs.Draft202012Validator(SCHEMA | CLOSED_DEFINITIONS)
 RELEASED_VALIDATORS = [
-    jsonschema.Draft202012Validator(json.loads((RELEASED / version / "status.schema.json").read_text()))
+    jsonschema_rs.Draft202012Validator(json.loads((RELEASED / version / "status.schema.json").read_text()))
     for version in RELEASES
 ]
 
 
-@functools.lru_cache(maxsize=1)
 def conforming(output):
     """One line of strict JSON that fits today's schema and each released one."""
     assert output.count("\n") == 1
     status = json.loads(output, parse_constant=lambda name: 1 / 0)
-    VALIDATOR.validate(status)
-    for validator in RELEASED_VALIDATORS:
+    # The provider record may pass a lone surrogate through, which the validators cannot take.
+    status = json.loads(json.dumps(status, ensure_ascii=False).encode(errors="replace"))
+    for validator in (VALIDATOR, *RELEASED_VALIDATORS):
         validator.validate(status)
     return output
 
