@@ -167,7 +167,7 @@ def test_a_word_inside_unspaced_text(machine, store):
 @pytest.mark.parametrize(
     ("session", "role", "text"),
     [
-        ("chat", "tool", "hay " * 3000 + "needle"),
+        ("chat", "tool", "hay " * 3000 + "NEEDLE"),
         ("chat", "tool", "hay " * 2047 + "needle"),
         ("chat", "tool", "请帮我修复needle容器的问题"),
         ("helper", "assistant", "请帮我修复needle容器的问题"),

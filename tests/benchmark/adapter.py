@@ -80,6 +80,11 @@ class Subject(Machine):
         assert bool(json.loads(output)) == found
         return milliseconds
 
+    def pass_for_later_release(self):
+        """With this column the indexes count as partial, so a search with no match reads the messages."""
+        with closing(sqlite3.connect(self.root / "state.db")) as db, db:
+            db.execute("ALTER TABLE sessions ADD COLUMN title_source TEXT")
+
     def megabytes_read(self):
         """The kernel adds a child's count to its parent's when it is waited for."""
         self.change()
@@ -170,6 +175,9 @@ def report(scratch, python, rounds):
         large.warm_up()
         firsts.append(large.search("nowhere", found=False) / large.refresh())
     print(f"the first find / large: {statistics.median(firsts):.2f} (at most 3)")
+    large.pass_for_later_release()
+    thorough = [large.search("nowhere", found=False) / large.refresh() for _ in range(5)]
+    print(f"find nowhere / large, from Hermes 0.20: {statistics.median(thorough):.2f} (at most 3)")
     after_chats = subjects["10,000 runs"].megabytes_after_chats(20)
     print(f"read after twenty chats, beside 10,000 runs: {after_chats:.1f} MB")
     print("Against the usual home, time may be 1.25 (ten profiles: 2), with 20 MB read and a peak of 30 MB.")

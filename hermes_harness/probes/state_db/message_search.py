@@ -66,7 +66,7 @@ class MessageSearch:
             unindexed = f"NOT EXISTS (SELECT 1 FROM {index}_docsize WHERE id = messages.rowid)"
             yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
         if self._is_thorough and self.may_miss(word):
-            yield from self._scan(word, _MAY_BE_HALF_INDEXED)
+            yield from self._scan(word, f"{_may_have(word)} AND {_MAY_BE_HALF_INDEXED}")
 
     def _within_longer_words(self, word: str) -> Iterator[int]:
         """Yield the matches in which the index of words has the word as part of a longer one."""
@@ -82,7 +82,7 @@ class MessageSearch:
         if len(word) >= 3 and self._has(_TRIGRAMS):
             yield from self._matching(_TRIGRAMS, _phrase(word), _IS_UNSPACED)
         else:
-            yield from self._scan(word, _IS_UNSPACED)
+            yield from self._scan(word, f"{_may_have(word)} AND {_IS_UNSPACED}")
 
     def _has_gaps(self, index: str) -> bool:
         """Return whether the index lacks messages before its last one.
@@ -121,7 +121,7 @@ class MessageSearch:
 
     def _read(self, word: str, condition: str, **bounds: int) -> Iterator[int]:
         return self._select(
-            "messages m", f"{_has_word(word)} AND {condition}", "m.rowid", word=word, **bounds
+            "messages m", f"{condition} AND {_has_word(word)}", "m.rowid", word=word, **bounds
         )
 
     def _select(self, tables: str, condition: str, order: str, **arguments: object) -> Iterator[int]:
@@ -134,6 +134,12 @@ class MessageSearch:
 def _phrase(word: str) -> str:
     """Return the word as a query of an index, in which nothing is taken for an operator."""
     return '"' + word.replace('"', '""') + '"'
+
+
+def _may_have(word: str) -> str:
+    """Return SQL that rules out most messages without the word, in a quarter of the time of `_has_word`."""
+    pattern = re.sub("[^A-Za-z0-9]", "_", word)  # LIKE ignores case only in ASCII
+    return f"m.content LIKE '%{pattern}%'"
 
 
 def _has_word(word: str) -> str:
