@@ -183,6 +183,12 @@ def test_text_that_hermes_indexes_only_in_part_is_not_taken_for_no_match(machine
     assert ids(machine, "needle", "elsewhere") == []
 
 
+def test_a_short_word_in_unspaced_text_beside_one_that_is_not_indexed(machine, store):
+    said(store, "chat", "请帮我修复db容器的问题")
+    store.message("chat", role="tool", content="hay " * 3000 + "needle")
+    assert ids(machine, "db", "needle") == ["chat"]
+
+
 def test_a_word_that_begins_a_line_or_a_column_of_a_tools_result(machine, store):
     said(store, "chat", "look")
     store.message("chat", role="tool", content=json.dumps({"output": "hay\nNeedles\tpin"}))

@@ -65,7 +65,7 @@ class MessageSearch:
         if self._has_gaps(index):
             unindexed = f"NOT EXISTS (SELECT 1 FROM {index}_docsize WHERE id = messages.rowid)"
             yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
-        if self._is_thorough and self.may_miss(word):
+        if self._is_thorough and index == _WORDS:
             yield from self._scan(word, f"{_may_have(word)} AND {_MAY_BE_HALF_INDEXED}")
 
     def _within_longer_words(self, word: str) -> Iterator[int]:
@@ -81,7 +81,7 @@ class MessageSearch:
         # Within unspaced text, it takes a whole sentence for one word.
         if len(word) >= 3 and self._has(_TRIGRAMS):
             yield from self._matching(_TRIGRAMS, _phrase(word), _IS_UNSPACED)
-        else:
+        elif not self._is_thorough:  # which reads all unspaced text anyway
             yield from self._scan(word, f"{_may_have(word)} AND {_IS_UNSPACED}")
 
     def _has_gaps(self, index: str) -> bool:
