@@ -169,15 +169,12 @@ def report(scratch, python, rounds):
     print(f"usual / release 1.1: {ratio('usual', 'usual, release 1.1'):.2f} (at most 1)")
     for words in SEARCHES:
         print(f"find {words} / large: {ratio(f'find {words}', 'large'):.2f} (at most 3)")
+    large = subjects["large"]
     firsts = []
     for _ in range(3):
-        large = subjects["large"]
         large.warm_up()
         firsts.append(large.search("nowhere", found=False) / large.refresh())
     print(f"the first find / large: {statistics.median(firsts):.2f} (at most 3)")
-    large.pass_for_later_release()
-    thorough = [large.search("nowhere", found=False) / large.refresh() for _ in range(5)]
-    print(f"find nowhere / large, from Hermes 0.20: {statistics.median(thorough):.2f} (at most 3)")
     after_chats = subjects["10,000 runs"].megabytes_after_chats(20)
     print(f"read after twenty chats, beside 10,000 runs: {after_chats:.1f} MB")
     print("Against the usual home, time may be 1.25 (ten profiles: 2), with 20 MB read and a peak of 30 MB.")
@@ -187,6 +184,9 @@ def report(scratch, python, rounds):
         warm = f"time {ratio(name, 'usual'):.2f}, read {subject.megabytes_read():.1f} MB"
         from_cold = f"{len(cold)} refreshes of up to {max(cold):.0f} ms, {cold_peak:.1f} MB"
         print(f"{name}: {warm}, peak {peak[name]:.1f} MB; from no cache, {from_cold}")
+    large.pass_for_later_release()  # last, since it changes the home
+    thorough = [large.search("nowhere", found=False) / large.refresh() for _ in range(5)]
+    print(f"find nowhere / large, from Hermes 0.20: {statistics.median(thorough):.2f} (at most 3)")
     print("programs run for ten profiles:", *subjects["ten profiles"].programs())
     print(
         "companion hook: median {:.0f} µs, 99th percentile {:.0f} µs (under 1,000)".format(*hook_cost(hermes))

@@ -1,6 +1,7 @@
 """A scratch home with a PATH of its own, and `hermes-status` run against it."""
 
 import contextlib
+import functools
 import io
 import json
 import os
@@ -68,6 +69,7 @@ RELEASED_VALIDATORS = [
 ]
 
 
+@functools.lru_cache(maxsize=1)
 def conforming(output):
     """One line of strict JSON that fits today's schema and each released one."""
     assert output.count("\n") == 1
