@@ -179,7 +179,10 @@ def ntfy(machine):
         pytest.skip("no ntfy: run `scripts/provision ntfy`")
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    machine.spawn(program, "serve", "--listen-http", address, stderr=subprocess.DEVNULL)
+    cache = machine.home / "ntfy.db"  # in memory, it answers 500 when a poll meets a push
+    machine.spawn(
+        program, "serve", "--listen-http", address, "--cache-file", cache, stderr=subprocess.DEVNULL
+    )
     eventually(
         lambda: (
             subprocess.run(
