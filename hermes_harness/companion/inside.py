@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from operator import methodcaller
 from types import FrameType
 from typing import Any
 
@@ -51,9 +52,38 @@ def conversation_frame(turn_id: str) -> FrameType | None:
     frames = [frame for frame in outwards(sys._getframe()) if _is_conversation(frame)]
     known_hooks = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
     if not frames and known_hooks and "on_human_input_request" not in known_hooks:
-        everywhere = (frame for innermost in sys._current_frames().values() for frame in outwards(innermost))
+        everywhere = (frame for innermost in innermost_frames() for frame in outwards(innermost))
         frames = [frame for frame in everywhere if _is_conversation(frame) and _turn_id(frame) == turn_id]
     return frames[0] if frames and not has_returned(frames[0]) else None
+
+
+def innermost_frames() -> list[FrameType]:
+    """Return the call that each thread is in.
+
+    Before Python 3.12, a collection of garbage within `sys._current_frames` can freeze the process for good
+    (python/cpython#106883). So the collector is paused. The three calls run from one `map`, in which no other
+    thread gets a turn, so that Hermes never finds the collector off and nobody turns it on too soon.
+    """
+    if sys.version_info >= (3, 12):
+        return list(sys._current_frames().values())
+    restore = gc.enable if gc.isenabled() else gc.disable
+    try:
+        _, frames, _ = map(methodcaller("__call__"), (gc.disable, sys._current_frames, restore))
+    except BaseException:  # as from an audit hook
+        restore()
+        raise
+    return list(frames.values())
+
+
+def local(frame: FrameType, name: str) -> object:
+    """Return a variable of a call, or None.
+
+    Before Python 3.13, `f_locals` leaves a copy of all variables in the frame. So only a call that has the
+    variable is asked.
+    """
+    code = frame.f_code
+    has_it = name in code.co_varnames or name in code.co_cellvars or name in code.co_freevars
+    return frame.f_locals.get(name) if has_it else None
 
 
 def has_returned(frame: FrameType) -> bool:
@@ -73,4 +103,4 @@ def _is_conversation(frame: FrameType) -> bool:
 
 
 def _turn_id(conversation: FrameType) -> object:
-    return getattr(conversation.f_locals.get("agent"), "_current_turn_id", None)
+    return getattr(local(conversation, "agent"), "_current_turn_id", None)

@@ -3,12 +3,11 @@
 Where that function cannot be seen, a tool that is normally instant and stays open is taken to be asking.
 """
 
-import sys
 from types import FrameType
 from typing import NamedTuple
 
 from . import inside
-from .inside import TERMINALS, outwards
+from .inside import TERMINALS, local, outwards
 
 
 class Prompt(NamedTuple):
@@ -45,8 +44,7 @@ class Sighting(NamedTuple):
     def session(self) -> str | None:
         """Return the id of the session that the thread works for, if one of its calls names it."""
         for frame in outwards(self.frame):
-            names = frame.f_locals
-            session = names.get("session_id") or getattr(names.get("agent"), "session_id", None)
+            session = local(frame, "session_id") or getattr(local(frame, "agent"), "session_id", None)
             if isinstance(session, str):
                 return session
         return None
@@ -55,7 +53,7 @@ class Sighting(NamedTuple):
 def sightings() -> list[Sighting]:
     """Return the prompts that wait now. Where one prompt's function calls another's, the outer one counts."""
     found = []
-    for innermost in sys._current_frames().values():
+    for innermost in inside.innermost_frames():
         asking = [frame for frame in outwards(innermost) if frame.f_code.co_name in _BY_FUNCTION]
         if asking:
             found.append(Sighting(_BY_FUNCTION[asking[-1].f_code.co_name], asking[-1]))

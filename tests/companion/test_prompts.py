@@ -32,7 +32,8 @@ settled = hook("on_session_prompt_settled", turn_id=None, prompt_id="p")
 
 def sight(function, session=None):
     """Return a step in which a thread is seen inside that function of Hermes's."""
-    frame = SimpleNamespace(f_locals={"session_id": session}, f_back=None, identity=object())
+    code = (lambda session_id, agent: None).__code__
+    frame = SimpleNamespace(f_code=code, f_locals={"session_id": session}, f_back=None, identity=object())
     (found,) = [each for each in prompts.PROMPTS if function in each.functions]
     return methodcaller("note_prompts", [prompts.Sighting(found, frame)])
 
