@@ -49,7 +49,7 @@ def test_a_wait_is_seen_among_eighty_later_processes(machine):
     machine.record_turn("s", "approval", machine.process().pid)
     busy = machine.process().pid
     for number in range(80):
-        machine.record_turn(f"short{number}", "finished", busy, open=False)
+        machine.record_turn(f"short{number}", "finished", busy, closedAt=time.time())
     assert kinds(machine.harness()) == ["approval"]
 
 

@@ -33,9 +33,9 @@ def offer_links(env: Environment) -> None:
 def name_restarts(env: Environment) -> None:
     facts = gather(Survey(env), Options(skip_nodes=True, sums=False))
     for each in judge(env, facts, None).processes:
-        if each.is_gateway and not each.watched:
+        if each.is_gateway and each.needs_restart():
             print(f"Restart the gateway (pid {each.pid}), to load the companion: hermes gateway restart")
-        elif not each.watched:
+        elif each.needs_restart():
             print(f"Restart the Hermes with pid {each.pid}, to load the companion: /exit, then hermes -c")
 
 

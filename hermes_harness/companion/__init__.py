@@ -53,7 +53,7 @@ def _folder_and_profile(plugin: str) -> tuple[str, str]:
     if os.path.basename(parent) == "profiles" and os.path.isdir(shared):
         return shared, name
     # A profile that is a symlink may be reached by its real path, so the installer leaves a note in it.
-    with suppress(OSError, ValueError, KeyError), open(f"{plugin}/profile.json", "rb") as file:
+    with suppress(OSError, ValueError, KeyError, TypeError), open(f"{plugin}/profile.json", "rb") as file:
         note = json.load(file)
         if os.path.isdir(note["folder"]):
             return note["folder"], note["profile"]

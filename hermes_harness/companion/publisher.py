@@ -4,7 +4,9 @@ import atexit
 import os
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from . import inside, prompts
@@ -17,6 +19,8 @@ MERGE_SECONDS = 0.02  # an approval that is answered by a rule at once never sho
 FOLLOW_SECONDS = 1  # between two looks at a terminal's session and at the background processes
 ECHO_SECONDS = 1.5
 MAX_RETRY_SECONDS = 30
+LOCK_SECONDS = 1
+EXIT_SECONDS = 3
 
 
 class Publisher:
@@ -29,33 +33,47 @@ class Publisher:
         os.register_at_fork(after_in_child=self._after_fork)
 
     def _begin(self) -> None:
-        self._lock = threading.RLock()  # Hermes also fires hooks from signal handlers
-        self._writing = threading.Lock()
-        self._woken = threading.Event()
+        # Hermes also fires hooks from signal handlers. Both of these bear with that, as an Event does not.
+        self._lock = threading.RLock()
+        self._wakings: SimpleQueue[None] = SimpleQueue()
         self._thread: threading.Thread | None = None
         self._lifecycle = Lifecycle()
         self._file = StateFile(self._folder, self._profile)
         self._written: dict[str, Any] = {"turns": [], "terminal": None}
-        self._has_exited = False
+        self._is_exiting = False
         self._echoed = 0.0
 
     def start(self, manager: object) -> None:
         """Report that this process is watched. `manager` is Hermes's manager of plugins, if it is at hand."""
         self._manager = manager
-        with self._lock:
+        with self._in_turn():
             self._wake()
 
     def observe(self, hook: str, event: Event) -> None:
-        with self._lock:
+        with self._in_turn():
             self._wake()  # first, so that a hook that fails halfway is still published
             getattr(self._lifecycle, hook)(event)
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """Hold the lock, or go on without it after LOCK_SECONDS.
+
+        Its holder may be running one of Hermes's finalizers, which may wait for the very thread that is here.
+        """
+        is_held = self._lock.acquire(timeout=LOCK_SECONDS)
+        try:
+            yield
+        finally:
+            if is_held:
+                self._lock.release()
 
     def _wake(self) -> None:
         if self._thread is None:
             thread = threading.Thread(target=self._serve, name="hermes-harness", daemon=True)
             thread.start()
             self._thread = thread
-        self._woken.set()
+        if self._wakings.empty():
+            self._wakings.put(None)
 
     def _after_fork(self) -> None:
         """Start afresh in a child process: the turns, thread, locks and file are the parent's."""
@@ -64,31 +82,38 @@ class Publisher:
 
     def _serve(self) -> None:
         pause: float | None = None
-        while True:
-            if self._woken.wait(pause):
-                time.sleep(MERGE_SECONDS)
-                self._woken.clear()
+        while not self._is_exiting:
+            self._sleep(pause)
             try:
                 self._publish()
                 pause = self._next_look()
             except Exception:  # noqa: BLE001 - without this thread, whatever was last written would stick
                 pause = min(MAX_RETRY_SECONDS, 2 * (pause or LOOK_SECONDS))
+        with suppress(Exception):
+            self._publish()
+            self._leave()
+
+    def _sleep(self, seconds: float | None) -> None:
+        """Wait for so long, or until a hook has fired."""
+        with suppress(Empty):
+            self._wakings.get(timeout=seconds)
+            time.sleep(MERGE_SECONDS)
+            self._wakings.get_nowait()
 
     def _publish(self) -> None:
-        with self._writing:
-            state = self._state()
-            if state != self._written and not self._has_exited:
-                self._file.write(state)
-                if _waking_part(state) != _waking_part(self._written):
-                    self._file.ring()
-                self._written = state
+        state = self._state()
+        if state != self._written:
+            self._file.write(state)
+            if _waking_part(state) != _waking_part(self._written):
+                self._file.ring()
+            self._written = state
 
     def _state(self) -> dict[str, Any]:
         """Return the present state. Hermes is looked into without our lock, for which its hooks wait."""
-        with self._lock:
+        with self._in_turn():
             is_watching = self._lifecycle.is_watching()
         sightings = prompts.sightings() if is_watching else []
-        with self._lock:
+        with self._in_turn():
             self._lifecycle.settle()
             self._lifecycle.note_prompts(sightings)
             turns = self._lifecycle.snapshot()
@@ -104,7 +129,7 @@ class Publisher:
 
     def _next_look(self) -> float | None:
         """Return the seconds until the next look, or None if only a hook can change anything."""
-        with self._lock:
+        with self._in_turn():
             is_watching = self._lifecycle.is_watching()
             erred_at = self._lifecycle.last_error_at()
         if is_watching or (erred_at > self._echoed and 0 <= time.time() - erred_at < ECHO_SECONDS):
@@ -117,17 +142,21 @@ class Publisher:
         return FOLLOW_SECONDS if self._manager or self._written.get("background") else None
 
     def _at_exit(self) -> None:
+        """Have the thread write the last state. A disk that hangs holds the exit up for EXIT_SECONDS."""
         with suppress(Exception):
             self._manager = None
-            with self._lock:
+            with self._in_turn():
                 self._lifecycle.at_exit()
-            self._publish()
-            with self._writing:
-                self._has_exited = True
-            if not self._written["turns"]:
-                self._file.delete()
-            elif not any("waited" in turn for turn in self._written["turns"]):
-                self._file.retire()
+            self._is_exiting = True
+            self._wakings.put(None)
+            if self._thread:
+                self._thread.join(EXIT_SECONDS)
+
+    def _leave(self) -> None:
+        if not self._written["turns"]:
+            self._file.delete()
+        elif not any("waited" in turn for turn in self._written["turns"]):
+            self._file.retire()
 
 
 def _waking_part(state: dict[str, Any]) -> list[object]:

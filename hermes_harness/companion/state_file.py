@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 FORMAT_VERSION = 2
+REVISION = 1  # rises with each change for which a running Hermes should be restarted
 KEEP_DEAD_SECONDS = 600
 KEEP_TROUBLE_SECONDS = 24 * 3600
 KEEP_FORMAT_1_SECONDS = 7 * 24 * 3600
@@ -24,6 +25,7 @@ class StateFile:
         self._folder = folder
         self._header = {
             "version": FORMAT_VERSION,
+            "revision": REVISION,
             "pid": pid,
             "startTime": _start_time(pid),
             "profile": profile,

@@ -1,6 +1,6 @@
 """Reads the companion's state files, one for each Hermes process: the latest turns and the open waits.
 
-An installed companion outlives updates of this package, so every format version ever written stays readable.
+An installed companion outlives updates of this package, so one that is too old to be read is named.
 """
 
 import os
@@ -18,6 +18,7 @@ from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
 from . import process
 
 FORMAT_VERSION = 2
+REVISION = 1  # an earlier companion can freeze its Hermes
 LIMIT = 2 * safe_io.MIB
 MAX_FILES = 1000
 NEWS_SECONDS = 600  # how long an exited process's file is still read, and a dropped turn reported
@@ -96,6 +97,7 @@ class Reporter(NamedTuple):
     session_id: str | None = None  # that its terminal shows; only the classic CLI tells
     yolo: bool | None = None  # in that session
     commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
+    is_outdated: bool = False  # it was loaded before an update that matters
 
 
 class StateFile(NamedTuple):
@@ -174,11 +176,8 @@ def read_file(env: Environment, path: str) -> StateFile | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False)
     if fields is None:
         return None
-    is_format_1 = fields.get("version") == 1
-    if is_format_1:
-        from ..compat import companion_format_1
-
-        fields = companion_format_1.upgraded(fields)
+    if fields.get("version") == 1:
+        return _too_old(env, fields)
     if fields.get("version") != FORMAT_VERSION:
         hint = "Update Hermes Harness, or run `hermes-companion install` and restart Hermes."
         raise SourceError(f"{path} has a format version that this release does not know", hint=hint)
@@ -197,8 +196,7 @@ def read_file(env: Environment, path: str) -> StateFile | None:
     if alive:
         current = StateFile(valid, _reporter(fields, name, pid))
     else:
-        # Format 1 misses the end of some turns, so one that it has as working need not have been lost.
-        lost = [] if is_format_1 else [_as_lost(turn) for turn in valid if _was_cut_off(turn)]
+        lost = [_as_lost(turn) for turn in valid if _was_cut_off(turn)]
         current = StateFile([turn for turn in valid if turn.closed_at] + lost, reporter=None)
     if None in turns:
         raise SourceError(f"{path} has a session of the wrong type", salvaged=current)
@@ -206,6 +204,14 @@ def read_file(env: Environment, path: str) -> StateFile | None:
         message = f"pid {writer} has had more turns at once than the companion follows"
         raise SourceError(message, hint=_DROPPED_HINT, salvaged=current)
     return current
+
+
+def _too_old(env: Environment, fields: dict[str, Any]) -> StateFile:
+    """Name the process that runs a companion of format 1. The file of a dead one says nothing."""
+    if writer := process.started(env, fields.get("pid"), fields.get("startTime")):
+        message = f"pid {writer.pid} runs the companion of release 1.0, so its approvals are not seen"
+        raise SourceError(message, hint="Run `hermes-companion install`, and restart that Hermes.")
+    return StateFile([], reporter=None)
 
 
 def _hermes_pid(writer: process.Process) -> int:
@@ -221,6 +227,7 @@ def _reporter(fields: dict[str, Any], file: str, pid: int | None) -> Reporter:
         session_id=values.text(terminal.get("session")) or None,
         yolo=values.switch(terminal.get("yolo")),
         commands={name: values.text(key) for name, key in values.mapping(fields.get("background")).items()},
+        is_outdated=(values.count(fields.get("revision")) or 0) < REVISION,
     )
 
 

@@ -20,6 +20,10 @@ class Running(NamedTuple):
     watched: bool
     started_at: float = 0  # 0 if that is not known
     is_gateway: bool = False
+    is_outdated: bool = False  # its companion is
+
+    def needs_restart(self) -> bool:
+        return self.is_outdated or not self.watched
 
 
 def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> list[Running]:
@@ -30,6 +34,7 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
     in_use = {turn.file for turn in recorded.turns}
     reporters = [each for each in recorded.reporters if each.session_id or each.file in in_use]
     watched = {reporter.pid for reporter in recorded.reporters}
+    outdated = {reporter.pid for reporter in recorded.reporters if reporter.is_outdated}
     pids = {reporter.pid for reporter in reporters} | agents.keys()
     gateways = {}
     for home in homes:
@@ -41,7 +46,13 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
             gateways[live.pid] = live.started_at
     started_at = agents | gateways
     seen = [
-        Running(pid, pid in watched, started_at.get(pid, 0), is_gateway=pid in gateways)
+        Running(
+            pid,
+            pid in watched,
+            started_at.get(pid, 0),
+            is_gateway=pid in gateways,
+            is_outdated=pid in outdated,
+        )
         for pid in sorted(filter(None, pids | gateways.keys()))
     ]
     return seen + [Running(None, watched=True) for reporter in reporters if reporter.pid is None]

@@ -42,8 +42,10 @@ def note(homes: list[Home], processes: list[Running], hidden: Container[str]) ->
         detail = f"It is outdated{in_profiles(outdated)}."
     elif unwatched := [each for each in processes if not each.watched]:
         note_id, title = "companion:not-loaded", "Restart Hermes"
-        names = ["the gateway" if each.is_gateway else f"pid {each.pid}" for each in unwatched]
-        detail = f"Not watched: {', '.join(names)}. Approvals there go unseen until a restart."
+        detail = f"Not watched: {_names(unwatched)}. Approvals there go unseen until a restart."
+    elif behind := [each for each in processes if each.is_outdated]:
+        note_id, title = "companion:not-reloaded", "Restart Hermes"
+        detail = f"An older companion still runs in: {_names(behind)}. It can freeze Hermes."
     else:
         return None
     return Setup(
@@ -53,3 +55,7 @@ def note(homes: list[Home], processes: list[Running], hidden: Container[str]) ->
         hidden=note_id in hidden,
         needs_install=bool(not_enabled or outdated),
     )
+
+
+def _names(processes: list[Running]) -> str:
+    return ", ".join("the gateway" if each.is_gateway else f"pid {each.pid}" for each in processes)

@@ -179,7 +179,7 @@ def test_a_password_is_a_question_and_two_reports_of_an_approval_are_one_wait(ma
 def test_six_failures_in_one_millisecond_are_six_items(machine):
     pid, since = machine.process().pid, time.time()
     for number in range(6):
-        machine.record_turn(f"s{number}", "failed", pid, since=since, turnStartedAt=since)
+        machine.record_turn(f"s{number}", "failed", pid, since=since, startedAt=since)
     assert kinds(machine.harness()) == ["turn"] * 6
 
 
@@ -203,8 +203,8 @@ def test_a_profiles_companion_writes_under_the_root(machine):
     assert reaches(machine, t="working")["sessions"][0]["profile"] == "work"
 
 
-@pytest.mark.parametrize("state", ["working", "approval", "failed"])
-def test_format_1_is_read_and_nothing_survives_a_kill(machine, state):
+@pytest.mark.parametrize("state", ["approval", "failed"])
+def test_neither_a_wait_nor_a_failure_survives_a_kill(machine, state):
     child = machine.process()
     machine.record_turn("s", state, child.pid)
     assert states(machine.harness()) == {"s": state}
@@ -217,7 +217,9 @@ def test_format_1_is_read_and_nothing_survives_a_kill(machine, state):
     [(True, 3600, ["turn"]), (True, 90_000, []), (False, 60, ["turn"]), (False, 700, [])],
 )
 def test_a_failure_is_news_for_a_while(machine, is_open, age, expected):
-    machine.record_turn("s", "failed", machine.process().pid, age=age, open=is_open)
+    machine.record_turn(
+        "s", "failed", machine.process().pid, age=age, closedAt=None if is_open else time.time() - age
+    )
     assert kinds(machine.harness()) == expected
 
 

@@ -65,3 +65,10 @@ def test_a_hermes_that_is_not_watched_is_to_be_restarted_once_the_companion_is_r
     assert note.detail.startswith("Not watched: the gateway, pid 7.")
     assert setup.note([profile("installed")], running, hidden=()) == not_enabled()
     assert setup.note([profile("enabled")], running[1:2], hidden=()) is None
+
+
+def test_an_older_companion_is_first_to_be_updated_and_then_restarted():
+    running = [Running(5, watched=True, is_outdated=True), Running(6, watched=True)]
+    assert setup.note([profile("enabled", outdated=True)], running, hidden=()) == outdated()
+    note = setup.note([profile("enabled")], running, hidden=())
+    assert (note.title, note.needs_install, "in: pid 5." in note.detail) == ("Restart Hermes", False, True)
