@@ -194,7 +194,7 @@ def test_a_dead_processs_empty_file_does_not_keep_another_ones_toast_up(machine)
 
 def test_a_file_that_cannot_be_read_ends_its_approval_only_once_its_process_is_dead(machine):
     hermes = machine.process()
-    machine.record_turn("s", "approval", hermes.pid, version=2)
+    machine.record_turn("s", "approval", hermes.pid)
     machine.notify()
     machine.write(f".hermes/hermes-harness/{hermes.pid}-s.json", "")
     assert (machine.notify(), machine.lines("dismissed")) == ([], [])

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-import jsonschema_rs
+import jsonschema
 import pytest
 import yaml
 
@@ -33,7 +33,7 @@ def test_help_version_and_schema(bare):
     assert "--skip-nodes" in bare.output("--help")
     assert bare.output("--version") == f"hermes-status {__version__}\n"
     assert json.loads(bare.output("--schema")) == SCHEMA
-    jsonschema_rs.meta.validate(SCHEMA)
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
 
 
 @pytest.mark.parametrize(

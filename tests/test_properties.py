@@ -215,7 +215,7 @@ def line(far, database):
     store.session("s", input_tokens=5, cwd="/srv")
     pid = far.process("hermes gateway run").pid
     trouble.furnish(far, pid)
-    far.record_turn("s", "approval", pid, version=2, context={"tokens": 1, "limit": 2})
+    far.record_turn("s", "approval", pid, context={"tokens": 1, "limit": 2})
     far.write(".hermes/config.yaml", "[")
     return far.output("--budget=5")
 

@@ -4,6 +4,7 @@ import json
 import time
 from datetime import datetime
 
+import jsonschema
 import pytest
 
 from hermes_harness.base import formats, shapes
@@ -12,8 +13,8 @@ from hermes_harness.rules.status_object import Harness
 from hermes_harness.store import hidden as hidden_file
 from hermes_harness.store import hosts, news, outcomes, spending, visits, waking
 from hermes_harness.store import notices as notices_file
-from tests.support import RELEASED, trouble
-from tests.support.machine import kinds
+from tests.support import RELEASED, RELEASES, trouble
+from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
 
 STATE = ".local/state/hermes-harness"
@@ -62,12 +63,18 @@ def test_its_status_can_be_notified_once(machine, version, count):
     assert (len(machine.notify(line)), machine.notify(line)) == (count, [])
 
 
-def test_its_companions_file_is_read(machine):
-    state, pid = sample("companion.json"), machine.process().pid
-    live = {"pid": pid, "startTime": machine.start_ticks(pid)}
-    machine.write(f".hermes/hermes-harness/{pid}-{time.time_ns()}.json", state | live)
-    (item,) = machine.harness()["attention"]
-    assert (item["kind"], item["sessionId"]) == ("approval", state["sessions"][0]["id"])
+def test_the_companion_of_1_0_is_named_for_as_long_as_it_runs(machine):
+    hermes = machine.process()
+    live = {"pid": hermes.pid, "startTime": machine.start_ticks(hermes.pid)}
+    machine.write(
+        f".hermes/hermes-harness/{hermes.pid}-{time.time_ns()}.json", sample("companion.json") | live
+    )
+    harness = machine.harness()
+    (problem,) = harness["problems"]
+    assert f"pid {hermes.pid} runs the companion of release 1.0" in problem["message"]
+    assert ("hermes-companion install" in problem["hint"], harness["attention"]) == (True, [])
+    kill(hermes)
+    assert machine.harness()["problems"] == []
 
 
 def test_another_cause_is_news_although_release_1_0_gave_it_the_same_id(troubled):
@@ -176,3 +183,18 @@ def test_the_note_that_1_1_left_in_a_linked_profile_leads_to_the_root(machine):
         "linked",
         False,
     )
+
+
+@pytest.mark.parametrize("flags", [[], ["--private"]], ids=["plain", "private"])
+def test_a_rich_status_fits_each_released_schema(troubled, far, database, flags):
+    for each in (far, troubled):
+        database(each.root).session("s", 5, title="Plan", input_tokens=9, estimated_cost_usd=2)
+        each.record_turn("s", "approval", each.process().pid)
+        each.record_turn("t", "finished", each.process().pid, seconds=45, age=-2)
+        each.write(".hermes/processes.json", "{")
+    troubled.receive(far.output())
+    troubled.notify()
+    status = troubled.status("--budget=1", *flags)
+    assert all(status["harness"][name] for name in ("attention", "news", "hosts", "problems", "cron"))
+    for version in RELEASES:
+        jsonschema.validate(status, sample("status.schema.json", version))

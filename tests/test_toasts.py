@@ -38,7 +38,7 @@ def headlines(toasts):
 
 def test_it_names_the_session_the_rule_and_the_time_and_a_click_goes_there(machine, desk):
     address, pid = desk.window()
-    machine.record_turn("s", "approval", pid, version=2, reason="recursive delete")
+    machine.record_turn("s", "approval", pid, reason="recursive delete")
     (toast,) = machine.notify()
     assert re.fullmatch(rf"{APPROVAL}\|Plan · recursive delete · 5:00 to answer, until \d\d:\d\d:\d\d", toast)
     assert machine.spawn(*(machine.home / "click").read_text().split("\0")[:-1]).wait() == 0

@@ -126,7 +126,7 @@ def test_todays_statuses_take_over_from_those_of_1_1_in_one_notify(machine, old,
     assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
 
 
-@pytest.mark.parametrize("version", RELEASES)
+@pytest.mark.parametrize("version", ["1.1", "1.2"])
 def test_a_released_companion_still_works_and_is_called_outdated(machine, releases, version):
     machine.write(".hermes/config.yaml", "plugins: {enabled: [hermes-harness]}")
     assert machine.run("hermes-companion", "install", code=releases[version]).returncode == 0

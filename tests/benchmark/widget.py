@@ -100,11 +100,11 @@ def host_delays(desktop, far):
     delays = []
     with (desktop.home / "pipe").open("w", buffering=1) as pipe:
         for _ in range(APPROVALS):
-            far.record_turn("s", "finished", pid, version=2)
+            far.record_turn("s", "finished", pid)
             pipe.write(far.output())
             desktop.turns("foreground")
             time.sleep(2)
-            far.record_turn("s", "approval", pid, version=2)
+            far.record_turn("s", "approval", pid)
             line = far.output()
             sent_at = time.time()
             pipe.write(line)

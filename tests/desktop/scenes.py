@@ -105,7 +105,7 @@ def usual(desktop, resolution="1280x900"):
         stores[profile].session(f"s{number}", turn["age"], **row, **spent(60_000))
         if turn["state"] != "finished":
             stores[profile].lease(f"s{number}", pid)
-        desktop.record_turn(f"s{number}", pid=pid, version=2, platform=row["source"], **turn)
+        desktop.record_turn(f"s{number}", pid=pid, platform=row["source"], **turn)
     for days, title in enumerate(EARLIER, start=1):
         stores["default"].session(
             f"old{days}",
@@ -275,7 +275,7 @@ def deliver(desktop, name, age=0):
     for title, state in (("Rotate the logs", "approval"), ("Summarise the inbox", "working")):
         store.session(state, 60 + age, title=title, source="discord", **spent(90_000))
         store.lease(state, pid)
-        far.record_turn(state, state, pid, age=25, version=2, platform="discord")
+        far.record_turn(state, state, pid, age=25, platform="discord")
     desktop.write("line", far.output())
     far.close()
     desktop.sh("sh", "-c", f"{PLUGIN}/scripts/hermes-harness receive {name} <line")

@@ -62,7 +62,7 @@ def test_three_items_three_pieces_of_news_and_five_sessions_fit_768_pixels_and_e
 
 def test_an_open_panel_follows_a_turn_that_rings_no_bell(desktop):
     pid = desktop.start().background("sleep", "600")
-    desktop.record_turn("s", "working", pid, version=2, tool="read_file")
+    desktop.record_turn("s", "working", pid, tool="read_file")
     desktop.open()
     desktop.shows("read_file")
     (path,) = desktop.root.glob("hermes-harness/*.json")

@@ -23,21 +23,21 @@ def test_the_widget_of_1_1_keeps_working_and_no_toast_is_repeated(desktop, tmp_p
     install_release(desktop, "1.1")
     desktop.start()
     pid = desktop.background("sleep", "600")
-    desktop.record_turn("s", "approval", pid, version=2)
+    desktop.record_turn("s", "approval", pid)
     (before,) = eventually(desktop.notifications)
 
     update(desktop, tmp_path)
     (desktop.home / PLUGIN / "scripts/widget-poll").rename(tmp_path / "poll")  # which only today's QML runs
-    desktop.record_turn("t", "question", pid, version=2)
+    desktop.record_turn("t", "question", pid)
     desktop.until(lambda widget: count(widget) == 2)
     eventually(lambda: len(desktop.notifications()) == 2)
-    desktop.record_turn("t", "working", pid, version=2)
+    desktop.record_turn("t", "working", pid)
     eventually(lambda: desktop.notifications() == [before])
 
     (tmp_path / "poll").rename(desktop.home / PLUGIN / "scripts/widget-poll")
     desktop.restart_shell()
     assert (count(desktop.turns("red")), desktop.notifications()) == (1, [before])
-    desktop.record_turn("s", "working", pid, version=2)
+    desktop.record_turn("s", "working", pid)
     eventually(lambda: desktop.notifications() == [])
 
 

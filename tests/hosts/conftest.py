@@ -22,5 +22,5 @@ def waiting(far, store):
     """The far machine, with a gateway, a failed job and an approval."""
     pid = far.gateway().pid
     far.jobs({"last_status": "error", "last_error": "Disk full"})
-    far.record_turn("s", "approval", pid, age=20, version=2, reason="recursive delete")
+    far.record_turn("s", "approval", pid, age=20, reason="recursive delete")
     return far

@@ -35,7 +35,7 @@ def test_each_is_sent_once_by_the_hosts_name_and_an_answer_withdraws_the_wait(he
     assert failure == f"{FAILURE}|Task 0: Disk full"
     here.receive(waiting.output())
     assert (toasts(here), here.lines("dismissed")) == ([], [])
-    waiting.record_turn("s", "working", waiting.children[0].pid, version=2)
+    waiting.record_turn("s", "working", waiting.children[0].pid)
     here.receive(waiting.output())
     assert (toasts(here), here.lines("dismissed")) == ([], [APPROVAL])
 

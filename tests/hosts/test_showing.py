@@ -94,7 +94,7 @@ def test_a_wrong_clock_there_spoils_no_age_or_countdown(here, far, database, mon
     with monkeypatch.context() as patch:
         patch.setattr("time.time", lambda now=time.time: now() + wrong_by)
         database(far.root).session("s", 100)
-        far.record_turn("s", "approval", far.process().pid, age=20, version=2)
+        far.record_turn("s", "approval", far.process().pid, age=20)
         line = far.output()
     here.receive(line)
     harness = here.harness()
@@ -173,7 +173,7 @@ def test_a_missing_companion_there_is_said_until_it_is_hidden(here, far, place):
 
 
 def test_a_wait_outlasts_its_deadline_until_the_host_says_that_it_is_over(here, far, store):
-    far.record_turn("s", "approval", far.process().pid, age=250, version=2)
+    far.record_turn("s", "approval", far.process().pid, age=250)
     here.receive(far.output())
     here.clocks["now"] = time.time() + 70
     assert here.harness()["state"] == "waiting"

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.quick
 def delivered(bare, far, database):
     """This machine has no Hermes. The far one has two profiles, and waits in one."""
     database(far.profile("work")).session("s", title="Plan", cwd="/srv/site")
-    far.record_turn("s", "approval", far.gateway().pid, version=2)
+    far.record_turn("s", "approval", far.gateway().pid)
     bare.receive(far.output())
     return bare
 

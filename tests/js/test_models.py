@@ -91,9 +91,9 @@ def test_live_rows_are_of_all_profiles_and_say_what_each_does(js, machine, datab
     store.session("closed")
     context = {"tokens": 50, "limit": 200}
     machine.record_turn(
-        "busy", "working", pid, age=130, seconds=0, version=2, tool="terminal", yolo=True, context=context
+        "busy", "working", pid, age=130, seconds=0, tool="terminal", yolo=True, context=context
     )
-    machine.record_turn("asking", "approval", pid, age=60, version=2, reason="recursive delete")
+    machine.record_turn("asking", "approval", pid, age=60, reason="recursive delete")
     status, now = machine.status(), time.time() * 1000
     (busy,) = js("Rows.live", status, now)
     assert (busy["note"], busy["gauge"]) == ("working 2m", 0.25)

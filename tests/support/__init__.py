@@ -8,7 +8,7 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
 RELEASED = REPO / "tests/released"
-RELEASES = {"1.0": "bdc463c", "1.1": "9af8eff"}
+RELEASES = {"1.0": "bdc463c", "1.1": "9af8eff", "1.2": "8d0cb38"}
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 STORE = Path(os.environ.get("HARNESS_TEST_STORE") or _CACHE / "hermes-harness-tests")
 

@@ -12,7 +12,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-import jsonschema_rs
+import jsonschema
 
 from hermes_harness import cli, harness_cli
 from hermes_harness.acts.notify.notifier import Notifier
@@ -20,7 +20,7 @@ from hermes_harness.base import shapes
 from hermes_harness.base.environment import Environment
 from hermes_harness.rules.status_object import Harness
 
-from . import RELEASED, RELEASES, REPO, eventually
+from . import REPO, eventually
 
 SCHEMA = json.loads((REPO / "hermes_harness/status.schema.json").read_text())
 RECORD = ".local/state/omarchy/agents/usage/hermes.json"
@@ -62,22 +62,15 @@ def _closed(schema):
 
 
 CLOSED_DEFINITIONS = {"$defs": _closed(SCHEMA["$defs"])}
-VALIDATOR = jsonschema_rs.Draft202012Validator(SCHEMA | CLOSED_DEFINITIONS)
-RELEASED_VALIDATORS = [
-    jsonschema_rs.Draft202012Validator(json.loads((RELEASED / version / "status.schema.json").read_text()))
-    for version in RELEASES
-]
+VALIDATOR = jsonschema.Draft202012Validator(SCHEMA | CLOSED_DEFINITIONS)
 
 
 @functools.lru_cache(maxsize=1)
 def conforming(output):
-    """One line of strict JSON that fits today's schema and each released one."""
+    """One line of strict JSON that fits today's schema."""
     assert output.count("\n") == 1
     status = json.loads(output, parse_constant=lambda name: 1 / 0)
-    # The provider record may pass a lone surrogate through, which the validators cannot take.
-    status = json.loads(json.dumps(status, ensure_ascii=False).encode(errors="replace"))
-    for validator in (VALIDATOR, *RELEASED_VALIDATORS):
-        validator.validate(status)
+    VALIDATOR.validate(status)
     return output
 
 
@@ -219,18 +212,12 @@ class Machine:
     def start_ticks(self, pid):
         return int(self.stat(pid).rpartition(") ")[2].split()[19])
 
-    def record_turn(self, session, state, pid, age=0, seconds=1, version=1, **entry):
-        """What a companion in that process would write, in format 1 or 2, and its ring."""
+    def record_turn(self, session, state, pid, age=0, seconds=1, **entry):
+        """What a companion in that process would write, and its ring."""
         since = time.time() - age
-        turn = {"platform": "cli", "state": state, "since": since}
-        header = {"version": version, "pid": pid, "startTime": self.start_ticks(pid), "profile": "default"}
-        if version == 1:
-            turns = {
-                "sessions": [turn | {"id": session, "open": True, "turnStartedAt": since - seconds} | entry]
-            }
-        else:
-            turns = {"turns": [turn | {"session": session, "startedAt": since - seconds} | entry]}
-        draft = self.write("draft", header | turns)
+        turn = {"session": session, "platform": "cli", "state": state, "since": since}
+        turns = [turn | {"startedAt": since - seconds} | entry]
+        draft = self.write("draft", self._header(pid) | {"turns": turns})
         bell = self.root / "hermes-harness/bell"
         if not bell.with_name("installed").exists():
             self.write(bell.with_name("installed"), "")
@@ -238,11 +225,19 @@ class Machine:
         bell.write_text("!")
 
     def record_turns(self, turns):
-        """The file of a companion in this very process, with these entries of format 2."""
+        """The file of a companion in this very process, with these entries."""
         pid = os.getpid()
-        header = {"version": 2, "pid": pid, "startTime": self.start_ticks(pid), "profile": "default"}
         self.write(f".hermes/hermes-harness/p{pid}-0.lock", "")
-        return self.write(f".hermes/hermes-harness/p{pid}-0.json", header | {"turns": turns})
+        return self.write(f".hermes/hermes-harness/p{pid}-0.json", self._header(pid) | {"turns": turns})
+
+    def _header(self, pid):
+        return {
+            "version": 2,
+            "revision": 1,
+            "pid": pid,
+            "startTime": self.start_ticks(pid),
+            "profile": "default",
+        }
 
     def command(self, script, *args, code=REPO):
         return [sys.executable, "-I", str(code / "scripts" / script), *map(str, args)]
