@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 
 from . import cache
+from .alerts.findings import gateway_items, happenings, job_items, login_items, session_items, task_items
+from .alerts.findings.items import Finding, Item
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
@@ -12,6 +14,7 @@ from .probes import agents, companion, home, hooks, install, kanban, nodes, prof
 from .probes.cron.jobs import Job
 from .probes.limits import Limit, of_record
 from .rules import (
+    attention,
     budget,
     caps,
     core_fields,
@@ -22,24 +25,14 @@ from .rules import (
     limits,
     sessions,
     setup,
+    sources,
     turns,
     usage,
 )
-from .rules.alerts import (
-    attention,
-    gateway_items,
-    happenings,
-    job_items,
-    login_items,
-    news,
-    session_items,
-    sources,
-    task_items,
-)
-from .rules.alerts.items import Finding, Item
+from .rules.alerts import news
 from .rules.alerts.lifecycle import Alerts, Memory
 from .rules.alerts.news import News
-from .rules.alerts.sources import Unjudged
+from .rules.sources import Unjudged
 from .rules.status_object import SCHEMA_VERSION, Harness, Host, Profile, Status
 from .store import hidden, notices, spending, waking
 from .store import news as stored_news
@@ -294,8 +287,8 @@ def _quota(
 
 
 def _hosts(survey: Survey, hidden_alerts: Alerts) -> Hosts:
-    from .rules.hosts import merge
-    from .store import hosts
+    from .hosts import merge
+    from .hosts import store as hosts
 
     received = hosts.gather(survey)
     has_hook = hooks.exists(survey.env, "go-host")
@@ -321,7 +314,7 @@ def _under_stored_ids(items: list[Item], facts: Facts) -> list[Item]:
     ids = {item.id for item in items}
     if not (ids - stored.keys() and stored.keys() - ids):
         return items
-    from .compat import former_ids
+    from .migrate import ids as former_ids
 
     return former_ids.restored(items, stored, facts.profiles.folders, facts.recorded.turns)
 

@@ -13,9 +13,10 @@ import os
 import sys
 from typing import TYPE_CHECKING, cast
 
-from . import cli, safe_io
+from . import safe_io
 from .base.environment import Environment
 from .base.survey import Survey
+from .cli import status as cli
 from .status import collect
 from .views import as_json
 

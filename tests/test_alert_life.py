@@ -22,8 +22,8 @@ from hypothesis.stateful import (
 )
 
 from hermes_harness.acts import hide
-from hermes_harness.acts.notify import toasts
 from hermes_harness.acts.notify.notifier import Notifier
+from hermes_harness.alerts.receivers import toast as toasts
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.errors import ActError
 from hermes_harness.base.survey import Survey

@@ -135,7 +135,7 @@ def test_a_service_that_is_silent_for_seven_seconds_is_sent_one_toast(machine):
 
 @pytest.mark.parametrize("sender", ["notify-send", "omarchy-notification-send"])
 def test_a_service_that_is_silent_past_the_limit_is_sent_one_toast(machine, monkeypatch, sender):
-    monkeypatch.setattr("hermes_harness.acts.notify.toasts.SEND_SECONDS", 1)
+    monkeypatch.setattr("hermes_harness.alerts.receivers.toast.SEND_SECONDS", 1)
     machine.program(sender, 'echo queued >>"$HOME/toasts"; sleep 5')
     machine.record_turns([approval(1)])
     machine.notify_here()

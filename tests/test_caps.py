@@ -1,3 +1,5 @@
+import time
+
 """A cap changes no verdict and no count, and one bad value or stalled profile costs only itself."""
 
 import json

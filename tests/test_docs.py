@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from hermes_harness import __version__, cli
+from hermes_harness import __version__
+from hermes_harness.cli import status as cli
 from tests.support import REPO
 from tests.support.machine import SCHEMA
 

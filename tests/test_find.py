@@ -1,6 +1,6 @@
 import json
 
-import jsonschema_rs
+import jsonschema
 import pytest
 
 from hermes_harness import safe_io
@@ -9,7 +9,7 @@ from hermes_harness.base.errors import SourceError
 from hermes_harness.probes.state_db import search
 from tests.support.machine import CLOSED_DEFINITIONS, SCHEMA
 
-SESSIONS = jsonschema_rs.Draft202012Validator(
+SESSIONS = jsonschema.Draft202012Validator(
     CLOSED_DEFINITIONS | SCHEMA["$defs"]["harness"]["properties"]["sessions"]
 )
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from hermes_harness import harness_cli
+from hermes_harness.cli import harness as harness_cli
 from hermes_harness.probes.cron import outputs
 from tests.support import eventually
 from tests.support.database import board

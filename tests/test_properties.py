@@ -10,8 +10,8 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hermes_harness.acts.receive import Receiver
 from hermes_harness.base.environment import Environment
+from hermes_harness.hosts.receive import Receiver
 from tests.support import trouble
 from tests.support.machine import RECORD, SCHEMA, ago
 

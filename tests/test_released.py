@@ -9,9 +9,10 @@ import pytest
 
 from hermes_harness.base import formats, shapes
 from hermes_harness.base.environment import Environment
+from hermes_harness.hosts import store as hosts
 from hermes_harness.rules.status_object import Harness
 from hermes_harness.store import hidden as hidden_file
-from hermes_harness.store import hosts, news, outcomes, spending, visits, waking
+from hermes_harness.store import news, outcomes, spending, visits, waking
 from hermes_harness.store import notices as notices_file
 from tests.support import RELEASED, RELEASES, trouble
 from tests.support.machine import kill, kinds
@@ -187,6 +188,7 @@ def test_the_note_that_1_1_left_in_a_linked_profile_leads_to_the_root(machine):
 
 @pytest.mark.parametrize("flags", [[], ["--private"]], ids=["plain", "private"])
 def test_a_rich_status_fits_each_released_schema(troubled, far, database, flags):
+    troubled.notify()
     for each in (far, troubled):
         database(each.root).session("s", 5, title="Plan", input_tokens=9, estimated_cost_usd=2)
         each.record_turn("s", "approval", each.process().pid)

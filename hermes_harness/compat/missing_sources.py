@@ -1,11 +1,11 @@
 """Fills in what releases 1.0 and 1.1 do not say: an alert's sources, and which of them are unjudged."""
 
+from ..alerts.findings.items import Item
 from ..base.survey import Problem
 from ..base.vocabulary import Kind
-from ..rules.alerts import sources
-from ..rules.alerts.items import Item
+from ..hosts.merge import Report
+from ..rules import sources
 from ..rules.alerts.lifecycle import Alert, Memory, Provenance
-from ..rules.hosts.merge import Report
 from ..rules.status_object import Harness, Omitted, Profile
 
 # The `source` of each problem that keeps those releases from seeing items of a kind.

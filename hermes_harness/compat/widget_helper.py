@@ -6,13 +6,13 @@ That QML runs over this code after an update, until the shell restarts.
 import sys
 from collections.abc import Sequence
 
-from ..acts.navigate import clients, go
-from ..acts.navigate.locations import Location
-from ..acts.notify import toasts
+from ..alerts.receivers import toast as toasts
 from ..base import values
-from ..base.arguments import Parser
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
+from ..cli.command import Parser
+from ..navigate import clients, go
+from ..navigate.locations import Location
 from ..probes import process, profiles
 
 NOT_OPEN = 3

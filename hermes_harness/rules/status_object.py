@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from ..alerts.findings.items import Item
 from ..base import values
 from ..base.fields import PUBLIC, Label, Private, Time
 from ..base.survey import Problem
@@ -10,7 +11,6 @@ from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
-from .alerts.items import Item
 from .alerts.news import News
 from .coverage import Coverage
 from .gateways import Gateway

@@ -15,7 +15,7 @@ from ..base.errors import SourceError
 from ..base.survey import Problem, Source, Survey
 from ..base.tuples import NamedTuple
 from ..rules.alerts.lifecycle import Alert, Memory, Provenance, Telling, Toast
-from ..rules.alerts.sources import digest
+from ..rules.sources import digest
 
 FORMAT_VERSION = 1
 MAX_IDS = 2000

@@ -6,12 +6,12 @@ given as clock times, not as ages, so that --watch prints nothing new while only
 
 from datetime import datetime
 
+from ..alerts.findings.items import Item
 from ..base import values
 from ..base.vocabulary import Activity, Fault, HostState
 from ..base.words import budget, cost, forecast, joined, retry
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
-from ..rules.alerts.items import Item
 from ..rules.alerts.news import News
 from ..rules.coverage import Coverage
 from ..rules.gateways import Gateway

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.rules.hosts.clock_offset import ClockOffset
+from hermes_harness.hosts.clock_offset import ClockOffset
 
 pytestmark = pytest.mark.quick
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from hermes_harness import cli
 from hermes_harness.base.errors import UsageError
+from hermes_harness.cli import status as cli
 from tests.support import MARKUP
 from tests.support.database import board
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.rules.alerts import attention
+from hermes_harness.rules import attention
 from tests.support.records import item, session
 
 pytestmark = pytest.mark.quick

@@ -3,7 +3,8 @@
 import pytest
 
 from hermes_harness.base import values
-from hermes_harness.rules.alerts import decision, sources
+from hermes_harness.rules import sources
+from hermes_harness.rules.alerts import decision
 from hermes_harness.rules.alerts.lifecycle import Alert, Memory, Provenance, Screen, Toast
 from hermes_harness.rules.setup import Setup
 from tests.support.records import NOW, harness, host, item, last_turn, session

@@ -1,9 +1,10 @@
 import pytest
 
+from hermes_harness.alerts.findings import gateway_items
+from hermes_harness.alerts.findings.items import Subject
 from hermes_harness.probes.gateway import Platform, Traces
 from hermes_harness.probes.units import Unit
-from hermes_harness.rules.alerts import gateway_items, sources
-from hermes_harness.rules.alerts.items import Subject
+from hermes_harness.rules import sources
 from tests.support.records import ago, items_of, maker, outcome, verdict
 
 pytestmark = pytest.mark.quick

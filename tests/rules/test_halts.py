@@ -1,12 +1,12 @@
 import pytest
 
+from hermes_harness.alerts.findings import login_items, session_items
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Progress
 from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
 from hermes_harness.probes.gateway import Traces
 from hermes_harness.probes.state_db.last_message import LastMessage
-from hermes_harness.rules import halts, sessions
-from hermes_harness.rules.alerts import attention, login_items, session_items
+from hermes_harness.rules import attention, halts, sessions
 from hermes_harness.rules.coverage import Running
 from tests.support.records import DAY, HOUR, NOW, admissions, ago, env, evidence, goal, reporter, table, turn
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from hermes_harness.alerts.findings import happenings
 from hermes_harness.probes.cron import Schedule
 from hermes_harness.probes.cron.jobs import LastRun
 from hermes_harness.probes.reviews import Review
-from hermes_harness.rules.alerts import happenings
 from hermes_harness.rules.alerts import news as news_rules
 from tests.support.records import NOW, ago, evidence, home, job, news, session, turn
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.rules.alerts.items import Item, Subject, id_on
+from hermes_harness.alerts.findings.items import Item, Subject, id_on
 from tests.support.records import ago
 
 pytestmark = pytest.mark.quick

@@ -1,7 +1,8 @@
 import pytest
 
+from hermes_harness.alerts.findings import job_items
 from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
-from hermes_harness.rules.alerts import job_items, sources
+from hermes_harness.rules import sources
 from tests.support.records import HOUR, NOW, ago, env, items_of, job, outcome, verdict
 
 pytestmark = pytest.mark.quick

@@ -4,8 +4,10 @@ import time
 
 import pytest
 
+from hermes_harness.alerts import causes
 from hermes_harness.base import values
-from hermes_harness.rules.alerts import causes, notices, sources
+from hermes_harness.rules import sources
+from hermes_harness.rules.alerts import notices
 from hermes_harness.rules.alerts.lifecycle import Memory
 from hermes_harness.rules.usage import Day, Month, Usage
 from tests.support.records import NOW, harness, host, item, last_turn, maker, profile, session

@@ -1,8 +1,8 @@
 import pytest
 
+from hermes_harness.alerts.findings import session_items
 from hermes_harness.probes.companion import Recorded
-from hermes_harness.rules import sessions
-from hermes_harness.rules.alerts import session_items, sources
+from hermes_harness.rules import sessions, sources
 from tests.support.records import NOW, admissions, ago, env, evidence, home, outcome, table, turn, waited
 
 pytestmark = pytest.mark.quick

@@ -1,7 +1,7 @@
 import pytest
 
-from hermes_harness.rules.alerts import sources
-from hermes_harness.rules.alerts.sources import key
+from hermes_harness.rules import sources
+from hermes_harness.rules.sources import key
 
 pytestmark = pytest.mark.quick
 

@@ -1,7 +1,8 @@
 import pytest
 
+from hermes_harness.alerts.findings import task_items
 from hermes_harness.probes.kanban import BlockedTask, Boards
-from hermes_harness.rules.alerts import sources, task_items
+from hermes_harness.rules import sources
 from tests.support.records import items_of, maker, outcome
 
 pytestmark = pytest.mark.quick

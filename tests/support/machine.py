@@ -14,10 +14,11 @@ from pathlib import Path
 
 import jsonschema
 
-from hermes_harness import cli, harness_cli
 from hermes_harness.acts.notify.notifier import Notifier
 from hermes_harness.base import shapes
 from hermes_harness.base.environment import Environment
+from hermes_harness.cli import harness as harness_cli
+from hermes_harness.cli import status as cli
 from hermes_harness.rules.status_object import Harness
 
 from . import REPO, eventually

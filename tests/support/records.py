@@ -2,6 +2,7 @@
 
 import pytest
 
+from hermes_harness.alerts.findings.items import Item
 from hermes_harness.base import values
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Problem
@@ -11,12 +12,11 @@ from hermes_harness.probes.home import Home
 from hermes_harness.probes.state_db.admissions import Admissions
 from hermes_harness.probes.state_db.goals import StoredGoal
 from hermes_harness.probes.state_db.listing import Conversation
-from hermes_harness.rules.alerts.items import Item
 from hermes_harness.rules.alerts.news import News
-from hermes_harness.rules.alerts.sources import Unjudged
 from hermes_harness.rules.evidence import Evidence, Surroundings
 from hermes_harness.rules.gateways import Gateway
 from hermes_harness.rules.sessions import Session
+from hermes_harness.rules.sources import Unjudged
 from hermes_harness.rules.status_object import SCHEMA_VERSION, Harness, Host, Omitted, Profile
 from hermes_harness.rules.turns import LastTurn
 from hermes_harness.rules.usage import Month, Usage

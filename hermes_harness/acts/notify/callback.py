@@ -3,12 +3,12 @@
 import json
 from contextlib import suppress
 
+from ... import presence as screen
 from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import SourceError
 from ...probes import hooks
 from ...rules.alerts.decision import Event
-from . import screen
 
 ACTION = "call-back"  # of `hermes-harness`, for this alone
 HOOKS_AT_ONCE = 8
@@ -28,7 +28,7 @@ def carry_out(env: Environment, request: str) -> None:
     """Do what `start` has asked for."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from ..hooks import play, run
+    from ...hooks import play, run
 
     asked = json.loads(request)
     with ThreadPoolExecutor(HOOKS_AT_ONCE) as pool:

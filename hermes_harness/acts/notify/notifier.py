@@ -5,18 +5,20 @@ import time
 from contextlib import ExitStack, suppress
 
 from ... import cache
+from ... import presence as screen
+from ...alerts.receivers import toast as toasts
 from ...base.environment import Environment
 from ...base.errors import ActError, SourceError
 from ...base.survey import Survey
 from ...base.tuples import NamedTuple
+from ...navigate import terminals
 from ...rules.alerts import decision
 from ...rules.alerts.decision import Decision, Send
 from ...rules.alerts.lifecycle import Alerts, Memory, Screen, Toast
 from ...rules.alerts.notices import Mode
 from ...rules.status_object import Harness
 from ...store import hidden, news, notices, waking
-from ..navigate import terminals
-from . import callback, screen, spending, toasts
+from . import callback, spending
 
 # After so long, in waiting for another notifier or in sending, a newer status may have come.
 STALE_SECONDS = 1

@@ -23,12 +23,13 @@ the user's words. A few alerts are kept after their cause has gone: see `_lastin
 import time
 from typing import Literal
 
+from ...alerts.findings import happenings
+from ...alerts.findings.items import id_on
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
-from .. import budget
+from .. import budget, sources
 from ..status_object import Harness
-from . import happenings, lifecycle, news_life, notices, sources
-from .items import id_on
+from . import lifecycle, news_life, notices
 from .lifecycle import About, Alert, Alerts, Memory, Provenance, Screen, Telling, Toast
 from .notices import Mode, Notice
 

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
+from ...alerts import causes
+from ...alerts.causes import Destination
+from ...alerts.findings.items import MAX_OWN_ID, id_on
 from ...base import values
 from ...base.fields import Label, Private, Time
 from ...base.tuples import NamedTuple
-from . import causes
-from .causes import Destination
-from .items import MAX_OWN_ID, id_on
 
 MAX_NEWS = 100
 MAX_AGE_SECONDS = 7 * 24 * 3600

@@ -1,12 +1,14 @@
 """When stored news is added to and read. Which event reads which cause is in `causes.NEWS_TABLE`."""
 
+from ...alerts import causes
+from ...alerts.findings import happenings
+from ...alerts.findings.items import Item
 from ..sessions import Session
+from ..sources import digest
 from ..status_object import Harness
-from . import causes, happenings, news
-from .items import Item
+from . import news
 from .lifecycle import About, Screen
 from .news import News
-from .sources import digest
 
 
 def added(entries: list[News], entry: News, now: float) -> list[News]:

@@ -4,15 +4,17 @@ import time
 from collections.abc import Iterator
 from typing import Literal
 
+from ...alerts import causes
+from ...alerts.findings import happenings
+from ...alerts.findings.items import Item
 from ...base import values, words
 from ...base.tuples import NamedTuple
 from ...base.vocabulary import TERMINALS
-from .. import budget
+from .. import budget, sources
 from ..sessions import Session
 from ..status_object import Harness, Host
 from ..usage import Month
-from . import causes, happenings, news, sources
-from .items import Item
+from . import news
 from .lifecycle import About, Memory
 from .news import News
 

@@ -1,0 +1,80 @@
+"""Rules for what has happened lately. A poll stores nothing, so the notifier turns these into news."""
+
+from collections.abc import Iterator
+
+from ...base import values, words
+from ...probes.home import Home
+from ...rules.alerts import news
+from ...rules.alerts.news import News
+from ...rules.evidence import Evidence
+from ...rules.sessions import Session
+from ...rules.sources import digest
+from ..causes import Destination
+from .items import id_on
+
+LONG_WORK_SECONDS = 30
+
+_REVIEWS: dict[str, tuple[str, str, Destination]] = {
+    "memory": ("A memory awaits review", "Type /memory pending in Hermes", "hermes"),
+    "skills": ("A skill awaits review", "Type /skills pending in Hermes", "hermes"),
+    "pairing": ("Someone asks to pair", "", "pairing"),
+}
+
+
+def of_home(home: Home) -> Iterator[News]:
+    for job in home.schedule.results:
+        at = values.epoch(job.last_run and job.last_run.at)
+        key = f"{digest(f'{home.name} {job.id}')}:{at or 0:.0f}"
+        yield news.of_cause("job-result", key, at=at, profile=home.name, detail=job.name)._replace(
+            job_id=job.id
+        )
+    for review in home.to_review:
+        title, detail, destination = _REVIEWS[review.topic]
+        key = digest(f"{home.name} {review.topic} {review.name}")
+        yield news.of_cause(
+            "review",
+            key,
+            at=review.at,
+            profile=home.name,
+            detail=detail,
+            in_title=title,
+            destination=destination,
+        )
+
+
+def of_fallback(evidence: Evidence, session: Session) -> Iterator[News]:
+    """Yield one entry for a session and a model. Hermes tries the first model again and again."""
+    own = evidence.own_turn()
+    if own and own.fallback:
+        model, at = own.fallback
+        key = digest(f"{own.session_id} {model}")
+        entry = news.of_cause(
+            "fallback", key, at=at, profile=session.profile, detail=session.title, in_title=model
+        )
+        yield entry._replace(session_id=session.id)
+
+
+def of_finished_work(session: Session) -> News | None:
+    """Return the news of a terminal's finished turn, however short. It needs only the status."""
+    turn = session.turn
+    if not (turn and turn.state == "finished" and turn.in_terminal):
+        return None
+    if session.activity == "working" or (session.goal and session.goal.state == "active"):
+        return None  # a subagent goes on, or the goal will
+    entry = news.of_cause(
+        "finished",
+        turn.id,
+        at=values.epoch(turn.since),
+        profile=session.profile,
+        detail=session.title,
+        in_title=words.duration(work_seconds(session)),
+    )
+    return entry._replace(session_id=session.id)
+
+
+def finished_id(host: str | None, turn_id: str) -> str:
+    return id_on(host, f"finished:{turn_id}")
+
+
+def work_seconds(session: Session) -> int:
+    return (session.turn.work_seconds or session.turn.seconds) if session.turn else 0

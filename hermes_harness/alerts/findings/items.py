@@ -1,0 +1,83 @@
+"""An attention item: something that holds Hermes up or is broken."""
+
+from typing import Annotated
+
+from ...base import values
+from ...base.fields import Label, Private, Time
+from ...base.tuples import NamedTuple
+from ...base.vocabulary import Kind
+from ...rules.sources import Unjudged, digest
+from .. import causes
+
+MAX_PROFILE_IN_ID = 64
+MAX_OWN_ID = 100  # of a host's id, so that it still fits with the host's name before it
+
+
+class Item(NamedTuple):
+    id: Label
+    kind: Kind
+    profile: Label
+    title: Label  # our own wording
+    detail: Annotated[str, Private("")]  # the user's words
+    session_id: Label | None = None
+    hidden: bool = False
+    cause: Label | None = None
+    since: Time | None = None
+    deadline: Time | None = None
+    reason: Label | None = None
+    job_id: Label | None = None
+    host: Label | None = None
+    action: Label = ""
+    sources: list[Label] = []  # noqa: RUF012 - a record is never changed
+    retry_at: Time | None = None
+    task_id: Label | None = None
+    board: str | None = None
+
+
+# A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.
+Finding = Item | Unjudged
+
+
+class Subject(NamedTuple):
+    """What an item is about, such as a session, a job or a platform."""
+
+    kind: Kind
+    profile: str
+    name: str
+
+    def id(self, episode: str = "") -> str:
+        """Return an id that stays the same for as long as `episode` does. Users have such ids stored."""
+        own = f"{self.kind}:{self.profile[:MAX_PROFILE_IN_ID]}:{digest(self.name)}"
+        return f"{own}:{digest(episode)}" if episode else own
+
+    def item(
+        self,
+        cause: str,
+        *,
+        detail: str,
+        sources: list[str],
+        episode: str = "",
+        since: str | None = None,
+        in_title: str = "",
+    ) -> Item:
+        """Return an item with the title and the action of its cause.
+
+        `episode` tells one occurrence of the cause from the next: another episode is another alert.
+        """
+        row = causes.ROWS[self.kind, cause]
+        return Item(
+            id=self.id(f"{cause} {episode}"),
+            kind=self.kind,
+            profile=self.profile,
+            title=values.text(row.title.format(in_title)),
+            detail=values.text(detail),
+            cause=cause,
+            since=since,
+            action=causes.ACTIONS[row.destination],
+            sources=sources,
+        )
+
+
+def id_on(host: str | None, own_id: str) -> str:
+    """Return the id here of something that has `own_id` on its own machine. None is this machine."""
+    return f"host:{host}:{own_id}" if host else own_id

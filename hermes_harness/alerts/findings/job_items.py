@@ -1,0 +1,102 @@
+"""Rules for scheduled jobs: an item for each job that failed, and one for a scheduler that starts none."""
+
+from collections.abc import Iterator
+
+from ...base import values
+from ...base.environment import Environment
+from ...base.redaction import gist
+from ...probes.cron import Schedule
+from ...probes.cron.jobs import OVERDUE_SECONDS
+from ...probes.cron.ticker import MISSED_TICKS_SECONDS
+from ...rules import sources
+from ...rules.gateways import LOADING_SECONDS, Gateway
+from ...rules.sources import Unjudged
+from .items import Finding, Item, Subject
+
+_WHY_LATE = {
+    "no-gateway": "No gateway is running to start",
+    "ticks-failing": "The scheduler fails at each tick, and has not started",
+    "scheduler-silent": "The scheduler has not started",
+}
+
+
+def of_jobs(profile: str, schedule: Schedule) -> Iterator[Finding]:
+    if not schedule.jobs_are_read:
+        yield Unjudged(sources.key("jobs", profile))
+    if not schedule.runs_are_read:
+        yield Unjudged(sources.key("runs", profile))
+    for stored in schedule.jobs:
+        job, since = stored.job, values.iso(stored.since)
+        subject = Subject("cron", profile, job.id)
+        topics = ["jobs", "runs"] if job.id in schedule.dropped else ["jobs"]
+        keys = sources.in_profile(profile, *topics)
+        if job.failure:
+            item = subject.item(
+                "failed" if job.failure == "run" else "undelivered",
+                detail=f"{job.name}: {job.error}" if job.error else job.name,
+                sources=keys,
+                episode=gist(job.error),
+                since=since,
+            )
+            yield item._replace(job_id=job.id)
+        elif job.health == "overdue" and not job.next_run_at:
+            yield subject.item("never", detail=f"{job.name} has no next run", sources=keys, since=since)
+
+
+def of_scheduler(
+    env: Environment,
+    profile: str,
+    schedule: Schedule,
+    gateway: Gateway,
+    *,
+    excused: bool,
+    seconds_awake: float,
+) -> Iterator[Finding]:
+    """The scheduler is `excused` while Hermes is paused, or its gateway is new."""
+    if not schedule.ticker_is_read:
+        yield Unjudged(sources.key("scheduler", profile))
+    if excused or _may_yet_start(env, schedule, gateway, seconds_awake):
+        yield Unjudged(sources.key("scheduler", profile))
+    elif cause := _why_nothing_starts(env, schedule, gateway):
+        yield from _scheduler_item(env, profile, schedule, gateway, cause)
+
+
+def _may_yet_start(env: Environment, schedule: Schedule, gateway: Gateway, seconds_awake: float) -> bool:
+    """Return whether a silent scheduler is about to tick, or the gateway's own item says why it does not."""
+    if schedule.is_ticking():
+        return False
+    # A system unit or a container shows nothing of its gateway until that has loaded.
+    is_booting = env.uptime < LOADING_SECONDS and not gateway.running
+    just_woke = seconds_awake < MISSED_TICKS_SECONDS
+    was_asleep = just_woke and gateway.running and schedule.ticker and schedule.ticker.may_have_slept
+    return bool(is_booting or was_asleep or gateway.starting or gateway.cause)
+
+
+def _why_nothing_starts(env: Environment, schedule: Schedule, gateway: Gateway) -> str | None:
+    """Return the cause, or None if the scheduler works."""
+    if schedule.is_ticking():
+        is_failing = schedule.succeeded_at is not None and env.now - schedule.succeeded_at > OVERDUE_SECONDS
+        return "ticks-failing" if is_failing else None
+    return "no-gateway" if gateway.running is False else "scheduler-silent"
+
+
+def _scheduler_item(
+    env: Environment, profile: str, schedule: Schedule, gateway: Gateway, cause: str
+) -> Iterator[Item]:
+    """Yield one item for all overdue jobs, or for jobs that a running gateway will not start."""
+    subject = Subject("cron", profile, "scheduler")
+    keys = sources.in_profile(profile, "jobs", "scheduler")
+    planned = [stored for stored in schedule.jobs if stored.job.next_run_at]
+    late = [stored for stored in planned if stored.job.health == "overdue"]
+    is_silent = schedule.ticker and schedule.ticker.silent_seconds > OVERDUE_SECONDS
+    if late:
+        yield subject.item(
+            cause,
+            in_title="Scheduled job" if len(late) == 1 else f"{len(late)} scheduled jobs",
+            detail=f"{_WHY_LATE[cause]} {', '.join(stored.job.name for stored in late)}",
+            sources=keys,
+            since=values.iso(min(stored.since or env.now for stored in late)),
+        )
+    elif planned and gateway.running and is_silent:
+        item = subject.item(cause, detail="The gateway runs, but no longer starts jobs.", sources=keys)
+        yield item._replace(title="Scheduler stopped")

@@ -1,0 +1,131 @@
+"""Rules for sessions: an item for each open request, a halted turn, a paused goal and a missed wait."""
+
+from collections.abc import Iterator
+
+from ...base import values
+from ...base.environment import Environment
+from ...base.vocabulary import OPEN, TEST_SESSION, Kind
+from ...probes.companion import Recorded, Turn
+from ...probes.home import Home
+from ...rules import halts, sessions, sources, turns
+from ...rules.evidence import Evidence
+from ...rules.halts import Halt
+from ...rules.sessions import Session
+from ...rules.sources import Unjudged
+from .items import Finding, Item, Subject
+
+_MISSED_WORDS = {"approval": "Approval", "password": "Password"}
+_GUESSED_TITLES = {
+    "approval": "A tool seems to be asking for approval",
+    "question": "A tool seems to be asking for a password",
+}
+
+
+def of_session(env: Environment, evidence: Evidence, session: Session) -> Iterator[Item]:
+    found = [
+        *_open_requests(env, evidence),
+        *_halted_turn(env, evidence),
+        *_paused_goals(env, evidence, session),
+        *_missed_wait(evidence, session),
+    ]
+    for item in found:
+        yield item._replace(profile=session.profile, session_id=session.id, detail=session.title)
+
+
+def of_companion(recorded: Recorded) -> Iterator[Finding]:
+    if not recorded.folder_is_read:
+        yield Unjudged(sources.COMPANION_FOLDER)
+    for name in recorded.unread_files:
+        yield Unjudged(sources.COMPANION_FILES)
+        yield Unjudged(sources.key("companion", name))
+
+
+def of_home(home: Home) -> Iterator[Finding]:
+    if home.state_db_unread:
+        yield Unjudged(sources.key("sessions", home.name))
+    if home.errors is None:
+        yield Unjudged(sources.key("log", home.name))
+    if not home.config_is_read:
+        yield Unjudged(sources.key("config", home.name))
+        yield Unjudged(sources.SETUP)
+
+
+def halt_sources(home: Home, halt: Halt) -> list[str]:
+    topics = ["sessions", "log"] if halt.cause == "rate-limited" else ["sessions"]
+    return sources.in_profile(home.name, *topics) + (
+        _companion_sources(halt.reported) if halt.reported else []
+    )
+
+
+def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
+    """Yield an item for each wait. It needs no source but the companion, and no deadline ends it."""
+    for wait in evidence.open_waits():
+        kind: Kind = "approval" if wait.state == "approval" else "question"
+        item = _subject(kind, wait).item(
+            _cause_of(wait, kind),
+            detail="",
+            sources=_companion_sources(wait),
+            episode=turns.turn_id(wait),
+            since=values.iso(wait.since),
+        )
+        yield item._replace(
+            title=_GUESSED_TITLES[kind] if wait.guessed else item.title,
+            deadline=sessions.deadline(evidence, wait, env.now),
+            reason=wait.reason,
+        )
+
+
+def _cause_of(wait: Turn, kind: Kind) -> str:
+    if wait.session_id == TEST_SESSION and kind == "approval":
+        return "test"
+    return "password" if wait.cause == "password" else kind
+
+
+def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:
+    halt = halts.of_session(env, evidence)
+    if halt is None or halt.cause == "login":  # that is the profile's trouble; see login_items.py
+        return
+    in_database = Subject("turn", evidence.home.name, evidence.stored.ids[0])
+    subject = _subject("turn", halt.reported) if halt.reported else in_database
+    keys = halt_sources(evidence.home, halt)
+    item = subject.item(halt.cause, detail="", sources=keys, episode=halt.id, since=values.iso(halt.since))
+    yield item._replace(reason=halt.reason, retry_at=values.iso(halt.retry_at))
+
+
+def _paused_goals(env: Environment, evidence: Evidence, session: Session) -> Iterator[Item]:
+    """Yield an item for a goal or a loop that has paused itself, unless the user has left its session."""
+    for goal in evidence.goals():
+        may_be_open = session.activity == "unknown" and halts.is_recent(env, goal.at)
+        if goal.has_paused_itself() and (session.activity in OPEN or may_be_open):
+            item = Subject("turn", session.profile, session.id).item(
+                "goal-paused",
+                in_title=goal.kind.capitalize(),
+                detail="",
+                sources=sources.in_profile(session.profile, "sessions"),
+                episode=f"{goal.kind} {goal.at}",
+                since=values.iso(values.epoch(goal.at)),
+            )
+            yield item._replace(reason=goal.pause)
+
+
+def _missed_wait(evidence: Evidence, session: Session) -> Iterator[Item]:
+    missed, turn = session.missed, turns.latest_own(evidence.turns)
+    if missed and turn:
+        item = _subject("turn", turn).item(
+            "missed",
+            in_title=_MISSED_WORDS.get(missed.kind, "Question"),
+            detail="",
+            sources=sources.in_profile(session.profile, "sessions", "config") + _companion_sources(turn),
+            episode=missed.at or "",
+            since=missed.at,
+        )
+        yield item._replace(reason=missed.reason)
+
+
+def _subject(kind: Kind, turn: Turn) -> Subject:
+    """Return the session as the companion names it, so that an id outlasts a locked database."""
+    return Subject(kind, turn.profile, turn.session_id)
+
+
+def _companion_sources(turn: Turn) -> list[str]:
+    return [sources.COMPANION_FOLDER, sources.key("companion", turn.file)]

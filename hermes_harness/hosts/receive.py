@@ -1,0 +1,187 @@
+"""Implements `hermes-harness receive` and `forget`: stores the last valid report that a host has sent."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from .. import cache, safe_io
+from ..base import shapes
+from ..base.environment import Environment
+from ..base.errors import ActError, SourceError, UsageError
+from ..base.formats import LaterVersionError
+from ..store import news
+from . import merge, sanitize
+from . import store as hosts
+from .clock_offset import ClockOffset
+
+MAX_LINE = safe_io.MIB
+PAUSE_SECONDS = 0.1  # between two writes, however fast the lines come
+LINES_KEPT = 8  # unparsed; of so many, only the last valid one is looked at
+
+
+class Receiver:
+    def __init__(self, env: Environment, name: str, complain: Callable[[str], None]) -> None:
+        _check_name(name)
+        _check_room(env, name)
+        self._variables = env.variables
+        self._name = name
+        self._complain = complain
+        self._stored, _ = _read_replaceable(env, name)
+        self._fingerprint = ""  # of the file, as this receiver last wrote it
+        self._is_own = False  # the file is still that one
+        self._clock_offset = ClockOffset(self._stored.report.skew if self._stored.report else 0)
+        self._lines: list[bytes] = []
+        self._report: merge.Report | None = None  # the newest that has not been stored
+        self._fault: str | None = None  # why the last line was refused
+        self._printed_faults: set[str] = set()  # since the last valid line
+        self._has_input = False
+        self._needs_write = False
+        self._next_write = 0.0
+
+    def follow(self, descriptor: int) -> bool:
+        """Read and store reports until the input ends. Return whether its last line was valid."""
+        for line in safe_io.lines(descriptor, MAX_LINE + 1, self._seconds_until_write):
+            if line is not None:
+                self._queue_line(line)
+            if time.monotonic() >= self._next_write:
+                self._store()
+        self._store()
+        if not self._has_input:
+            raise ActError(f"nothing came from {self._name}; pipe in its `hermes-status --watch --repeat`")
+        return self._fault is None
+
+    def _seconds_until_write(self) -> float | None:
+        return max(0, self._next_write - time.monotonic()) if self._needs_write else None
+
+    def _queue_line(self, line: bytes) -> None:
+        self._has_input = self._needs_write = True
+        if len(line) > MAX_LINE:
+            self._refuse(f"a line longer than the limit of {MAX_LINE:,} bytes")
+        elif b'{"' not in line:
+            self._refuse("a line that is not a status object, such as a login banner")
+        else:
+            self._lines.append(line)
+            self._fault = None
+            if len(self._lines) == LINES_KEPT:
+                self._parse_lines()
+
+    def _refuse(self, fault: str) -> None:
+        self._fault = fault
+        if fault not in self._printed_faults:
+            self._printed_faults.add(fault)
+            self._complain(f"{self._name} sent {fault}")
+
+    def _store(self) -> None:
+        if not self._needs_write:
+            return
+        self._parse_lines()
+        env = Environment(self._variables)
+        self._needs_write = False
+        self._next_write = time.monotonic() + PAUSE_SECONDS
+        with safe_io.locked(f"{env.state}/hosts.lock"):
+            _check_room(env, self._name)
+            damage = self._catch_up(env)
+            before = self._stored
+            self._stored = self._updated(before, env.now)
+            if self._stored != before or damage:
+                self._write(env)
+        if damage:
+            self._complain(f"{damage}, and has been replaced")
+        # Wake the views only for a change, not for a repeat of the same report.
+        if not merge.is_fresh(before.received_at, env.now) or _timeless(self._stored) != _timeless(before):
+            cache.ring(env)
+
+    def _catch_up(self, env: Environment) -> str:
+        """Take over what another receiver has stored meanwhile. Return any damage to the file."""
+        self._is_own = safe_io.fingerprint(hosts.path(env, self._name)) == self._fingerprint
+        if self._is_own:
+            return ""
+        self._stored, damage = _read_replaceable(env, self._name)
+        return damage
+
+    def _updated(self, stored: hosts.Delivery, now: float) -> hosts.Delivery:
+        report, self._report = self._report, None
+        updated = stored._replace(fault=self._fault, fault_at=now // 60 * 60 if self._fault else 0)
+        if report is None or (not self._is_own and _is_overtaken(report, stored, now)):
+            return updated
+        return updated._replace(report=report, received_at=now)
+
+    def _write(self, env: Environment) -> None:
+        path = hosts.path(env, self._name)
+        if not self._is_own:
+            _delete(hosts.leftovers(env, self._name))
+        safe_io.write_json(path, shapes.dump(self._stored))
+        self._fingerprint = safe_io.fingerprint(path)
+
+    def _parse_lines(self) -> None:
+        """Keep the report of the last valid line."""
+        lines, self._lines = self._lines, []
+        for line in reversed(lines):
+            try:
+                document = json.loads(line.decode("utf-8-sig", "replace"))
+                report = sanitize.report(document, time.time(), self._clock_offset)
+            except shapes.ShapeError as error:
+                self._refuse(f"a status object that cannot be used: {error}")
+            except (ValueError, RecursionError):
+                self._refuse("a line that is cut short, or is not JSON")
+            else:
+                if self._fault is None:
+                    self._printed_faults.clear()
+                self._report = report or self._report
+                return
+
+
+def forget(env: Environment, name: str) -> None:
+    _check_name(name)
+    paths = hosts.leftovers(env, name) + ([hosts.path(env, name)] if name in hosts.names(env) else [])
+    if not paths:
+        raise ActError(f"no host is named {name!r}; `hermes-status --doctor` lists them")
+    _delete(paths)
+    with suppress(ActError):  # the status reports a damaged file
+        news.edit(env, lambda file: file._replace(news=[each for each in file.news if each.host != name]))
+    cache.ring(env)
+
+
+def _delete(paths: list[str]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def _is_overtaken(report: merge.Report, stored: hosts.Delivery, now: float) -> bool:
+    """Return whether another receiver has just stored a later line. A larger gap means a clock set back."""
+    lead = stored.report.sent_at - report.sent_at if stored.report else 0
+    return 0 < lead < merge.FRESH_SECONDS and merge.is_fresh(stored.received_at, now)
+
+
+def _timeless(stored: hosts.Delivery) -> hosts.Delivery:
+    return stored._replace(received_at=0, report=stored.report and stored.report._replace(sent_at=0))
+
+
+def _read_replaceable(env: Environment, name: str) -> tuple[hosts.Delivery, str]:
+    """Return what is stored of a host, and any damage to its file. Raise ActError for a later release's."""
+    try:
+        return hosts.load(hosts.path(env, name)) or hosts.Delivery(), ""
+    except LaterVersionError as error:
+        remedy = f"update Hermes Harness, or run `hermes-harness forget {name}`"
+        raise ActError(f"{error}, and is left as it is; {remedy}") from None
+    except SourceError as error:
+        return hosts.Delivery(), str(error)
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(hosts.NAME, name):
+        raise UsageError("NAME is up to 64 letters, digits, dots, _ and -, and starts with a letter or digit")
+
+
+def _check_room(env: Environment, name: str) -> list[str]:
+    """Return the names of the stored hosts. Raise ActError if there is no room to add `name`."""
+    known = hosts.names(env)
+    if name not in known and len(known) >= hosts.MAX_HOSTS:
+        raise ActError(
+            f"there are {hosts.MAX_HOSTS} hosts already; make room with `hermes-harness forget NAME`"
+        )
+    return known

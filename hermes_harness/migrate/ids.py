@@ -1,0 +1,134 @@
+"""Gives an item the id under which release 1.0 or 1.1 has stored it, for as long as that alert lasts.
+
+So what was hidden stays hidden and no toast is repeated, also while 1.0's widget, which forgets an id that it
+does not see, runs over this code. The patterns and formulas here are those releases', and never change.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..alerts.findings.items import Item, Subject
+from ..base import redaction, values
+from ..base.errors import SourceError
+from ..base.vocabulary import DEFAULT
+from ..probes import gateway
+from ..probes.companion import Turn
+from ..probes.cron import jobs
+from ..rules import sources
+from ..rules.alerts.lifecycle import Alerts
+
+_CREDENTIAL_1_0 = (
+    r"(?i)(?<=://)[^/\s@]+(?=@)"
+    r"|\b(?:authorization|bearer)\b.*"
+    r"|--?(?:api[-_]?key|token|secret|password)\W+\S+"
+    r"|(?:key|token)(?!: [a-z]+ )[\"']?\s*[=:]\s*\S+|(?:secret|password)[\"']?\s*[=:]\s*\S+"
+    r"|\bsk-[\w*-]+|\d{6,}:[\w-]{20,}"
+    r"|[\w:+/-]*(?=[a-z]*\d)[a-z\d]{16}[\w:+/=-]*"
+)
+
+
+def restored(items: list[Item], stored: Alerts, folders: dict[str, str], turns: list[Turn]) -> list[Item]:
+    """Return the items, each under the id that is stored for it."""
+    current = {item.id for item in items}
+    unclaimed = {each: alert for each, alert in stored.items() if each not in current}
+    raw = _RecordedErrors(folders)
+    return [item if item.id in stored else _restored(item, unclaimed, raw, turns) for item in items]
+
+
+def _restored(item: Item, unclaimed: Alerts, raw: "_RecordedErrors", turns: list[Turn]) -> Item:
+    # Release 1.0 gave one id to causes that differ. The mark is stored with the alert's sources, and from
+    # then on ties the former id to this cause alone.
+    mark = sources.key("item", item.id)
+    for former in _former_ids(item, raw, turns):
+        if alert := unclaimed.get(former):
+            known = alert.provenance.sources if alert.provenance and alert.provenance.root else []
+            if not known or mark in known:
+                del unclaimed[former]
+                return item._replace(id=former, sources=[*item.sources, mark])
+    return item
+
+
+def _former_ids(item: Item, raw: "_RecordedErrors", turns: list[Turn]) -> Iterator[str]:
+    if item.session_id:
+        yield from _of_session(item, item.session_id, turns)
+        return
+    yield item.id.rpartition(":")[0]  # 1.0, for a task or the scheduler: the subject was all
+    for name, error_1_1, cause_1_0 in raw.of(item):
+        subject = Subject(item.kind, item.profile, name)
+        if item.id.startswith(subject.id()):
+            yield subject.id(f"{item.cause} {redaction.gist(error_1_1)}")
+            yield subject._replace(name=cause_1_0).id()
+
+
+def _of_session(item: Item, session_id: str, turns: list[Turn]) -> Iterator[str]:
+    """Release 1.1 named the session as the database does, and gave a request no number."""
+    subject = Subject(item.kind, item.profile, session_id)
+    if item.cause == "missed":
+        yield subject.id(f"missed {item.since}")
+    for turn in turns:
+        if sources.key("companion", turn.file) in item.sources and values.iso(turn.since) == item.since:
+            yield subject._replace(name=f"{turn.writer}-{turn.since * 1000:.0f}").id()  # 1.0
+        if item.id.startswith(Subject(item.kind, turn.profile, turn.session_id).id()) and turn.is_own():
+            yield subject.id(f"{item.cause} {turn.writer}-{turn.started_at * 1000:.0f}")
+        elif values.iso(turn.since) == item.since:
+            yield subject.id(f"{item.cause} {turn.writer}-{turn.since * 1000:.0f}")
+
+
+class _RecordedErrors:
+    """Reads again the errors that those releases made ids from, since they cleaned them differently."""
+
+    def __init__(self, folders: dict[str, str]) -> None:
+        self._folders = folders
+        self._read: dict[tuple[str, str], list[tuple[str, str | None, str]]] = {}
+
+    def of(self, item: Item) -> list[tuple[str, str | None, str]]:
+        """Return the name, 1.1's error and 1.0's cause for each subject of the item's kind."""
+        if (item.kind, item.profile) not in self._read:
+            found = self._read[item.kind, item.profile] = []
+            with suppress(SourceError):
+                found += self._subjects(item)
+        return self._read[item.kind, item.profile]
+
+    def _subjects(self, item: Item) -> Iterator[tuple[str, str | None, str]]:
+        home = self._folders[item.profile]
+        if item.kind == "cron":
+            for job in jobs.read_entries(f"{home}/cron/jobs.json") or []:
+                name, error = values.text(job.get("id")), _uncoloured(jobs.recorded_error(job))
+                cause = f"{name} {jobs.failure_of(job)} {_gist_1_0(_job_error_1_0(error))}"
+                yield name, jobs.shown_error(error, job.get("prompt")), cause
+        elif item.kind == "gateway":
+            state = gateway.read_fields(f"{home}/gateway_state.json") or {}
+            error = _uncoloured(state.get("exit_reason"))
+            died_at = values.iso(values.epoch(state.get("updated_at")))
+            episode = died_at if item.cause == "died" else _gist_1_0(_error_1_0(error))
+            yield "gateway", redaction.error_text(error), f"{item.cause} {episode}"
+        elif item.kind == "platform":
+            for folder in (home, self._folders[DEFAULT]):
+                state = gateway.read_fields(f"{folder}/gateway_state.json") or {}
+                for key, entry in values.mapping(state.get("platforms")).items():
+                    name, fields = values.text(key).removeprefix(f"{item.profile}:"), values.mapping(entry)
+                    error = _uncoloured(fields.get("error_message") or fields.get("error_code"))
+                    yield name, redaction.error_text(error), f"{name} {_gist_1_0(_error_1_0(error))}"
+
+
+def _uncoloured(recorded: object) -> str:
+    """Return an error as both releases saw it: of a colour code, they took out only the first character."""
+    return re.sub(r"[\x1b\x90-\x9f]", " ", recorded) if isinstance(recorded, str) else ""
+
+
+def _job_error_1_0(recorded: str) -> str:
+    error = _error_1_0(recorded)
+    if not error.startswith("RuntimeError:"):
+        return error
+    status = re.search(r"(?:HTTP|Error code:) ([45]\d\d)\b", error)
+    return f"The model's provider answered HTTP {status[1]}" if status else "The agent did not finish"
+
+
+def _error_1_0(recorded: str) -> str:
+    lines = recorded.strip()[:400].splitlines()
+    return values.text(re.sub(_CREDENTIAL_1_0, "[hidden]", lines[0])) if lines else ""
+
+
+def _gist_1_0(error: str) -> str:
+    return re.sub(r"\w*\d\w*", "", error)

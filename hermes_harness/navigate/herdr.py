@@ -1,0 +1,65 @@
+"""Finds and selects a pane of herdr, and lists the clients that can show it."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from .. import safe_io
+from ..base import values
+from ..base.environment import Environment
+from ..probes import process
+
+SECONDS = 2
+
+
+class Pane:
+    def __init__(self, env: Environment, variables: dict[str, str]) -> None:
+        self._env = env
+        self._id = variables.get("HERDR_PANE_ID", "")
+        socket = variables.get("HERDR_SOCKET_PATH", "")
+        self._herdr = ["env", f"HERDR_SOCKET_PATH={socket}", "herdr"] if socket else ["herdr"]
+        # A named session keeps its socket in sessions/NAME/.
+        folders = socket.split("/")[-3:-1]
+        self._session = folders[1] if folders[:1] == ["sessions"] else "default"
+        self._info = values.mapping(self._call("pane", "get", self._id).get("pane")) if self._id else {}
+        self.exists = bool(self._info)
+        self.is_shown = self._info.get("focused") is True
+
+    def clients(self) -> list[int]:
+        """Return the pids of the clients attached to the pane's session, the most recently started first.
+
+        All processes are searched: the client that started the server may be gone, and others may have come.
+        """
+        found = [
+            each for each in process.everyone() if each.name == "herdr" and _session_of(each) == self._session
+        ]
+        return [each.pid for each in sorted(found, key=lambda each: each.start_ticks, reverse=True)]
+
+    def select(self) -> None:
+        """Focus the pane and its tab.
+
+        `agent focus` works only once herdr has recognised an agent in the pane, and in 0.9 moves no client.
+        """
+        self._call("agent", "focus", self._id)
+        self._call("tab", "focus", values.text(self._info.get("tab_id")))
+
+    def attach_command(self) -> list[str]:
+        return ["herdr"] if self._session == "default" else ["herdr", "session", "attach", self._session]
+
+    def _call(self, *words: str) -> dict[str, Any]:
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(safe_io.ask(self._env, [*self._herdr, *words], SECONDS) or "")
+            return values.mapping(values.mapping(answer).get("result"))
+        return {}
+
+
+def _session_of(client: process.Process) -> str | None:
+    """Return the session that a herdr process is attached to; None for the server or another command."""
+    words = client.arguments()
+    program_index = next((index for index, word in enumerate(words) if word.rpartition("/")[2] == "herdr"), 0)
+    match words[program_index + 1 :]:
+        case []:
+            return client.variables("HERDR_SESSION").get("HERDR_SESSION", "default")
+        case ["--session", name] | ["session", "attach", name]:
+            return name
+    return None

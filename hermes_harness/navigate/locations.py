@@ -1,0 +1,106 @@
+"""Finds where a process can be seen: in a window, or in a pane that a window shows."""
+
+from ..base.environment import Environment
+from ..probes import process
+from . import herdr, terminals, tmux, windows
+
+MAX_NESTING = 4
+
+# Programs that stand between a process and its window. Their servers descend from one client's window,
+# which need not be the one that shows the process.
+_INTERMEDIARIES = {
+    "tmux": "in tmux",
+    "herdr": "in herdr",
+    "zellij": "in Zellij",
+    "screen": "in screen",
+    "sshd": "over SSH",
+}
+
+
+class Location:
+    def __init__(self, env: Environment, pid: int, depth: int = 0) -> None:
+        self._env = env
+        self._pid = pid
+        self._depth = depth
+        self._ancestry = process.ancestry(pid)
+        # The TUI's backend has no tty of its own, so the nearest ancestor's counts.
+        self._tty = next((each.tty for each in self._ancestry if each.tty), None)
+        on_tty = [each for each in self._ancestry if self._tty and each.tty == self._tty]
+        # The program that made the tty: a terminal emulator, or a server such as tmux's.
+        self._terminal = process.find(on_tty[-1].parent) if on_tty else None
+        self._pane = self._find_pane(on_tty) if depth < MAX_NESTING else None
+
+    def is_in_view(self) -> bool | None:
+        """Return whether the user is looking at the process, or None if that cannot be told."""
+        if self._pane:
+            clients = self._clients() if self._pane.is_shown else []
+            views = {client.is_in_view() for client in clients}
+            if True in views:
+                return True
+            return None if None in views else False
+        candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
+        active = windows.active(self._env) if candidates else None
+        if active is None:
+            return None
+        if active not in [window.address for window in candidates]:
+            return False
+        # Only a terminal's sole window is certain. An editor or Hermes Desktop may well show something else.
+        is_terminals_window = self._terminal is not None and self._terminal.pid == candidates[0].pid
+        return True if is_terminals_window and len(candidates) == 1 and not self._has_tabs() else None
+
+    def reach(self) -> bool:
+        """Bring the process into view, and return whether that worked."""
+        if self._pane:
+            self._pane.select()
+            if not any(client.reach() for client in self._clients()):
+                terminals.open_on(self._env, self._pane.attach_command())
+            return True
+        candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
+        window = candidates[0] if len(candidates) == 1 else None
+        if len(candidates) > 1 and self._tty:
+            window = windows.showing(self._env, self._tty, candidates)
+        return window is not None and windows.focus(self._env, window)
+
+    def describe(self) -> str:
+        parts = [
+            self._intermediary(),
+            self._tty and f"on {self._tty.removeprefix('/dev/')}",
+            f"as pid {self._pid}",
+        ]
+        return " ".join(filter(None, parts))
+
+    def _has_tabs(self) -> bool:
+        """Return whether the terminal serves several ttys. Which of them it shows cannot be told."""
+        children = [
+            each for each in process.everyone() if self._terminal and each.parent == self._terminal.pid
+        ]
+        own_tty = self._terminal.tty if self._terminal else None
+        return len({child.tty for child in children} - {None, own_tty}) > 1
+
+    def _clients(self) -> list["Location"]:
+        pids = self._pane.clients() if self._pane else []
+        return [Location(self._env, pid, self._depth + 1) for pid in pids]
+
+    def _intermediary(self) -> str | None:
+        name = self._terminal.name.lower() if self._terminal else ""
+        return next((words for program, words in _INTERMEDIARIES.items() if name.startswith(program)), None)
+
+    def _find_pane(self, on_tty: list[process.Process]) -> tmux.Pane | herdr.Pane | None:
+        """Return the tmux or herdr pane that the process runs in, if any.
+
+        The program that made the tty decides which. The variables alone would mislead, since a terminal that
+        was opened from a pane inherits them.
+        """
+        if self._terminal is None or self._tty is None:
+            return None
+        variables: dict[str, str] = {}
+        for member in on_tty:  # ask them all: a process that retitles itself overwrites its variables
+            variables |= member.variables("TMUX", "HERDR_PANE_ID", "HERDR_SOCKET_PATH")
+        pane: tmux.Pane | herdr.Pane
+        if self._terminal.name.startswith("tmux"):
+            pane = tmux.Pane(self._env, variables, self._tty)
+        elif self._terminal.name == "herdr":
+            pane = herdr.Pane(self._env, variables)
+        else:
+            return None
+        return pane if pane.exists else None
