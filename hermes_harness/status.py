@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from . import cache
 from .alerts.findings import gateway_items, happenings, job_items, login_items, session_items, task_items
@@ -9,7 +10,6 @@ from .alerts.findings.items import Finding, Item
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
-from .base.tuples import NamedTuple
 from .probes import agents, companion, home, hooks, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
 from .probes.limits import Limit, of_record

@@ -1,8 +1,7 @@
 """The table of causes: what each is called, how urgently it is told, and where it takes the user."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import Kind
 
 # critical: Hermes waits for the user. The toast goes out by itself, and stays up until the alert is over.

@@ -4,12 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Sized
 from functools import partial
-from typing import Annotated, Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Annotated, Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from .environment import Environment
 from .errors import SourceError
 from .fields import Label, Private
-from .tuples import NamedTuple
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -1,8 +1,6 @@
 """The words that the layers share. A test holds each closed set to its enum in the schema."""
 
-from typing import Literal
-
-from .tuples import NamedTuple
+from typing import Literal, NamedTuple
 
 State = Literal["missing", "waiting", "working", "trouble", "ready"]
 HostState = Literal[State, "unknown"]

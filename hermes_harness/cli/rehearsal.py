@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from .. import cache, hooks
 from .. import presence as screen
@@ -21,7 +21,6 @@ from ..alerts.receivers import toast as toasts
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
 from ..base.survey import Survey
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import TEST_SESSION
 from ..probes import hooks as hook_files
 from ..probes import plugin, profiles

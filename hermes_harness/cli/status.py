@@ -4,12 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from .. import __version__, safe_io
 from ..base.environment import Environment
 from ..base.errors import UsageError
 from ..base.survey import Survey
-from ..base.tuples import NamedTuple
 from ..rules.status_object import Status
 from ..status import Options, collect
 from ..views import as_json

@@ -4,10 +4,11 @@ That widget goes on writing the file after an update, until the shell restarts. 
 and an id in it is hidden unless hidden.json lists it as taken over.
 """
 
+from typing import NamedTuple
+
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID
 from ..store import hidden
 

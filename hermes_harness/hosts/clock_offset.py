@@ -4,7 +4,7 @@ A line that was held up on the way looks like a clock that was set back. So a la
 once it has lasted. Otherwise the old lines that arrive after a suspend would be taken for current ones.
 """
 
-from ..base.tuples import NamedTuple
+from typing import NamedTuple
 
 WOBBLE_SECONDS = 3  # a line's usual time on the way; so small a change is ignored, to keep countdowns steady
 LASTING_SECONDS = 10  # how long a larger offset must last to be accepted

@@ -5,12 +5,12 @@ is not judged, so it ends no alert either.
 """
 
 from collections.abc import Container
+from typing import NamedTuple
 
 from ..alerts import causes
 from ..alerts.findings.items import MAX_OWN_ID, Finding, Item, Subject, id_on
 from ..base import values
 from ..base.survey import Problem
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit

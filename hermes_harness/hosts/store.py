@@ -1,13 +1,13 @@
 """hosts/NAME.json: the last good status of another machine, as `hermes-harness receive` has stored it."""
 
 import re
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from . import sanitize
 from .merge import Report, is_fresh
 

@@ -5,12 +5,12 @@ Before its first prompt, a chat leaves little other trace.
 
 import os
 from contextlib import suppress
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT
 from ..probes import process
 from ..probes.command_line import hermes_arguments, option_value, subcommand

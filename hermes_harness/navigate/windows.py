@@ -6,12 +6,11 @@ import re
 import time
 from collections.abc import Container
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
-from ..base.tuples import NamedTuple
 from ..probes import process
 
 SECONDS = 2

@@ -5,7 +5,7 @@ An installed companion outlives updates of this package, so one that is too old 
 
 import os
 from collections.abc import Iterator
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 from .. import safe_io
 from ..base import values
@@ -13,7 +13,6 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.fields import PUBLIC, Label
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
 from . import process
 

@@ -5,14 +5,13 @@ Nothing else leaves this module, since the file holds API keys.
 
 import os
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import PLUGIN
 
 LIMIT = 4 * safe_io.MIB

@@ -5,12 +5,12 @@ Only times and session ids leave this module, since the lines quote providers' e
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 
 TAIL = 128 * safe_io.KIB
 MAX_AGE_SECONDS = 24 * 3600

@@ -6,7 +6,7 @@ Hermes's own check takes the gateway's lock and deletes stale files. This one on
 import json
 import os
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import safe_io
 from ..base import redaction, values
@@ -14,7 +14,6 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.fields import Label
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from . import process
 
 LIMIT = 256 * safe_io.KIB

@@ -3,9 +3,10 @@
 Each home has a thread, so that a stalled one costs only itself.
 """
 
+from typing import NamedTuple
+
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Presence
 from . import (
     background,

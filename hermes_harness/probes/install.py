@@ -8,13 +8,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey
-from ..base.tuples import NamedTuple
 
 SOURCE = Source[str](
     "version", remedy="Run `hermes --version` in a terminal to see what it does.", describe=str

@@ -1,13 +1,13 @@
 """Reads the tasks that wait for a person from the kanban boards, which all profiles share."""
 
 import os
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 
 MAX_BOARDS = 100
 MAX_TASKS = 5000

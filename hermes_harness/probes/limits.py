@@ -1,13 +1,12 @@
 """Reads the limits that are on disk: those in the provider record, and Hermes's note of a Nous rate limit."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import PUBLIC, Label, Time
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from .record import Record
 
 MAX_LIMITS = 20

@@ -1,13 +1,12 @@
 """Runs `hermes-node status` and returns the nodes that it lists."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey
-from ..base.tuples import NamedTuple
 
 SECONDS = 18
 LIMIT = 65_536

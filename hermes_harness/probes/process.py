@@ -7,12 +7,12 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
-from ..base.tuples import NamedTuple
 
 # Boot time is known to about a second, so start times in epoch seconds are no more exact.
 CLOCK_SLACK = 2.0

@@ -2,12 +2,12 @@
 
 import os
 import re
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError, UsageError
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT
 
 MAX_PROFILES = 200

@@ -7,14 +7,13 @@ import json
 import os
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from .limits import MAX_LIMITS, Limit
 
 INTERVAL_SECONDS = 900

@@ -1,13 +1,12 @@
 """Reads Omarchy's provider record, a JSON file that other programs write and the status object extends."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from .nodes import Nodes
 
 

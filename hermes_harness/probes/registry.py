@@ -4,13 +4,13 @@ An open session need not be busy.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import Holder
 from . import process
 

@@ -4,12 +4,12 @@ The staged files are only listed. Of a request to pair, only its time is read.
 """
 
 import os
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 
 PAIRING_SECONDS = 3600  # after which a request has expired, although Hermes leaves it in the file
 MAX_OF_A_TOPIC = 10

@@ -4,12 +4,12 @@ That takes two calls for all units together, and a third for those whose state n
 """
 
 import os
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, UnitState
 
 SECONDS = 2

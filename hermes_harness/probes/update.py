@@ -1,10 +1,11 @@
 """Reads the results of the update checks that Hermes has cached. It never checks for updates itself."""
 
+from typing import NamedTuple
+
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 
 LIMIT = 64 * safe_io.KIB
 

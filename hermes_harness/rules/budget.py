@@ -6,8 +6,7 @@ profile, and whatever is missing from that later has been removed.
 
 import time
 from datetime import date, timedelta
-
-from ..base.tuples import NamedTuple
+from typing import NamedTuple
 
 MARKS = (80, 100)  # percent
 DAYS_WITHOUT_FORECAST = 3

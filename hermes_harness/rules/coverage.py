@@ -1,6 +1,7 @@
 """Counts the running Hermes processes, and those of them that the companion watches."""
 
-from ..base.tuples import NamedTuple
+from typing import NamedTuple
+
 from ..probes.companion import Recorded
 from ..probes.home import Home
 

@@ -1,9 +1,8 @@
 """Joins each stored conversation with all that tells what it is doing now."""
 
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ..base.environment import Environment
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, DEFAULT, WAITING, Holder
 from ..probes.companion import Reporter, Turn
 from ..probes.error_log import Retry

@@ -1,9 +1,10 @@
 """Decides the state of each profile's gateway from its systemd unit, its process and its files."""
 
+from typing import NamedTuple
+
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Pid, Time
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT, Fault, UnitState
 from ..probes.gateway import ENDED, Heartbeat, Live, Platform, Run, Traces
 from ..probes.home import Home

@@ -3,10 +3,9 @@
 The companion's word counts first. Without it, Hermes's database and log tell most of the same.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..base.environment import Environment
-from ..base.tuples import NamedTuple
 from ..probes.companion import Turn
 from ..probes.state_db.admissions import Admissions
 from . import turns

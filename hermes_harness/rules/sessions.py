@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Container
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Pid, Private, Time
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
 from ..probes.state_db.listing import Conversation

@@ -1,10 +1,10 @@
 """Builds the note that the companion is absent, not enabled, outdated or not loaded. It can be hidden."""
 
 from collections.abc import Container
+from typing import NamedTuple
 
 from ..base import values
 from ..base.fields import Label
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
 from ..probes.home import Home
 from .coverage import Running

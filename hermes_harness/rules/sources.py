@@ -5,8 +5,8 @@ they tell an item that is over from one that is only out of sight. Keys are comp
 """
 
 import zlib
+from typing import NamedTuple
 
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import DEFAULT
 
 PROFILE_LIST = "profiles"

@@ -1,12 +1,11 @@
 """The records of the status object. Each field is in status.schema.json under its camelCase name."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from ..alerts.findings.items import Item
 from ..base import values
 from ..base.fields import PUBLIC, Label, Private, Time
 from ..base.survey import Problem
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job

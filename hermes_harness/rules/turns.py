@@ -1,9 +1,10 @@
 """Works out a session's latest turn from what the companion and the database say of it."""
 
+from typing import NamedTuple
+
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Time
-from ..base.tuples import NamedTuple
 from ..base.vocabulary import BUSY, TERMINALS, WAITING, TurnState
 from ..probes.companion import Turn
 from ..probes.state_db import StateDb

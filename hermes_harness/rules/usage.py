@@ -2,12 +2,11 @@
 
 import time
 from datetime import date, timedelta
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Private
-from ..base.tuples import NamedTuple
 from ..probes.home import Home
 from ..probes.state_db import Spender
 from ..probes.state_db.blocks import TOP

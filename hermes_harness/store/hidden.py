@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes
 from ..base.environment import Environment
 from ..base.errors import ActError
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from ..rules.alerts.lifecycle import Alert, Alerts, Provenance
 
 FORMAT_VERSION = 1

@@ -1,13 +1,13 @@
 """news.json: what has happened in the last seven days, and whether it has been read."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes, values
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from ..rules.alerts.news import News
 
 FORMAT_VERSION = 1

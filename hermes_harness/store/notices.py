@@ -7,13 +7,13 @@ written, a spare copy in the runtime folder takes its place, so that no toast is
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import folders, formats, shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Problem, Source, Survey
-from ..base.tuples import NamedTuple
 from ..rules.alerts.lifecycle import Alert, Memory, Provenance, Telling, Toast
 from ..rules.sources import digest
 

@@ -1,12 +1,12 @@
 """outcomes.json: how the sound and each of the user's hooks last fared, for the doctor and the test."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes
 from ..base.environment import Environment
 from ..base.survey import Source, Survey, how_many
-from ..base.tuples import NamedTuple
 
 FORMAT_VERSION = 1
 LOCK_SECONDS = 2

@@ -1,13 +1,13 @@
 """spending.json: what the notifier has last seen of this month's cost, so that a deletion cannot undo it."""
 
 import time
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 from ..rules.budget import Seen
 
 FORMAT_VERSION = 1

@@ -1,12 +1,12 @@
 """visits.json: where `hermes-harness go` has lately led, so that the next call goes on to the next."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
-from ..base.tuples import NamedTuple
 
 FORMAT_VERSION = 1
 

@@ -4,12 +4,12 @@ Linux says how long the machine has been suspended in all, but not when it woke.
 """
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import formats, shapes
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
-from ..base.tuples import NamedTuple
 
 FORMAT_VERSION = 1
 JITTER_SECONDS = 1  # between two readings of the time suspended

@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import ExitStack, suppress
+from typing import NamedTuple
 
 from ... import cache
 from ... import presence as screen
@@ -10,7 +11,6 @@ from ...alerts.receivers import toast as toasts
 from ...base.environment import Environment
 from ...base.errors import ActError, SourceError
 from ...base.survey import Survey
-from ...base.tuples import NamedTuple
 from ...navigate import terminals
 from ...rules.alerts import decision
 from ...rules.alerts.decision import Decision, Send

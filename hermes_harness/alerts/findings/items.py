@@ -1,10 +1,9 @@
 """An attention item: something that holds Hermes up or is broken."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from ...base import values
 from ...base.fields import Label, Private, Time
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import Kind
 from ...rules.sources import Unjudged, digest
 from .. import causes

@@ -3,12 +3,12 @@
 import shlex
 from contextlib import suppress
 from html import escape
+from typing import NamedTuple
 
 from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
 from ...base.errors import ActError, SourceError, TooSlowError
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import GLYPH
 from ...rules.alerts.lifecycle import Alert
 

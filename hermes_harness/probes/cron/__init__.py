@@ -1,9 +1,10 @@
 """Reads a profile's cron folder. Gives each job's health and result, and whether the scheduler ticks."""
 
+from typing import NamedTuple
+
 from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Source, Survey, how_many
-from ...base.tuples import NamedTuple
 from . import outputs, runs
 from .jobs import Job, StoredJob, read_jobs
 from .ticker import MISSED_TICKS_SECONDS, Ticker, read_ticker, read_time

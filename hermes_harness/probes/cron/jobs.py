@@ -4,14 +4,13 @@ No prompt leaves this module.
 """
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from ... import safe_io
 from ...base import redaction, values
 from ...base.environment import Environment
 from ...base.errors import SourceError
 from ...base.fields import Label, Private, Time
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import Failure, Health
 
 LIMIT = 4 * safe_io.MIB

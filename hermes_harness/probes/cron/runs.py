@@ -1,11 +1,11 @@
 """Reads each job's latest run from executions.db, where Hermes keeps the last thousand."""
 
 import os
+from typing import NamedTuple
 
 from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
-from ...base.tuples import NamedTuple
 from .jobs import NEWS_SECONDS, Job, StoredJob, shown_error
 
 

@@ -1,12 +1,12 @@
 """Reads the scheduler's heartbeat, which it writes each minute whether or not the tick succeeds."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
 from ...base.errors import SourceError
-from ...base.tuples import NamedTuple
 
 MISSED_TICKS_SECONDS = 180
 

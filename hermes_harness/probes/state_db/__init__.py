@@ -5,12 +5,12 @@ It works on any schema from Hermes 0.13 on. No query returns a message's text.
 
 import sqlite3
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import Holder
 from . import (
     activity,

@@ -3,10 +3,10 @@
 import re
 import sqlite3
 from functools import partial
+from typing import NamedTuple
 
 from ...base import values
 from ...base.environment import Environment
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import Holder
 from .. import process
 from .lineage import Lineage

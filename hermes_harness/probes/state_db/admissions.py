@@ -5,9 +5,9 @@ The column `payload_json` holds the prompt, and is never selected.
 
 import json
 import sqlite3
+from typing import NamedTuple
 
 from ...base import values
-from ...base.tuples import NamedTuple
 from .schema import Schema
 
 RECENT_ROWS = 200

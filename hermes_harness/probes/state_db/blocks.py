@@ -6,8 +6,8 @@ many and are seldom used again, so neighbouring rows of theirs share a block.
 
 import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from ...base.tuples import NamedTuple
 from .owners import JOB
 from .spending import Cost, Spend, merged, summed
 

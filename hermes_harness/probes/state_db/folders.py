@@ -4,10 +4,10 @@ They are slow to read: no index has them, and each is stored behind a long syste
 """
 
 import sqlite3
+from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
-from ...base.tuples import NamedTuple
 from .high_water import TOUCHED, HighWaterMarks
 from .lineage import FOUND_SOURCES
 from .schema import Schema

@@ -2,10 +2,9 @@
 
 import json
 import sqlite3
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...base import values
-from ...base.tuples import NamedTuple
 from .schema import Schema
 
 RECENT_ROWS = 200

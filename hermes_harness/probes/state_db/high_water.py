@@ -5,8 +5,7 @@ Row ids only grow, so every row added later has an id above the recorded marks.
 
 import sqlite3
 import zlib
-
-from ...base.tuples import NamedTuple
+from typing import NamedTuple
 
 STEP = 200  # new messages, after which a cached result is brought up to date and stored again
 

@@ -2,10 +2,9 @@
 
 import json
 import sqlite3
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...base import values
-from ...base.tuples import NamedTuple
 from .schema import Schema
 
 # "open" is a prompt or a tool's call or result. Only Hermes 0.22 closes a turn that got no reply.

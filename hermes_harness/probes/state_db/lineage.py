@@ -5,8 +5,8 @@ session with all its continuations, newest first.
 """
 
 import sqlite3
+from typing import NamedTuple
 
-from ...base.tuples import NamedTuple
 from .schema import LAST_MESSAGE, Schema
 
 MAX_LINKS = 500

@@ -3,10 +3,9 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...base import values
-from ...base.tuples import NamedTuple
 from .lineage import Lineage, Row
 from .schema import Schema
 

@@ -7,10 +7,10 @@ has a row above the shortlist's high-water marks, or a later `last_activity_at`.
 
 import json
 import sqlite3
+from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
-from ...base.tuples import NamedTuple
 from .high_water import TOUCHED, HighWaterMarks
 from .lineage import LISTED_SOURCES, UNLISTED_SOURCES, Lineage, Row
 from .schema import Schema

@@ -6,12 +6,12 @@ It returns ids, and never any text.
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import SourceError, TooSlowError
 from ...base.survey import Source, how_many
-from ...base.tuples import NamedTuple
 from . import folders, high_water
 from .lineage import FOUND_SOURCES, Lineage, Row
 from .message_search import MessageSearch

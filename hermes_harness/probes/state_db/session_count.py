@@ -5,10 +5,10 @@ The count is cached, and a refresh examines only the sessions that are new.
 
 import json
 import sqlite3
+from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
-from ...base.tuples import NamedTuple
 from .high_water import HighWaterMarks
 from .lineage import FOUND_SOURCES, Lineage
 from .schema import Schema

@@ -7,10 +7,9 @@ is attributed to the session's model.
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...base import values
-from ...base.tuples import NamedTuple
 from .days import Days
 from .schema import COUNTERS, Schema, counter
 

@@ -8,10 +8,10 @@ of its sessions is used.
 import json
 import sqlite3
 import zlib
+from typing import NamedTuple
 
 from ... import cache, safe_io
 from ...base.environment import Environment
-from ...base.tuples import NamedTuple
 from . import blocks
 from .blocks import Block, Summary
 from .high_water import STEP, HighWaterMarks

@@ -21,11 +21,10 @@ the user's words. A few alerts are kept after their cause has gone: see `_lastin
 """
 
 import time
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...alerts.findings import happenings
 from ...alerts.findings.items import id_on
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
 from .. import budget, sources
 from ..status_object import Harness

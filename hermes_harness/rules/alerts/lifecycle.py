@@ -6,9 +6,8 @@ cause is a new alert if it comes back.
 """
 
 from collections.abc import Callable, Container
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import Kind
 from ..status_object import Harness
 from .news import News

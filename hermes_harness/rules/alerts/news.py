@@ -1,13 +1,12 @@
 """A piece of news: something that has happened, and holds nothing up."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from ...alerts import causes
 from ...alerts.causes import Destination
 from ...alerts.findings.items import MAX_OWN_ID, id_on
 from ...base import values
 from ...base.fields import Label, Private, Time
-from ...base.tuples import NamedTuple
 
 MAX_NEWS = 100
 MAX_AGE_SECONDS = 7 * 24 * 3600

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...alerts import causes
 from ...alerts.findings import happenings
 from ...alerts.findings.items import Item
 from ...base import values, words
-from ...base.tuples import NamedTuple
 from ...base.vocabulary import TERMINALS
 from .. import budget, sources
 from ..sessions import Session
