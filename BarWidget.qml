@@ -2,7 +2,7 @@ import QtQuick
 import qs.Ui as Ui
 import "qml/bar"
 import "qml/service"
-import "qml/js/Status.js" as Status
+import "qml/service/Settings.js" as Settings
 
 // The bar slot, one for each monitor. They all share the Hermes singleton.
 Ui.BarWidget {
@@ -26,9 +26,9 @@ Ui.BarWidget {
     const isNew = firstSettings === null
     firstSettings = firstSettings ?? settings
     Look.bar = bar
-    const laidOut = Status.layoutEntry(Look.bar.layoutConfig, moduleName)
+    const laidOut = Settings.layoutEntry(Look.bar.layoutConfig, moduleName)
     Hermes.rawSettings = settings === firstSettings && laidOut ? laidOut : settings
-    if (isNew) Qt.callLater(Hermes.refresh)
+    if (isNew) Hermes.widgets++
   }
 
   implicitWidth: icon.implicitWidth
@@ -36,9 +36,8 @@ Ui.BarWidget {
 
   onBarChanged: Qt.callLater(share)
   onSettingsChanged: Qt.callLater(share)
-  Component.onDestruction: Hermes.widgets--
+  Component.onDestruction: if (firstSettings !== null) Hermes.widgets--
   Component.onCompleted: {
-    Hermes.widgets++
     // By URL, because qs.Ui has a Panel too.
     panelLoader.setSource(Qt.resolvedUrl("Panel.qml"), {
       bar: Qt.binding(() => root.bar),
@@ -56,8 +55,8 @@ Ui.BarWidget {
     onPressed: button => {
       if (button === Qt.LeftButton) root.toggle()
       else if (button === Qt.MiddleButton) Hermes.refresh()
-      else if (!Hermes.status?.installed && Hermes.state !== "waiting") root.open()
-      else Hermes.acts.runThrough(root.bar, Hermes.state === "waiting" ? ["go", "--waiting"] : ["open"])
+      else if (Hermes.frame?.rightClick.length > 0) Hermes.acts.runThrough(root.bar, Hermes.frame.rightClick)
+      else root.open()
     }
   }
 

@@ -1,25 +1,31 @@
 """Remembers results that are costly to work out. Losing the cache costs only time.
 
-An entry is a record. One that is not exactly of the record's shape counts as absent.
+An `Entry` is a record on disk, for any later process. One that is not exactly of the record's shape counts as
+absent. `remembered` keeps an answer in a process that lives.
 """
 
-import zlib
+import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from . import __version__, safe_io
-from .base import shapes
+from . import __version__, own_files, safe_io
+from .base import shapes, values
 from .base.environment import Environment
 from .base.errors import SourceError
 
 T = TypeVar("T")
 
 LIMIT = 16 * safe_io.MIB
+SETTLING_SECONDS = 2
 
 
 class Entry(Generic[T]):
-    """What is known about a subject for as long as `key`, which is JSON data, stays the same."""
+    """What is known about a subject for as long as `key`, which is JSON data, stays the same.
+
+    `max_age` counts from when the value was worked out from scratch. To bring it up to date renews nothing.
+    """
 
     def __init__(
         self,
@@ -27,30 +33,67 @@ class Entry(Generic[T]):
         record: type[T],
         subject: str = "",
         key: Sequence[object] = (),
-        max_age: float = float("inf"),
+        max_age: float = math.inf,
     ) -> None:
         self._env = env
         self._record = record
-        self._path = f"{env.cache}/{record.__name__.lower()}-{zlib.crc32(ascii(subject).encode()):08x}.json"
+        self._path = f"{env.cache}/{record.__name__.lower()}-{values.digest(subject)}.json"
         self._key = [__version__, subject, *key]
         self._max_age = max_age
+        self._made_at = env.now
 
     def get(self) -> T | None:
         with suppress(SourceError, KeyError, TypeError, shapes.ShapeError):
             stored = safe_io.read_json(self._path, LIMIT, dict, follow=False)
             if stored["key"] == self._key and abs(self._env.now - stored["at"]) < self._max_age:
-                return shapes.load(self._record, stored["value"], exact=True)
+                value = shapes.load(self._record, stored["value"], exact=True)
+                self._made_at = stored["at"]
+                return value
         return None
 
     def put(self, value: T) -> T:
-        stored = {"key": self._key, "at": self._env.now, "value": shapes.dump(value)}
+        stored = {"key": self._key, "at": self._made_at, "value": shapes.dump(value)}
         with suppress(OSError):
-            safe_io.write_json(self._path, stored)
+            own_files.write_json(self._path, stored)
         return value
 
     def get_or(self, compute: Callable[[], T]) -> T:
         value = self.get()
         return self.put(compute()) if value is None else value
+
+
+class _Answer(NamedTuple):
+    key: object
+    since: float  # when the key was first seen, by the monotonic clock
+    read_at: float
+    value: Any
+
+
+def remembered(
+    env: Environment,
+    name: str,
+    key: object,
+    read: Callable[[], T],
+    *,
+    max_age: float = math.inf,
+    holds: Callable[[T], bool] = lambda _: True,
+) -> T:
+    """Return what `read` returned in an earlier poll, if the key is still the same and that answer `holds`.
+
+    The key says what `stat` does of the source. An answer is not used again if it was read soon after the key
+    changed: SQLite writes its log before it publishes a commit, and two writes may get the same time.
+    """
+    now = time.monotonic()
+    last: _Answer | None = env.memory.pop(name, None)
+    if last is None or last.key != key:
+        last = _Answer(key, since=now, read_at=now, value=read())
+    elif (
+        last.read_at - last.since < SETTLING_SECONDS or now - last.read_at > max_age or not holds(last.value)
+    ):
+        last = last._replace(read_at=now, value=read())
+    env.memory[name] = last
+    value: T = last.value
+    return value
 
 
 def bell(env: Environment) -> str:
@@ -61,4 +104,4 @@ def bell(env: Environment) -> str:
 def ring(env: Environment) -> None:
     """Make the views poll at once."""
     with suppress(OSError):
-        safe_io.touch(bell(env))
+        own_files.touch(bell(env))

@@ -1,50 +1,43 @@
-"""Runs the user's hooks and plays the sound, and notes how each has fared."""
+"""Finds and runs the user's own hooks."""
 
 import json
 import os
 from collections.abc import Mapping
+from typing import Literal
 
 from . import safe_io
 from .base.environment import Environment
 from .base.errors import SourceError, TooSlowError
-from .probes import hooks, players
-from .store import outcomes
+
+Name = Literal["notice", "go-host"]
 
 SECONDS = 10
 
-_CHIME = f"{os.path.dirname(__file__)}/chime.wav"
+
+def path(env: Environment, name: Name) -> str:
+    return f"{env.config}/hooks/{name}"
 
 
-def run(env: Environment, name: hooks.Name, fields: Mapping[str, object]) -> str:
+def exists(env: Environment, name: Name) -> bool:
+    """Return whether the user has put one there. One that cannot be run is then reported when it is due."""
+    return os.path.lexists(path(env, name))
+
+
+def is_executable(env: Environment, name: Name) -> bool:
+    return os.access(path(env, name), os.X_OK) and os.path.isfile(path(env, name))
+
+
+def run(env: Environment, name: Name, fields: Mapping[str, object]) -> str:
     """Run a hook with the fields on its stdin. Return why it failed, or ""."""
-    path = hooks.path(env, name)
-    if os.access(path, os.X_OK) and os.path.isfile(path):
-        failure = _failure_of(env, [path], f"{json.dumps(fields)}\n".encode())
-    else:
-        failure = "is not executable; run `chmod +x` on it"
-    outcomes.note(env, name, failure)
-    return failure
-
-
-def play(env: Environment) -> str:
-    """Play the sound with the first player that can. Return why none could, or ""."""
-    failures = []
-    for command in players.commands(env):
-        failure = _failure_of(env, [*command, _CHIME], b"")
-        if not failure:
-            outcomes.note(env, "sound", "")
-            return ""
-        failures.append(f"{os.path.basename(command[0])} {failure}")
-    why = "; ".join(failures) or players.NONE
-    outcomes.note(env, "sound", why)
-    return why
-
-
-def _failure_of(env: Environment, command: list[str], data: bytes) -> str:
+    if not is_executable(env, name):
+        return "is not executable; run `chmod +x` on it"
     try:
-        status = safe_io.feed(env, command, data, SECONDS)
+        status, has_complained = safe_io.feed(
+            env, [path(env, name)], f"{json.dumps(fields)}\n".encode(), SECONDS
+        )
     except TooSlowError:
         return f"did not end within {SECONDS} s"
     except SourceError:
         return "could not be started"
-    return f"failed with exit status {status}" if status else ""
+    has_declined = name == "notice" and status == 1 and not has_complained  # as `jq -e` and `grep` do
+    return "" if status == 0 or has_declined else f"failed with exit status {status}"

@@ -1,4 +1,4 @@
-"""Asks Omarchy whether the user is away, and whether Do Not Disturb is on."""
+"""Asks the desktop whether the user is away, what is in view, and whether Do Not Disturb is on."""
 
 import json
 import os
@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import cache
 
 from . import safe_io
+from .alerts.screen import Screen
 from .base import values
 from .base.environment import Environment
 from .base.errors import SourceError
-from .rules.alerts.lifecycle import Screen
+from .navigate.locations import Location
 
 SECONDS = 2
 
@@ -18,12 +19,10 @@ _SWITCHES = {"true": True, "false": False, "on": True, "off": False}
 
 
 def of(env: Environment) -> Screen:
-    """Return the questions for one decision. Each is asked once at most."""
+    """Return the questions for one step. Each is asked once at most."""
     away = cache(lambda: is_away(env))
 
     def is_in_view(pid: int) -> bool | None:
-        from .navigate.locations import Location
-
         is_shown = Location(env, pid).is_in_view()
         return False if is_shown is not False and away() else is_shown
 

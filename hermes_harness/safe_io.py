@@ -1,10 +1,11 @@
-"""The only place that opens a file or a database, or starts a process. Everything here is bounded.
+"""The only place that reads a file or a database, or starts a process. Everything here is bounded.
 
 What is absent gives None. What exists but cannot be used raises SourceError.
 """
 
 import atexit
 import errno
+import fcntl
 import json
 import math
 import os
@@ -12,9 +13,10 @@ import select
 import signal
 import sqlite3
 import stat
-import sys
+import subprocess
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -63,8 +65,6 @@ def is_locked(path: str) -> bool:
     """Return whether a process holds this lock file of our own."""
     with suppress(SourceError), _opened(path, follow=False) as file:
         if file is not None:
-            import fcntl
-
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -83,8 +83,10 @@ def read_text(path: str, limit: int, *, follow: bool = True) -> str | None:
 def read_json(path: str, limit: int, *kinds: type, follow: bool = True, finite: bool = False) -> Any:
     """Read a JSON document whose top level is one of `kinds`. `finite` refuses NaN and infinity."""
     source = read_text(path, limit, follow=follow)
-    if source is None:
-        return None
+    return None if source is None else parse_json(path, source, *kinds, finite=finite)
+
+
+def parse_json(path: str, source: str, *kinds: type, finite: bool = False) -> Any:
     if not source.strip():
         raise SourceError(f"{path} is empty")
     try:
@@ -119,96 +121,22 @@ def modified_at(path: str) -> float | None:
     return None
 
 
-def fingerprint(path: str) -> str:
-    """Return a value that changes whenever the file does."""
+def fingerprint(path: str, *, ctime: bool = True) -> str:
+    """Return a value that changes whenever the file does.
+
+    Tools that sync files keep their mtime, so the ctime counts too. A mere reader changes that of a database.
+    """
     try:
         info = os.stat(path)
     except OSError as error:
         return f"{path}:{error.errno}:{os.path.islink(path)}"
-    return f"{path}:{info.st_ino}:{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
+    changed = info.st_ctime_ns if ctime else f"{info.st_mode}:{info.st_uid}"
+    return f"{path}:{info.st_ino}:{info.st_size}:{info.st_mtime_ns}:{changed}"
 
 
-def write_bytes(path: str, data: bytes) -> None:
-    """Replace a file in one step, private to the user. Raises OSError."""
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    draft = f"{path}.{os.urandom(4).hex()}.tmp"
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
-
-
-def write_json(path: str, document: object) -> None:
-    write_bytes(path, f"{json.dumps(document)}\n".encode())
-
-
-def touch(path: str) -> None:
-    """Open a file for writing and close it, which a watcher sees. Raises OSError."""
-    os.close(_open_own(path, os.O_TRUNC))
-
-
-def is_private_folder(path: str) -> bool:
-    """Return whether the path is a folder, not a symlink, that only this user can enter."""
-    with suppress(OSError):
-        info = os.lstat(path)
-        return stat.S_ISDIR(info.st_mode) and info.st_uid == os.geteuid() and not info.st_mode & 0o077
-    return False
-
-
-def make_private_folder(path: str) -> None:
-    """Make a folder in a place that others may write too. Raises OSError if one of theirs is there."""
-    with suppress(FileExistsError):
-        os.mkdir(path, 0o700)
-    if not is_private_folder(path):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-
-
-@contextmanager
-def locked(path: str, seconds: float = math.inf) -> Iterator[None]:
-    """Hold a lock file of our own. Raises BlockingIOError after waiting so long, or another OSError."""
-    import fcntl
-
-    descriptor = _open_own(path)
-    deadline = time.monotonic() + seconds
-    try:
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.005)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def lines(descriptor: int, limit: int, patience: Callable[[], float | None]) -> Iterator[bytes | None]:
-    """Yield a stream's lines, less blank ones, and None after `patience()` silent seconds.
-
-    A line that reaches `limit` bytes is given at once, cut there, since it may never end.
-    """
-    line = b""
-    is_cut = False
-    while True:
-        if not select.select([descriptor], [], [], patience())[0]:
-            yield None
-            continue
-        chunk = os.read(descriptor, 64 * KIB)
-        for number, part in enumerate((chunk or b"\n").split(b"\n")):
-            if number:
-                yield from [line] if line.strip() else []
-                line, is_cut = b"", False
-            line += b"" if is_cut else part
-            if len(line) >= limit:
-                yield line[:limit]
-                line, is_cut = b"", True
-        if not chunk:
-            return
+def database_fingerprint(path: str) -> list[str]:
+    target = os.path.realpath(path) if os.path.islink(path) else path
+    return [fingerprint(each, ctime=False) for each in (path, f"{target}-wal", f"{target}-journal")]
 
 
 @contextmanager
@@ -260,35 +188,22 @@ def time_permitting() -> Iterator[None]:
 def run(
     env: Environment, command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False
 ) -> tuple[int, bytes]:
-    """Run a command with no shell and no stdin. Return its exit status and output, and end its group.
-
-    `timeout` leads the group, so the deadline holds even if this process is killed. posix_spawn
-    saves importing subprocess, a tenth of a poll's cost.
-    """
+    """Run a command with no shell and no stdin. Return its exit status and output, and end its group."""
     deadline = time.monotonic() + seconds
     name = " ".join([os.path.basename(command[0]), *command[1:3]])
-    reader, writer = os.pipe()
-    with open(reader, "rb", buffering=0), _explained(_TIMEOUT):
-        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, writer, 1)]
-        actions += [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in ([0] if stderr else [0, 2])]
-        argv = [_TIMEOUT, "--signal=KILL", "--", str(seconds), *command]
+    errors = None if stderr else subprocess.DEVNULL
+    with _start(
+        env, command, seconds, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+    ) as leader:
         try:
-            leader = os.posix_spawnp(
-                _TIMEOUT, argv, env.variables, file_actions=actions, setpgroup=0, setsigdef=[signal.SIGPIPE]
-            )
+            output = _drain(leader, deadline, limit)
         finally:
-            os.close(writer)
-        _running.add(leader)
-        try:
-            output = _drain(reader, leader, deadline, limit)
-        finally:
-            _end(leader)
-            status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
+            _end(leader.pid)
     if len(output) > limit:
         raise TooLargeError(f"`{name}` printed more than the limit of {limit:,} bytes")
     if time.monotonic() >= deadline:
         raise TooSlowError(f"`{name}` timed out after {seconds:g} s")
-    return (status if status >= 0 else 128 - status), output
+    return _exit_status(leader), output
 
 
 def ask(env: Environment, command: Sequence[str], seconds: float) -> str | None:
@@ -299,74 +214,51 @@ def ask(env: Environment, command: Sequence[str], seconds: float) -> str | None:
     return None
 
 
-def feed(env: Environment, command: Sequence[str], data: bytes, seconds: float) -> int:
-    """Run a command with `data` on its stdin, discard its output, and return its exit status.
+def feed(env: Environment, command: Sequence[str], data: bytes, seconds: float) -> tuple[int, bool]:
+    """Run a command with a few KiB on its stdin. Return its exit status, and whether it used stderr.
 
-    Past the time its process group is killed. If it ends before that, what it has started may stay.
+    Its output is discarded. Past the time its process group is killed. If it ends before that, what it has
+    started may stay.
     """
     deadline = time.monotonic() + seconds
-    with _holding(data) as source, _explained(_TIMEOUT):
-        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, source, 0)]
-        actions += [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (1, 2)]
-        argv = [_TIMEOUT, "--signal=KILL", "--", str(seconds), *command]
-        leader = os.posix_spawnp(
-            _TIMEOUT, argv, env.variables, file_actions=actions, setpgroup=0, setsigdef=[signal.SIGPIPE]
-        )
-    status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
-    if status and time.monotonic() >= deadline:
+    leader = _start(
+        env, command, seconds, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    assert leader.stdin
+    has_complained = threading.Event()
+    listener = threading.Thread(target=_listen, args=(leader.stderr, has_complained), daemon=True)
+    listener.start()
+    with leader.stdin, suppress(BrokenPipeError):
+        leader.stdin.write(data)
+    leader.wait()
+    _running.discard(leader.pid)
+    if leader.returncode and time.monotonic() >= deadline:
         raise TooSlowError(f"`{os.path.basename(command[0])}` timed out after {seconds:g} s")
-    return status if status >= 0 else 128 - status
+    listener.join(0.1)
+    return _exit_status(leader), has_complained.is_set()
 
 
-def launch(env: Environment, command: Sequence[str], listen: float = 0, data: bytes = b"") -> str:
-    """Start a program that outlives this one, with `data` on its stdin.
+def launch(env: Environment, command: Sequence[str], listen: float = 0) -> str:
+    """Start a program that outlives this one. Return what it first prints within `listen` seconds."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE if listen else subprocess.DEVNULL}
+    # setsid forks and ends at once, so that no child is left for us to wait for.
+    with _spawn(env, [_SETSID, "--fork", *command], stderr=subprocess.DEVNULL, **streams) as starter:
+        if starter.stdout and select.select([starter.stdout], [], [], listen)[0]:
+            return starter.stdout.read(KIB).decode(errors="replace")
+    return ""
 
-    Return what it prints first, if it does within `listen` seconds.
-    """
-    reader, writer = os.pipe()
-    actions: list[Any] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (1, 2)]
-    actions += [(os.POSIX_SPAWN_DUP2, writer, 1)] if listen else []
-    with open(reader, "rb", buffering=0), _holding(data) as source, _explained(_SETSID):
-        actions.append((os.POSIX_SPAWN_DUP2, source, 0))
-        try:
-            # setsid forks and ends at once, so that no child is left for us to wait for.
-            argv = [_SETSID, "--fork", *command]
-            starter = os.posix_spawnp(
-                argv[0], argv, env.variables, file_actions=actions, setsigdef=[signal.SIGPIPE]
-            )
-        finally:
-            os.close(writer)
-        os.waitpid(starter, 0)
-        return (
-            os.read(reader, KIB).decode(errors="replace")
-            if select.select([reader], [], [], listen)[0]
-            else ""
-        )
+
+@atexit.register
+def end_commands() -> None:
+    """End the commands that other threads still wait for."""
+    for leader in list(_running):
+        _end(leader)
 
 
 def write_terminal(path: str, text: str) -> None:
     """Write to a terminal without making it ours. Raises OSError."""
     with open(os.open(path, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb", buffering=0) as terminal:
         terminal.write(text.encode())
-
-
-def exit_on_signals() -> None:
-    """Turn the signals that ask a program to end into an orderly exit, which ends its commands too."""
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
-
-
-def hasten_exit(status: int) -> None:
-    """Make the process exit without taking the interpreter apart, which is a twentieth of a poll's cost.
-
-    Output must have been flushed.
-    """
-    # The last to be registered runs first. A thread on a stalled mount may outlive us, and must not hold the
-    # pipe.
-    atexit.register(os._exit, status)
-    atexit.register(os.closerange, 1, 3)
-    atexit.register(_end_all)
 
 
 @contextmanager
@@ -388,21 +280,6 @@ def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
             os.close(descriptor)
 
 
-@contextmanager
-def _holding(data: bytes) -> Iterator[int]:
-    """Give a descriptor from which the data can be read. Unlike a pipe, it never blocks its writer."""
-    if not data:
-        with open(os.devnull, "rb") as nothing:
-            yield nothing.fileno()
-        return
-    import tempfile  # some builds of Python have no `os.memfd_create`
-
-    with tempfile.TemporaryFile() as file:
-        file.write(data)
-        file.seek(0)
-        yield file.fileno()
-
-
 def _target(path: str) -> str:
     if not os.path.islink(path):
         return path
@@ -412,9 +289,23 @@ def _target(path: str) -> str:
     return target
 
 
-def _open_own(path: str, flags: int = 0) -> int:
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK | flags, 0o600)
+def _spawn(env: Environment, argv: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    try:
+        with _explained(argv[0]):
+            return subprocess.Popen(argv, env=env.variables, bufsize=0, **options)
+    except ValueError:
+        raise SourceError("a command has a character that this locale cannot pass on") from None
+
+
+def _start(
+    env: Environment, command: Sequence[str], seconds: float, **streams: Any
+) -> "subprocess.Popen[bytes]":
+    """Start a command in a group that `timeout` leads, so that the deadline holds even if we are killed."""
+    leader = _spawn(
+        env, [_TIMEOUT, "--signal=KILL", "--", str(seconds), *command], process_group=0, **streams
+    )
+    _running.add(leader.pid)
+    return leader
 
 
 def _end(leader: int) -> None:
@@ -423,29 +314,32 @@ def _end(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-@atexit.register
-def _end_all() -> None:
-    """End the commands that other threads still wait for."""
-    for leader in list(_running):
-        _end(leader)
+def _exit_status(leader: "subprocess.Popen[bytes]") -> int:
+    return leader.returncode if leader.returncode >= 0 else 128 - leader.returncode
 
 
-def _drain(reader: int, leader: int, deadline: float, limit: int) -> bytes:
+def _drain(leader: "subprocess.Popen[bytes]", deadline: float, limit: int) -> bytes:
     """Read until the leader has ended: a child that it left behind may hold the pipe open for ever."""
+    assert leader.stdout
     output = bytearray()
-    pipe = select.poll()
-    pipe.register(reader, select.POLLIN)
     while len(output) <= limit and time.monotonic() < deadline:
-        ended = os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        if pipe.poll(0 if ended else 50):
-            if chunk := os.read(reader, 64 * KIB):
+        # It is not reaped here, so that its pid names its group until that has been ended.
+        ended = os.waitid(os.P_PID, leader.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if select.select([leader.stdout], [], [], 0 if ended else 0.05)[0]:
+            if chunk := leader.stdout.read(64 * KIB):
                 output += chunk
                 continue
             # `timeout` closes the pipe only as it exits.
-            ended = os.waitid(os.P_PID, leader, os.WEXITED | os.WNOWAIT)
+            ended = os.waitid(os.P_PID, leader.pid, os.WEXITED | os.WNOWAIT)
         if ended:
             break
     return bytes(output)
+
+
+def _listen(stream: BinaryIO, has_spoken: threading.Event) -> None:
+    with stream:
+        while stream.read(64 * KIB):
+            has_spoken.set()
 
 
 @contextmanager

@@ -7,14 +7,15 @@ from .base.errors import UsageError
 from .base.survey import Survey
 from .probes import profiles
 from .probes.state_db import search
-from .rules.status_object import Status
+from .rules.privacy import mask
+from .rules.status_object import Harness
 from .status import Options, collect
 
 MAX_WORDS = 10
 MAX_LETTERS = 200
 
 
-def find(env: Environment, typed: Sequence[str]) -> Status:
+def find(env: Environment, typed: Sequence[str], *, private: bool) -> Harness:
     """Return a status whose sessions are the matches, and whose problems are those of the search."""
     words = _words(typed)
     survey = Survey(env)
@@ -31,7 +32,8 @@ def find(env: Environment, typed: Sequence[str]) -> Status:
     problems = survey.problems()
     if len(sessions) < len(matches):  # a database may have been locked since
         problems += [problem for problem in status.harness.problems if problem.source == "sessions"]
-    return status._replace(harness=status.harness._replace(sessions=sessions, problems=problems))
+    status = status._replace(harness=status.harness._replace(sessions=sessions, problems=problems))
+    return (mask(status) if private else status).harness
 
 
 def _words(typed: Sequence[str]) -> list[str]:

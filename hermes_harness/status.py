@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from . import cache
+from . import cache, hooks, spending, waking
+from .alerts import ledger, listing
 from .alerts.findings import gateway_items, happenings, job_items, login_items, session_items, task_items
-from .alerts.findings.items import Finding, Item
+from .alerts.findings.items import Finding
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
-from .probes import agents, companion, home, hooks, install, kanban, nodes, profiles, record, state_db, units
+from .migrate import ids
+from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
 from .probes.limits import Limit, of_record
 from .rules import (
@@ -29,13 +31,8 @@ from .rules import (
     turns,
     usage,
 )
-from .rules.alerts import news
-from .rules.alerts.lifecycle import Alerts, Memory
-from .rules.alerts.news import News
 from .rules.sources import Unjudged
-from .rules.status_object import SCHEMA_VERSION, Harness, Host, Profile, Status
-from .store import hidden, notices, spending, waking
-from .store import news as stored_news
+from .rules.status_object import SCHEMA_VERSION, Harness, Host, Item, News, Profile, Status
 
 
 class Hosts(NamedTuple):
@@ -52,7 +49,8 @@ class Facts(NamedTuple):
     bell: companion.Bell | None
     boards: kanban.Boards
     record: record.Record
-    memory: Memory
+    alerts: listing.Listing
+    open_alerts: ids.Stored
     seen_spending: dict[str, budget.Seen]
     quota: list[Limit]
     seconds_awake: float
@@ -99,6 +97,13 @@ def collect(survey: Survey, options: Options) -> Status:
     return status._replace(harness=caps.applied(status.harness))
 
 
+def for_an_act(env: Environment, profile: str | None = None, session: str | None = None) -> Status:
+    """Return the status that an act needs. `profile` is only checked, and `session` is listed however old."""
+    if profile is not None:
+        profiles.gather(Survey(env), profile)  # which refuses an unknown one
+    return collect(Survey(env), Options(skip_nodes=True, keep=[session] if session else [], sums=False))
+
+
 def gather(survey: Survey, options: Options) -> Facts:
     env = survey.env
     root = profiles.root(env)
@@ -108,7 +113,7 @@ def gather(survey: Survey, options: Options) -> Facts:
     # The commands are started first and waited for last, so that they run while the files are read.
     asked_nodes = options.asked_nodes
     live_nodes = survey.adopt(asked_nodes) if asked_nodes else nodes.gather(survey, skip=options.skip_nodes)
-    unit_reading = units.gather(survey, found.folders, installed=hermes is not None)
+    unit_reading = units.gather(survey, found.folders, found.stalled, installed=hermes is not None)
     version = install.gather(survey, hermes)
     found_agents = agents.gather(
         survey, [each for name, each in found.folders.items() if name not in found.stalled]
@@ -123,11 +128,11 @@ def gather(survey: Survey, options: Options) -> Facts:
         sums=options.sums,
     )
     homes = home.gather(survey, found, request)
-    hidden_alerts = hidden.gather(survey).alerts()
+    root_digest = values.digest(os.path.realpath(root)) if os.path.isdir(root) else None
+    stored = [alert for alert in ledger.gather(survey).alerts if options.hosts or not alert.subject.host]
+    shown = listing.of(stored, root_digest, env.now)
     has_hosts = options.hosts and os.path.lexists(env.hosts)
-    kept_news = [entry for entry in stored_news.gather(survey).news if options.hosts or entry.host is None]
-    root_digest = sources.digest(os.path.realpath(root)) if os.path.isdir(root) else None
-    hosts = _hosts(survey, hidden_alerts) if has_hosts else Hosts([], [], [])
+    hosts = _hosts(survey, shown.hidden) if has_hosts else Hosts([], [], [])
     has_gateway = any(each.gateway.live for each in homes.values())
     needs_commit = has_gateway or any(check.commit for each in homes.values() for check in each.checks)
     return Facts(
@@ -138,8 +143,11 @@ def gather(survey: Survey, options: Options) -> Facts:
         bell=companion.bell(root),
         boards=kanban.gather(survey, root),
         record=record.gather(survey),
-        memory=notices.gather(survey).memory._replace(hidden=hidden_alerts, news=kept_news),
-        seen_spending=spending.gather(survey, env.now).roots.get(root_digest or "", {}),
+        alerts=shown,
+        open_alerts={
+            each.id: each.sources for each in stored if not each.ended_at and each.belongs_to(root_digest)
+        },
+        seen_spending=spending.STORE.read(survey).of(env.now, root_digest),
         quota=_quota(survey, hermes, found, homes) if options.quota else [],
         seconds_awake=waking.seconds_awake(survey),
         installed=hermes is not None,
@@ -161,7 +169,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     processes = coverage.running(homes, facts.agents, facts.recorded)
     around = evidence.surroundings(homes, facts.recorded.reporters, processes, facts.seconds_awake)
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
-    listed = [(row, sessions.describe(env, row, facts.memory.unseen)) for row in rows]
+    listed = [(row, sessions.describe(env, row, facts.alerts.unseen)) for row in rows]
     findings: list[Finding] = []
     happened = list(facts.hosts.happenings)
     for row, session in listed:
@@ -172,7 +180,9 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
         findings += login_items.of_profile(env, found, [each for each in listed if each[0].home is found])
         findings += _findings_of_profile(env, facts, name, gateway_of[name])
         happened += happenings.of_home(found)
-    own_items = _under_stored_ids([each for each in findings if isinstance(each, Item)], facts)
+    found_items = [each for each in findings if isinstance(each, Item)]
+    own_items = ids.restored(found_items, facts.open_alerts, facts.profiles.folders, facts.recorded.turns)
+    recent = [entry for entry in happened if env.now - entry.time() < listing.MAX_AGE_SECONDS]
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
         sessions=[session for _, session in listed],
@@ -185,7 +195,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
         unjudged=[each.source for each in findings + facts.hosts.findings if isinstance(each, Unjudged)],
         usage=usage.total(env, homes, budget_usd, facts.seen_spending),
         processes=processes,
-        happenings=news.current(happened, env.now),
+        happenings=sorted(recent, key=News.time, reverse=True)[: listing.MAX_NEWS],
     )
 
 
@@ -223,14 +233,13 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
     )
     nodes_source, shown_nodes = core_fields.nodes(facts.nodes, facts.record)
     hosts = facts.hosts.listed
-    kept_news = news.current(facts.memory.news, env.now)
-    items = attention.ranked(verdicts.items, facts.memory.hidden)
+    items = attention.ranked(verdicts.items, facts.alerts.hidden)
     # With Hermes in a container, there may be no `hermes` here.
     present = facts.installed or any(gateways.is_evident(each.gateway) for each in verdicts.profiles.values())
     here = attention.overall_state(present, verdicts.sessions, []) != "missing"
     all_sessions = verdicts.sessions + [session for host in hosts for session in host.sessions]
     checks = [check for found in facts.homes.values() for check in found.checks]
-    note = setup.note(list(facts.homes.values()), verdicts.processes, facts.memory.hidden)
+    note = setup.note(list(facts.homes.values()), verdicts.processes, facts.alerts.hidden)
     return Status(
         foreign=facts.record.fields,
         installed=facts.installed,
@@ -269,8 +278,8 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             root=facts.root,
             unjudged=verdicts.unjudged,
             coverage=coverage.count(verdicts.processes),
-            news=kept_news,
-            unread=sum(not entry.read for entry in kept_news),
+            news=facts.alerts.news,
+            unread=sum(not entry.read for entry in facts.alerts.news),
             happenings=verdicts.happenings,
             limits=limits.listed(env.now, list(facts.homes.values()), facts.quota + of_record(facts.record)),
         ),
@@ -286,11 +295,10 @@ def _quota(
     return quota.gather(survey, install.runnable(survey.env, hermes), asked)
 
 
-def _hosts(survey: Survey, hidden_alerts: Alerts) -> Hosts:
-    from .hosts import merge
-    from .hosts import store as hosts
+def _hosts(survey: Survey, hidden: set[str]) -> Hosts:
+    from .hosts import merge, store
 
-    received = hosts.gather(survey)
+    received = store.gather(survey)
     has_hook = hooks.exists(survey.env, "go-host")
     listed = []
     happened: list[News] = []
@@ -300,23 +308,12 @@ def _hosts(survey: Survey, hidden_alerts: Alerts) -> Hosts:
     for name, delivery in received.deliveries.items():
         if delivery.report:
             host, its_findings = merge.judge(
-                name, delivery.report, delivery.received_at, survey.env.now, hidden_alerts, has_hook=has_hook
+                name, delivery.report, delivery.received_at, survey.env.now, hidden, has_hook=has_hook
             )
             listed.append(host)
             findings += its_findings
-            happened += merge.happenings(host, delivery.report, delivery.received_at)
+            happened += merge.happened(host, delivery.report, delivery.received_at)
     return Hosts(listed, findings, happened)
-
-
-def _under_stored_ids(items: list[Item], facts: Facts) -> list[Item]:
-    """Return the items, each under the id that an earlier release has stored for it, if there is one."""
-    stored = facts.memory.hidden | facts.memory.alerts
-    ids = {item.id for item in items}
-    if not (ids - stored.keys() and stored.keys() - ids):
-        return items
-    from .migrate import ids as former_ids
-
-    return former_ids.restored(items, stored, facts.profiles.folders, facts.recorded.turns)
 
 
 def _with_attempts(

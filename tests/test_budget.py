@@ -47,8 +47,7 @@ def test_the_next_month_is_notified_again(machine, database, monkeypatch):
             patch.setattr("time.time", lambda moment=time.time() - days_ago * 86_400: moment)  # noqa: B008
             store.session(name, None, started_at=time.time())
             store.call(name, 1000, cost=60)
-            line = machine.output("--budget=50")
-        assert len(machine.notify(line)) == 1
+            assert len(machine.notify_here(machine.output("--budget=50"))) == 1
 
 
 def test_a_private_notice_has_no_amounts(machine, spend):

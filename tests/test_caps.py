@@ -1,9 +1,8 @@
-import time
-
 """A cap changes no verdict and no count, and one bad value or stalled profile costs only itself."""
 
 import json
 import subprocess
+import time
 
 from tests.support.database import board
 from tests.support.machine import kinds, validated
@@ -64,7 +63,7 @@ def test_a_bad_value_costs_only_itself(machine, database):
     machine.record_turn("s", "approval", pid)
     (path,) = machine.root.glob("hermes-harness/*.json")
     state = json.loads(path.read_text())
-    machine.write(path, state | {"sessions": [{"id": 7}, *state["sessions"]]})
+    machine.write(path, state | {"turns": [{"session": 7}, *state["turns"]]})
     harness = machine.harness()
     assert (kinds(harness), [row["id"] for row in harness["sessions"]]) == (
         ["approval", "cron"],

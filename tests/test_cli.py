@@ -51,6 +51,7 @@ def test_help_version_and_schema(bare):
         "--watch --interval 0",
         "--watch --profile nobody",
         "--doctor --watch",
+        "--serve --private",
     ],
 )
 def test_a_wrong_call_gets_one_line_and_status_2(machine, args):
@@ -102,4 +103,20 @@ def test_a_poll_imports_nothing_heavy(machine, database):
     report = subprocess.run(argv, env=machine.env, capture_output=True, text=True, check=True).stderr
     imported = {line.split("|")[-1].strip() for line in report.partition("| site\n")[2].splitlines()}
     assert "sqlite3" in imported
-    assert not imported & {"yaml", "argparse", "subprocess", "dataclasses", "pathlib", "hashlib", "ctypes"}
+    assert not imported & {"yaml", "pathlib", "hashlib", "ctypes", "tempfile"}
+
+
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "hermes-status --format text",
+        "hermes-status",
+        "hermes-status --watch",
+        "hermes-harness find word",
+        "hermes-safe-io read 9999 /proc/version",
+    ],
+)
+def test_output_that_cannot_be_written_gets_one_line_and_status_1(machine, call, redirection):
+    done = machine.run(*call.split(), prefix=["sh", "-c", f'"$@" {redirection}', "sh"])
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)

@@ -67,7 +67,7 @@ def test_from_inside_a_container_a_gateway_outside_is_unknown(machine):
     assert (gateway_of(harness)["running"], kinds(harness)) == (None, [])
 
 
-def test_open_sessions_leases_and_a_released_companion(machine, database):
+def test_open_sessions_leases_and_a_companion(machine, database):
     store, pid = database(), machine.contained()
     for name in ("open", "leased", "asking"):
         store.session(name)
@@ -76,9 +76,9 @@ def test_open_sessions_leases_and_a_released_companion(machine, database):
         {"entries": [{"session_id": "open", "pid": 1, "process_start_time": start_time(machine, pid)}]},
     )
     store.lease("leased", f"1:pidns={os.stat(f'/proc/{pid}/ns/pid').st_ino}")
-    asking = {"id": "asking", "state": "approval", "open": True, "since": time.time()}
-    header = {"version": 1, "pid": 1, "startTime": machine.start_ticks(pid)}
-    machine.write(".hermes/hermes-harness/1-1-a.json", header | {"sessions": [asking]})
+    asking = {"session": "asking", "state": "approval", "since": time.time()}
+    header = {"version": 2, "pid": 1, "startTime": machine.start_ticks(pid)}
+    machine.write(".hermes/hermes-harness/1-1-a.json", header | {"turns": [asking]})
     for _cold_then_cached in range(2):
         rows = {row["id"]: (row["activity"], row["pid"]) for row in machine.harness()["sessions"]}
         assert rows == {"open": ("idle", pid), "leased": ("working", pid), "asking": ("waiting", pid)}

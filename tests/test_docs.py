@@ -6,7 +6,6 @@ import re
 import pytest
 
 from hermes_harness import __version__
-from hermes_harness.cli import status as cli
 from tests.support import REPO
 from tests.support.machine import SCHEMA
 
@@ -20,10 +19,10 @@ def unmentioned(names, page):
     return sorted(set(names) - set(re.findall(r"[\w-]+", quoted)) - {"harness"})
 
 
-def test_every_field_flag_and_setting_is_documented():
+def test_every_field_flag_and_setting_is_documented(bare):
     fields = re.findall(r'"(\w+)"', " ".join(re.findall(r'"required": (\[.*?\])', json.dumps(SCHEMA))))
     assert unmentioned(fields, "docs/telemetry.md") == []
-    assert unmentioned(re.findall(r"--[a-z-]+", cli.HELP), "docs/commands.md") == []
+    assert unmentioned(re.findall(r"--[a-z-]+", bare.output("--help")), "docs/commands.md") == []
     assert unmentioned(MANIFEST["barWidget"]["defaults"], "README.md") == []
 
 

@@ -9,7 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import RELEASED, eventually, is_running
+from hermes_harness.base.survey import Reading
+from tests.support import eventually, is_running
 from tests.support.database import board
 from tests.support.machine import RECORD, VERSION, validated
 
@@ -39,11 +40,8 @@ FILES = {
     ".hermes/.update_check": "update",
     ".hermes/source-checks/one.json": "update",
     ".hermes/hermes-harness/one.json": "companion",
-    ".local/state/hermes-harness/hidden.json": "hidden",
-    ".local/state/hermes-harness/widget.json": "hidden",
-    ".local/state/hermes-harness/notices.json": "notices",
-    ".local/state/hermes-harness/news.json": "news",
-    ".local/state/hermes-harness/spending.json": "spending",
+    ".local/state/hermes-harness/alerts.json": "alerts",
+    ".local/state/hermes-harness/spent.json": "spent",
     ".hermes/rate_limits/nous.json": "limits",
 }
 FOLDERS = {
@@ -67,7 +65,7 @@ FACTS = {
     "kanban": lambda status: "kanban" in [item["kind"] for item in status["harness"]["attention"]],
     "update": lambda status: status["harness"]["updateAvailable"],
     "companion": lambda status: status["harness"]["state"] == "waiting",
-    "hidden": lambda status: any(item["hidden"] for item in status["harness"]["attention"]),
+    "alerts": lambda status: any(item["hidden"] for item in status["harness"]["attention"]),
     "limits": lambda status: status["harness"]["limits"],
     "nodes": lambda status: status["nodesOnline"] == 1,
 }
@@ -161,11 +159,9 @@ def furnished(machine, database):
     next(machine.root.glob("hermes-harness/*.json")).rename(machine.root / "hermes-harness/one.json")
     # Two items, so that one is left when the source of the other is damaged.
     ids = [item["id"] for item in machine.harness()["attention"] if item["kind"] in ("cron", "kanban")]
-    machine.write(".local/state/hermes-harness/widget.json", {"version": 1, "hidden": ids[:1]})
-    machine.act("hide", ids[1])
-    machine.write(".local/state/hermes-harness/notices.json", (RELEASED / "1.1/notices.json").read_bytes())
-    for name in ("news.json", "spending.json"):
-        machine.write(f".local/state/hermes-harness/{name}", (RELEASED / "1.2" / name).read_bytes())
+    for item_id in ids:
+        machine.act("hide", item_id)
+    machine.write(".local/state/hermes-harness/spent.json", {"version": 1, "months": {}})
     machine.write(
         ".hermes/rate_limits/nous.json", {"recorded_at": time.time(), "reset_at": time.time() + 600}
     )
@@ -197,21 +193,6 @@ def test_a_damaged_file_costs_only_its_source(furnished, name, fault):
     damage(path, sound)
     said = survives(furnished, FILES[name])
     assert (cause in said, bool(said)) == (True, bool(cause)), said
-
-
-@pytest.mark.parametrize("fault", sorted(FAULTS.keys() - {"absent", "unreadable"}))
-def test_a_damaged_time_of_waking_is_named_and_left_as_it_is(machine, fault):
-    """The file is read only after a suspend, which only a run in this process can be told of."""
-    machine.clocks["asleep"] = 3600
-    machine.notify_here()
-    path = machine.home / ".local/state/hermes-harness/waking.json"
-    sound = path.read_bytes()
-    path.unlink()
-    damage, cause = FAULTS[fault]
-    damage(path, sound)
-    machine.jobs({"last_status": "error"})
-    assert len(machine.notify_here()) == 1
-    assert ("larger than" if fault == "deeply nested" else cause) in machine.problem("waking")
 
 
 @pytest.mark.parametrize("fault", ["wrong type", "fifo", "symlink loop", "unreadable"])
@@ -289,3 +270,15 @@ def test_a_bug_in_a_probe_is_a_problem_that_quotes_nothing(furnished, monkeypatc
     output = furnished.output()
     assert "unexpected KeyError" in output
     assert "SECRET" not in output
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_probe_whose_thread_dies_is_a_problem(machine, monkeypatch):
+    def take(reading, look):
+        if reading.source.name == "version":  # which has no time limit of its own
+            raise MemoryError
+        usual(reading, look)
+
+    usual = Reading.take
+    monkeypatch.setattr(Reading, "take", take)
+    assert "could not be read" in machine.problem("version")

@@ -1,6 +1,5 @@
 """What each session and job has cost, and a budget that a deletion cannot undo."""
 
-import json
 import shutil
 import time
 
@@ -114,8 +113,37 @@ def test_a_database_that_is_away_for_a_while_has_removed_nothing(machine, store)
 def test_the_next_month_starts_with_nothing_removed(machine, store):
     spend(store, "s", 5)
     machine.notify()
-    path = machine.home / ".local/state/hermes-harness/spending.json"
+    path = machine.home / ".local/state/hermes-harness/spent.json"
     store.db.executescript("DELETE FROM sessions; DELETE FROM session_model_usage")
     assert machine.harness()["usage"]["month"]["removedUsd"] == 5
-    machine.write(path, json.loads(path.read_text()) | {"month": "2001-01"})
+    machine.write(path, path.read_text().replace(time.strftime('"%Y-%m"'), '"2001-01"'))
     assert machine.harness()["usage"]["month"]["removedUsd"] == 0
+
+
+@pytest.mark.parametrize("days", [-32, 32])
+def test_a_poll_with_the_clock_in_another_month_forgets_nothing_that_was_removed(machine, store, days):
+    spend(store, "s", 5)
+    machine.notify()
+    store.db.executescript("DELETE FROM sessions; DELETE FROM session_model_usage")
+    spend(store, "t", 1)
+    machine.notify()
+    machine.clocks["now"] = time.time() + days * 86_400
+    machine.notify_here()
+    del machine.clocks["now"]
+    assert machine.harness()["usage"]["month"]["removedUsd"] == 4
+
+
+def test_the_sum_follows_a_corrected_cost_within_a_day_however_busy_the_machine_is(machine, store):
+    noon = time.mktime((*time.localtime()[:2], 10, 12, 0, 0, 0, 0, -1))
+
+    def cost_after(hours):
+        machine.clocks["now"] = now = noon + hours * 3600
+        store.session(f"s{hours}", time.time() - now)
+        return machine.harness()["usage"]["month"]["costUsd"]
+
+    store.session(
+        "old", time.time() - noon + 7 * 86_400, input_tokens=9, estimated_cost_usd=9, cost_status="estimated"
+    )
+    assert [cost_after(hours) for hours in range(10)] == [9] * 10
+    store.db.execute("UPDATE sessions SET estimated_cost_usd = 2 WHERE id = 'old'")
+    assert [cost_after(hours) for hours in range(10, 35)][-1] == 2

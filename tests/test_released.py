@@ -7,13 +7,11 @@ from datetime import datetime
 import jsonschema
 import pytest
 
-from hermes_harness.base import formats, shapes
-from hermes_harness.base.environment import Environment
-from hermes_harness.hosts import store as hosts
-from hermes_harness.rules.status_object import Harness
-from hermes_harness.store import hidden as hidden_file
-from hermes_harness.store import news, outcomes, spending, visits, waking
-from hermes_harness.store import notices as notices_file
+from hermes_harness import spending, waking
+from hermes_harness.alerts import ledger
+from hermes_harness.base import shapes
+from hermes_harness.base.survey import Survey
+from hermes_harness.hosts import store
 from tests.support import RELEASED, RELEASES, trouble
 from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
@@ -43,7 +41,7 @@ def test_what_the_widget_hid_stays_hidden_through_every_act(troubled):
     troubled.act("unhide", troubled.harness()["attention"][0]["id"])
     troubled.notify()
     assert hidden(troubled) == [False] + [True] * 5
-    assert (troubled.home / WIDGET).read_bytes() == (RELEASED / "1.0/widget.json").read_bytes()
+    assert not (troubled.home / WIDGET).exists()
 
 
 def test_what_the_widget_notified_is_not_sent_again(troubled):
@@ -51,17 +49,13 @@ def test_what_the_widget_notified_is_not_sent_again(troubled):
     assert (hidden(troubled), troubled.notify()) == ([False] * 6, [])
 
 
-def test_what_the_old_widget_hides_after_the_update_counts_too(troubled):
-    troubled.write(WIDGET, sample("widget.json") | {"hidden": sample("widget.json")["hidden"][:1]})
-    troubled.act("unhide")
-    troubled.write(WIDGET, sample("widget.json"))
-    assert hidden(troubled) == [False] + [True] * 5
-
-
-@pytest.mark.parametrize(("version", "count"), [("1.0", 4), ("1.1", 2)])
-def test_its_status_can_be_notified_once(machine, version, count):
-    line = json.dumps(sample("status.json", version))
-    assert (len(machine.notify(line)), machine.notify(line)) == (count, [])
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+@pytest.mark.parametrize("command", [["notify"], ["receive", "box"]])
+def test_a_status_from_before_1_2_is_named_with_its_remedy(machine, version, command):
+    done = machine.run("hermes-harness", *command, stdin=json.dumps(sample("status.json", version)))
+    assert (done.returncode, "before 1.2; update Hermes Harness" in done.stderr) == (1, True)
+    if "receive" in command:
+        assert "before 1.2; update Hermes Harness" in machine.problem("hosts")
 
 
 def test_the_companion_of_1_0_is_named_for_as_long_as_it_runs(machine):
@@ -94,34 +88,58 @@ def cut_to(found, released):
     return found
 
 
-@pytest.mark.parametrize(("name", "store"), [("hidden.json", hidden_file), ("notices.json", notices_file)])
-def test_a_file_of_1_1_opens_whole(name, store):
-    file = store.read(Environment({}), str(RELEASED / "1.1" / name))
-    assert cut_to(shapes.dump(file), sample(name, "1.1")) == sample(name, "1.1")
+@pytest.mark.parametrize("version", ["1.1", "1.2"])
+def test_a_stored_host_opens_whole(version):
+    stored = sample("host.json", version)
+    opened = shapes.dump(store.load(str(RELEASED / version / "host.json")))
+    assert cut_to(opened, stored) == stored
 
 
-FILES_OF_1_2 = {
-    "hidden.json": hidden_file.HiddenFile,
-    "notices.json": notices_file.NoticesFile,
-    "news.json": news.NewsFile,
-    "spending.json": spending.SpendingFile,
-    "visits.json": visits.VisitsFile,
-    "outcomes.json": outcomes.OutcomesFile,
-    "waking.json": waking.Waking,
-    "host.json": hosts.Delivery,
-}
+def stored_by_1_2(machine):
+    for name in ("hidden", "notices", "news", "spending", "visits", "outcomes", "waking", "host"):
+        machine.write(f"{STATE}/{name}.json".replace("host.", "hosts/box."), sample(f"{name}.json", "1.2"))
 
 
-@pytest.mark.parametrize("name", FILES_OF_1_2)
-def test_a_file_of_1_2_opens_whole(name):
-    stored = sample(name, "1.2")
-    file = formats.load(FILES_OF_1_2[name], stored["version"], stored, name)
-    assert cut_to(shapes.dump(file), stored) == stored
+@pytest.mark.parametrize("is_written", [False, True], ids=["on reading", "after the first write"])
+def test_the_files_of_1_2_open_whole(machine, is_written):
+    stored_by_1_2(machine)
+    then = {name: sample(f"{name}.json", "1.2") for name in ("hidden", "notices", "spending", "waking")}
+    machine.clocks |= {"asleep": then["waking"]["asleep"], "awake": then["waking"]["awake"] + 7}
+    env = machine.environment()
+    if is_written:
+        assert ledger.STORE.edit(env, lambda same: same)
+        assert spending.STORE.edit(env, lambda same: same)
+    names = {path.stem for path in (machine.home / STATE).glob("*.json")}
+    assert (names == {"alerts", "spent", "waking"}) == is_written
+
+    opened = shapes.dump(ledger.STORE.read(Survey(env)))
+    alerts = {alert["id"]: alert for alert in opened["alerts"]}
+    assert {each: alert["since"] for each, alert in alerts.items()} == then["notices"]["sent"]
+    assert {each: alert["hiddenAt"] for each, alert in alerts.items() if alert["hiddenAt"]} == then["hidden"][
+        "hidden"
+    ]
+    for each, shown in then["notices"]["shown"].items():
+        assert alerts[each]["told"]["toast"]["toast"].items() <= shown.items()
+    for each, provenance in then["notices"]["provenance"].items():
+        assert provenance.items() <= alerts[each].items()
+    assert opened["skipUntil"] == sample("visits.json", "1.2")["skipUntil"]
+    assert opened["outcomes"] == sample("outcomes.json", "1.2")["outcomes"]
+    months = shapes.dump(spending.STORE.read(Survey(env)).months)
+    assert months == {then["spending"]["month"]: then["spending"]["roots"]}
+    assert round(waking.seconds_awake(Survey(env))) == 7
+
+
+def test_a_damaged_file_of_1_2_costs_only_itself(machine):
+    stored_by_1_2(machine)
+    machine.clocks["now"] = sample("host.json", "1.2")["receivedAt"]
+    machine.write(f"{STATE}/hidden.json", "{")
+    assert ("hidden.json" in machine.problem("store"), len(machine.harness()["news"])) == (True, 1)
+    machine.act("unhide")
+    assert ("hidden.json.damaged" in machine.problem("store"), len(machine.harness()["news"])) == (True, 1)
 
 
 def test_what_1_2_stored_shows_in_the_status(machine):
-    for name in FILES_OF_1_2:
-        machine.write(f"{STATE}/{name}".replace("host.", "hosts/box."), sample(name, "1.2"))
+    stored_by_1_2(machine)
     pid = machine.process().pid
     live = {"pid": pid, "startTime": machine.start_ticks(pid)}
     machine.write(f".hermes/hermes-harness/p{pid}-0.json", sample("companion.json", "1.2") | live)
@@ -133,11 +151,6 @@ def test_what_1_2_stored_shows_in_the_status(machine):
         sample("news.json", "1.2")["news"],
         {None, "box"},
     )
-
-
-def test_a_status_of_1_1_opens_whole():
-    harness = sample("status.json", "1.1")["harness"]
-    assert cut_to(shapes.dump(shapes.load(Harness, harness)), harness) == harness
 
 
 @pytest.mark.parametrize(("name", "is_hidden"), [("hidden.json", True), ("notices.json", False)])
@@ -192,7 +205,7 @@ def test_a_rich_status_fits_each_released_schema(troubled, far, database, flags)
     for each in (far, troubled):
         database(each.root).session("s", 5, title="Plan", input_tokens=9, estimated_cost_usd=2)
         each.record_turn("s", "approval", each.process().pid)
-        each.record_turn("t", "finished", each.process().pid, seconds=45, age=-2)
+        each.write(".hermes/pending/memory/1.json", {})
         each.write(".hermes/processes.json", "{")
     troubled.receive(far.output())
     troubled.notify()

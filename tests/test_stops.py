@@ -172,3 +172,17 @@ def test_a_gateway_that_runs_old_code_gets_a_note_and_no_item(machine):
     machine.gateway(code_sha="a" * 40)
     assert "hermes gateway restart" in machine.output("--format=text")
     assert (machine.harness()["profiles"][0]["gateway"]["outdated"], stops(machine)) == (True, [])
+
+
+def test_with_no_notifier_a_silent_turn_is_reported_although_the_machine_was_once_suspended(
+    machine, database
+):
+    store = database(release=22)
+    store.session("s", 0)
+    store.lease("s", machine.process().pid)
+    store.db.execute("UPDATE session_turn_leases SET expires_at = expires_at + 3600")
+    causes = []
+    for seconds in (0, 590, 610):
+        machine.clocks |= {"asleep": 8 * 3600, "awake": 9000 + seconds, "now": time.time() + seconds}
+        causes.append([item["cause"] for item in machine.harness()["attention"]])
+    assert causes == [[], [], ["silent"]]

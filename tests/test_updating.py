@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from tests.support import RELEASES, release
+from tests.support import RELEASES, eventually, release
 from tests.support.database import board
-from tests.support.machine import kinds
+from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
 
 APPROVAL = "Hermes: Approval needed"
@@ -19,12 +19,12 @@ def releases(tmp_path_factory):
     return {version: release(version, tmp_path_factory.mktemp("release") / version) for version in RELEASES}
 
 
-@pytest.fixture
-def old(machine, releases):
-    """Runs a command of release 1.1, and gives what it printed."""
+@pytest.fixture(params=["1.1", "1.2"])
+def old(machine, releases, request):
+    """Runs a command of an earlier release, and gives what it printed."""
 
     def run(script, *args, stdin=""):
-        done = machine.run(script, *args, stdin=stdin, code=releases["1.1"])
+        done = machine.run(script, *args, stdin=stdin, code=releases[request.param])
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
 
@@ -63,7 +63,7 @@ def hidden(machine):
     return [item["hidden"] for item in machine.harness()["attention"]]
 
 
-def test_what_1_1_hid_stays_hidden_until_its_cause_is_over(machine, old):
+def test_what_it_hid_stays_hidden_until_its_cause_is_over(machine, old):
     expected = furnish(machine)
     for item in json.loads(old("hermes-status"))["harness"]["attention"]:
         old("hermes-harness", "hide", item["id"])
@@ -76,7 +76,7 @@ def test_what_1_1_hid_stays_hidden_until_its_cause_is_over(machine, old):
     assert machine.notify() == ["Hermes: Scheduled job failed|Task 0: Disk full · default"]
 
 
-def test_what_1_1_notified_is_not_sent_again(machine, old):
+def test_what_it_notified_is_not_sent_again(machine, old):
     expected = furnish(machine)
     old("hermes-harness", "notify", stdin=old("hermes-status"))
     assert (kinds(machine.harness()), len(machine.lines("toasts"))) == (expected, 5)
@@ -86,7 +86,7 @@ def test_what_1_1_notified_is_not_sent_again(machine, old):
 
 @pytest.mark.parametrize("polls", [0, 1], ids=["during the update", "after it"])
 @pytest.mark.parametrize("jobs", ['{"jobs": []}', "{"], ids=["all is sound", "beside a problem"])
-def test_the_toast_of_1_1_comes_down_when_its_approval_is_answered(machine, old, polls, jobs):
+def test_its_toast_comes_down_when_its_approval_is_answered(machine, old, polls, jobs):
     machine.write(".hermes/cron/jobs.json", jobs)
     machine.record_turns([turn("s", "approval")])
     old("hermes-harness", "notify", stdin=old("hermes-status"))
@@ -96,6 +96,7 @@ def test_the_toast_of_1_1_comes_down_when_its_approval_is_answered(machine, old,
     assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
 
 
+@pytest.mark.parametrize("old", ["1.1"], indirect=True)
 def test_a_second_approval_that_1_1_did_not_show_is_sent(machine, old):
     first, second = turn("s", "approval", reason="first"), turn("s", "approval", reason="second")
     second["since"] = first["since"] + 0.002
@@ -103,26 +104,6 @@ def test_a_second_approval_that_1_1_did_not_show_is_sent(machine, old):
     old("hermes-harness", "notify", stdin=old("hermes-status"))
     assert ["second" in toast for toast in machine.notify()] == [True]
     machine.record_turns([second])
-    assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
-
-
-def test_the_statuses_of_1_1_raise_and_end_a_toast_in_todays_notify(machine, old):
-    machine.record_turns([turn("s", "approval")])
-    assert [len(machine.notify(old("hermes-status"))) for _ in range(2)] == [1, 0]
-    machine.record_turns([]).write_text("")
-    assert (machine.notify(old("hermes-status")), machine.lines("dismissed")) == ([], [])
-    machine.record_turns([turn("s", "working")])
-    assert (machine.notify(old("hermes-status")), machine.lines("dismissed")) == ([], [APPROVAL])
-
-
-@pytest.mark.parametrize("polls", [0, 1], ids=["during the update", "after it"])
-def test_todays_statuses_take_over_from_those_of_1_1_in_one_notify(machine, old, polls):
-    """As when the `--watch` at the far end of a pipe is updated later than its reader."""
-    machine.record_turns([turn("s", "approval")])
-    assert len(machine.notify(old("hermes-status"))) == 1
-    for _ in range(polls):
-        assert (machine.notify(), machine.lines("dismissed")) == ([], [])
-    machine.record_turns([turn("s", "working")])
     assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
 
 
@@ -141,3 +122,53 @@ def test_a_released_companion_still_works_and_is_called_outdated(machine, releas
     assert (machine.notify(), machine.lines("dismissed")) == ([], [APPROVAL])
     plugin.turn("on_session_end", completed=False)
     assert kinds(machine.until(kinds)) == ["turn"]
+
+
+@pytest.mark.parametrize("old", ["1.2"], indirect=True)
+def test_an_update_from_1_2_loses_and_repeats_nothing(machine, old, database):
+    def notify_then():
+        old("hermes-harness", "notify", "--mode=all", stdin=old("hermes-status", "--budget=5"))
+
+    def shown(output):
+        harness = json.loads(output)["harness"]
+        items = [(item["cause"], item["hidden"]) for item in harness["attention"]]
+        news = sorted((entry["id"], entry["detail"], entry["read"]) for entry in harness["news"])
+        return items, news, harness["usage"]["month"]["removedUsd"], harness["problems"]
+
+    machine.env["TZ"] = "CET-1"  # so that the dead gateway's id is another today
+    machine.write(".config/hermes-harness/hooks/notice", '#!/bin/sh\n/bin/cat >>"$HOME/hooked"').chmod(0o755)
+    store = database(machine.profile("work"))
+    store.session("dear", 0, input_tokens=9, estimated_cost_usd=6, cost_status="estimated")
+    notify_then()
+    time.sleep(1)
+    store.db.executescript("DELETE FROM messages; DELETE FROM sessions")
+    kill(machine.gateway())
+    machine.record_turns([turn("s", "approval")])
+    for name in ("1", "2"):
+        machine.write(f".hermes/pending/memory/{name}.json", {})
+    notify_then()
+    harness = json.loads(old("hermes-status"))["harness"]
+    old("hermes-harness", "hide", harness["attention"][1]["id"])
+    old("hermes-harness", "read", harness["news"][0]["id"])
+    notify_then()
+    before, toasts = shown(old("hermes-status")), machine.lines("toasts")
+    assert (before[0], sorted(read for *_, read in before[1]), before[2]) == (
+        [("approval", False), ("died", True)],
+        [False, True],
+        6,
+    )
+    eventually(lambda: sum('"raised"' in line for line in machine.lines("hooked")) == 5)
+
+    for zone in ("CET-1", "CET-1", "EST5"):
+        machine.env["TZ"] = zone
+        line = machine.run("hermes-status", "--budget=5").stdout
+        assert (shown(line), machine.notify(line, mode="all")) == (before, [])
+    machine.record_turns([])
+    machine.notify(machine.run("hermes-status").stdout)
+    events = [json.loads(line) for line in machine.lines("hooked")]
+    assert [each["event"] for each in events if each["id"] == harness["attention"][0]["id"]] == [
+        "raised",
+        "ended",
+    ]
+    assert (machine.lines("toasts"), machine.lines("dismissed")) == (toasts, [APPROVAL])
+    assert sum(each["event"] == "raised" for each in events) == 5

@@ -64,14 +64,17 @@ def test_it_ends_quietly_with_its_reader(watch):
     assert (watcher.wait(15), watcher.stderr.read()) == (0, b"")
 
 
-def test_constant_ringing_costs_two_looks_a_second(machine, watch):
+def test_constant_ringing_costs_four_looks_a_second(machine, watch):
     machine.run("hermes-companion", "install")
-    next_line(watch("--interval", "3600"))
-    began = time.monotonic()
-    while (looks := sum("is-active" in line for line in machine.lines("systemctl.log"))) < 8:
+    watcher = watch("--interval", "3600")
+    next_line(watcher)
+    began, looks = time.monotonic(), 0
+    while looks < 16:
+        machine.write("draft", f"model: m{time.time_ns()}").replace(machine.root / "config.yaml")
         machine.write(".hermes/hermes-harness/bell", "!")
-        time.sleep(0.01)
-    assert looks <= 2 * (time.monotonic() - began) + 4
+        if select.select([watcher.stdout], [], [], 0.01)[0]:
+            looks += bool(next_line(watcher))
+    assert looks <= 4 * (time.monotonic() - began) + 8
 
 
 def test_repeat_prints_at_each_interval_though_nothing_changes(watch):

@@ -4,10 +4,13 @@ from typing import Literal, NamedTuple
 
 from ..base.vocabulary import Kind
 
-# critical: Hermes waits for the user. The toast goes out by itself, and stays up until the alert is over.
-# high:     an ordinary toast, sent even while the session is in view.
-# normal:   an ordinary toast, not sent if the session is in view.
-Urgency = Literal["critical", "high", "normal"]
+AlertKind = Literal[Kind, "news", "setup"]
+# critical: Hermes waits for the user. Its toast stays up, and it has a sound and a reminder.
+# high:     told in the modes `attention` and `all`.
+# normal:   the same, unless the user is looking at its terminal.
+# low:      told only in the mode `all`.
+# none:     told to nobody.
+Urgency = Literal["critical", "high", "normal", "low", "none"]
 Destination = Literal[
     "session", "job-output", "gateway-log", "unit-journal", "login", "task", "pairing", "hermes"
 ]
@@ -18,6 +21,7 @@ Destination = Literal[
 # its end:     the status no longer has it among its happenings.
 ReadBy = Literal["opening", "going there", "seeing", "next prompt", "its end"]
 
+REMEDIES: tuple[Destination, ...] = ("login", "task")  # of no use once the alert is over
 ACTIONS: dict[Destination, str] = {
     "session": "Go to the session",
     "job-output": "Show the output",
@@ -31,11 +35,13 @@ ACTIONS: dict[Destination, str] = {
 
 
 class Cause(NamedTuple):
-    kind: Kind
+    kind: AlertKind
     name: str
     title: str  # its rule fills in the {}
     urgency: Urgency
     destination: Destination  # of `hermes-harness go --item`
+    read_by: tuple[ReadBy, ...] = ()  # for news
+    ends: bool = True  # when a status no longer raises it
 
 
 TABLE = [
@@ -68,37 +74,31 @@ TABLE = [
     Cause("cron", "ticks-failing", "{} overdue", "normal", "gateway-log"),
     Cause("kanban", "blocked", "Task blocked", "normal", "task"),
     Cause("kanban", "parked", "Task needs a decision", "normal", "task"),
-]
-ROWS: dict[tuple[Kind, str | None], Cause] = {(cause.kind, cause.name): cause for cause in TABLE}
-
-
-class NewsCause(NamedTuple):
-    name: str
-    title: str  # its rule fills in the {}
-    destination: Destination  # unless its rule gives another
-    read_by: tuple[ReadBy, ...]
-
-
-NEWS_TABLE = [
-    NewsCause(
-        "finished", "Finished after {}", "session", ("opening", "going there", "seeing", "next prompt")
+    Cause("news", "over", "Now over: {}", "low", "hermes", ("opening",)),
+    Cause(
+        "news",
+        "finished",
+        "Finished after {}",
+        "low",
+        "session",
+        ("opening", "going there", "seeing", "next prompt"),
     ),
-    NewsCause("over", "Now over: {}", "hermes", ("opening",)),
-    NewsCause("job-result", "Job has a result", "job-output", ("opening",)),
-    NewsCause("fallback", "{} has taken over", "session", ("opening", "going there")),
-    NewsCause("review", "{}", "hermes", ("its end",)),
-    NewsCause("host-quiet", "Went quiet in mid-work", "hermes", ("opening", "its end")),
+    Cause("news", "short-turn", "", "none", "session"),
+    Cause("news", "job-result", "Job has a result", "low", "job-output", ("opening",)),
+    Cause("news", "fallback", "{} has taken over", "low", "session", ("opening", "going there")),
+    Cause("news", "review", "{}", "low", "hermes", ("its end",)),
+    Cause("news", "host-quiet", "Went quiet in mid-work", "low", "hermes", ("opening", "its end")),
+    # A mark of the budget is told once a month, whatever becomes of the cost.
+    Cause("news", "budget", "{}", "high", "hermes", ends=False),
+    Cause("setup", "note", "{}", "none", "hermes"),
+    # A user who has hidden the offer of the companion is not asked again.
+    Cause("setup", "offer", "{}", "none", "hermes", ends=False),
 ]
-NEWS_ROWS = {cause.name: cause for cause in NEWS_TABLE}
+ROWS: dict[tuple[AlertKind, str | None], Cause] = {(cause.kind, cause.name): cause for cause in TABLE}
 
 
-def find_news(name: str) -> NewsCause:
-    """Return the row of a piece of news. One that only a later release knows is read by opening it."""
-    return NEWS_ROWS.get(name, NEWS_ROWS["over"])
-
-
-def find(kind: Kind, name: str | None) -> Cause:
-    """Return the row of an item's cause. One that only a later release knows gets its kind's first row."""
+def find(kind: AlertKind, name: str | None) -> Cause:
+    """Return the row of a cause. One that only a later release knows gets its kind's first row."""
     return ROWS.get((kind, name)) or next(cause for cause in TABLE if cause.kind == kind)
 
 

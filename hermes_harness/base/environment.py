@@ -1,8 +1,10 @@
 """What a run may know about the machine: paths, variables and the clocks."""
 
 import os
+import sys
 import time
 from collections.abc import Mapping
+from typing import Any
 
 from . import folders
 
@@ -21,16 +23,20 @@ class Environment:
         asleep: float | None = None,
         uptime: float | None = None,
         installed_at: float | None = None,
+        memory: dict[str, Any] | None = None,
     ) -> None:
         """`awake` is the monotonic clock, and `asleep` the seconds since boot that were spent suspended.
 
         `uptime` is what the rules take for the time since boot. It is `awake`, unless a test says otherwise.
         `installed_at` is when this release of Hermes Harness came onto the machine.
+        `memory` is what a process that lives keeps from poll to poll; see `cache.remembered`.
         """
         self.variables = dict(os.environ if variables is None else variables)
         self.home = os.path.normpath(self.variables.get("HOME") or os.path.expanduser("~"))
         self.cache = folders.cache(self.variables.get("XDG_CACHE_HOME"), self.home)
         self.state = f"{self.xdg('XDG_STATE_HOME', '.local/state')}/{folders.NAME}"
+        self.config = f"{self.xdg('XDG_CONFIG_HOME', '.config')}/{folders.NAME}"
+        self.memory = {} if memory is None else memory
         self.hosts = f"{self.state}/hosts"
         self.now = time.time() if now is None else now
         self.awake = time.monotonic() if awake is None else awake
@@ -55,9 +61,25 @@ class Environment:
     def program(self, name: str) -> str | None:
         return next(iter(self.programs(name)), None)
 
+    def carrying(self, command: list[str], folder: str | None = None) -> list[str]:
+        """Return the command wrapped in `env`, so that it gets our HERMES_HOME and the given folder.
+
+        The program that runs it need not inherit our environment or working folder.
+        """
+        settings = [f"--chdir={os.path.abspath(folder)}"] if folder else []
+        if hermes_home := self.variables.get("HERMES_HOME"):
+            settings.append(f"HERMES_HOME={hermes_home}")
+        return ["env", *settings, *command] if settings else command
+
     def shorten(self, text: str) -> str:
         """Return the text with the home folder written as ~."""
         return text.replace(f"{self.home}/", "~/") if self.home != "/" else text
+
+
+def own_command(name: str, *words: str) -> list[str]:
+    """Return the argv that runs another of our commands, which lies beside this one."""
+    script = f"{os.path.dirname(os.path.realpath(sys.argv[0]))}/{name}"
+    return [sys.executable, *(["-I"] if sys.flags.isolated else []), script, *words]
 
 
 def _seconds_asleep() -> float:

@@ -30,3 +30,9 @@ class TooSlowError(SourceError):
 
 class TooLargeError(SourceError):
     """A file or a command's output passed its size limit."""
+
+
+class LaterVersionError(SourceError):
+    """A later release has written the file, and may want it again."""
+
+    HINT = "Update Hermes Harness, or delete the file."

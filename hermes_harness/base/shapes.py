@@ -5,6 +5,8 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
+from .errors import LaterVersionError, SourceError
+
 T = TypeVar("T")
 
 MAX_NUMBER = 1e30  # JSON can hold numbers that no arithmetic on floats can take
@@ -31,6 +33,20 @@ def load(record: type[T], data: object, *, exact: bool = False) -> T:
     Unless `exact`, keys that a record lacks are dropped, and a field with a default may be missing.
     """
     return cast(T, _load(record, data, exact))
+
+
+def load_file(record: type[T], version: int, fields: dict[str, object], path: str) -> T:
+    """Return the record that a stored file of ours holds, or raise SourceError."""
+    found = fields.get("version")
+    if isinstance(found, int) and found > version:
+        message = f"{path} has a format version that this release does not know"
+        raise LaterVersionError(message, hint=LaterVersionError.HINT)
+    if found != version:
+        raise SourceError(f"{path} has no valid format version")
+    try:
+        return load(record, fields)
+    except ShapeError:
+        raise SourceError(f"{path} has the wrong type or value in a field") from None
 
 
 def is_record(value: object) -> bool:

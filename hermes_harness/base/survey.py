@@ -33,7 +33,7 @@ class Source(Generic[T]):
         self.describe = describe
 
 
-# The places whose probe still hangs. They get no new thread, or --watch would add one at each poll.
+# The places whose probe still hangs. They get no new thread, or the watcher would add one at each poll.
 _stalled: set[tuple[Source[Any], str]] = set()
 _settling = threading.Lock()
 
@@ -64,6 +64,7 @@ class Reading(Generic[T]):
         self._problem: Problem | None = None
         self._done = threading.Event()
         self._began = time.monotonic()
+        self._thread: threading.Thread | None = None
 
     @property
     def value(self) -> T | None:
@@ -83,6 +84,15 @@ class Reading(Generic[T]):
 
     def wait(self, seconds: float) -> None:
         self._done.wait(seconds)
+
+    def begin(self, look: Callable[[], T | None]) -> None:
+        """Run the probe on a thread or, at a limit on memory or processes, here."""
+        try:
+            self._thread = threading.Thread(target=self.take, args=(look,), daemon=True)
+            self._thread.start()
+        except RuntimeError:
+            self._thread = None
+            self.take(look)
 
     def take(self, look: Callable[[], T | None]) -> None:
         """Run the probe, and keep its value or its failure, unless the reading has timed out meanwhile."""
@@ -114,9 +124,17 @@ class Reading(Generic[T]):
                 self._done.set()
 
     def _await(self) -> None:
+        if self._thread is None or self._done.is_set():
+            return
         limit = self.source.seconds
-        if not self._done.wait(limit and max(0, self._began + limit - time.monotonic())):
+        self._thread.join(limit and max(0, self._began + limit - time.monotonic()))
+        if self._thread.is_alive():
             self.give_up()
+        elif not self._done.is_set():  # its thread has died, as of a MemoryError
+            self._problem = self._as_problem(
+                f"{self.place} could not be read", "Check that memory is not short."
+            )
+            self._done.set()
 
     def _as_problem(self, message: str, hint: str) -> Problem:
         printable = "".join(c if c.isprintable() else " " for c in self._env.shorten(message)[:MAX_MESSAGE])
@@ -153,14 +171,10 @@ class Survey:
         The reading's `value` and `problem` wait for the probe.
         """
         reading = self.adopt(Reading(self.env, source, place, self._profile))
-        look = partial(probe, self.env, place, *args, **kwargs)
         if (source, place) in _stalled:
             reading.give_up()
-            return reading
-        try:
-            threading.Thread(target=reading.take, args=(look,), daemon=True).start()
-        except RuntimeError:  # at a limit on memory or processes
-            reading.take(look)
+        else:
+            reading.begin(partial(probe, self.env, place, *args, **kwargs))
         return reading
 
     def skip(self, source: Source[T], why: str) -> Reading[T]:

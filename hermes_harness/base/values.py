@@ -1,6 +1,7 @@
 """Converts values of any type, as other programs stored them, into safe texts, numbers and times."""
 
 import re
+import zlib
 from datetime import datetime
 from typing import Any
 
@@ -85,3 +86,8 @@ def iso(seconds: float | None) -> str | None:
     if seconds is None:
         return None
     return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+
+
+def digest(words: str) -> str:
+    """Return eight hex digits that stand for a text, in an id or a file's name."""
+    return f"{zlib.crc32(words.encode(errors='replace')):08x}"

@@ -1,7 +1,4 @@
-"""Formats durations and costs for display.
-
-qml/js/Format.js does the same, and the cases in tests/wording.json check that the two agree.
-"""
+"""Formats durations and costs for display."""
 
 import time
 

@@ -8,21 +8,26 @@ import os
 import shlex
 import shutil
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
-from .. import cache, safe_io
+from .. import cache, own_files, safe_io
 from ..base.environment import Environment
-from ..base.errors import ActError, SourceError, UsageError
+from ..base.errors import SourceError
 from ..base.survey import Survey
 from ..base.vocabulary import DEFAULT, PLUGIN
 from ..probes import companion, config, install, plugin, profiles
 from . import first_run
-from .command import Parser
+from .command import Parser, run
 
 ENABLE_SECONDS = 300
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return run("hermes-companion", lambda: _act(_parse(argv)))
+
+
+def _parse(argv: Sequence[str] | None) -> Namespace:
     parser = Parser(
         prog="hermes-companion", description="The Hermes plugin that reports approvals and questions."
     )
@@ -44,27 +49,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     if (args.enable and args.action != "install") or (args.yes and not args.enable):
         parser.error("--enable goes with install, and --yes with --enable")
+    return args
+
+
+def _act(args: Namespace) -> None:
     survey = Survey(Environment())
-    try:
-        homes = _homes(survey, args.profile)
-        chosen = {args.profile: homes[args.profile]} if args.profile else homes
-        if args.action == "install":
-            _install(survey.env, homes[DEFAULT], chosen)
-        if args.enable:
-            _enable(survey, chosen, confirmed=args.yes)
-        for name, home in chosen.items():
-            if args.action == "remove":
-                print(f"{name}: {_remove(survey, home, homes)}")
-            else:
-                print(f"{name}: {_describe(survey, name, home)}")
-        if args.enable and any(_is_enabled(survey, home) for home in chosen.values()):
-            _finish(Environment(), is_interactive=not args.yes)
-    except UsageError as error:
-        parser.error(str(error))
-    except (ActError, OSError, SourceError) as error:
-        print(f"hermes-companion: {error}", file=sys.stderr)
-        return 1
-    return 0
+    homes = _homes(survey, args.profile)
+    chosen = {args.profile: homes[args.profile]} if args.profile else homes
+    if args.action == "install":
+        _install(survey.env, homes[DEFAULT], chosen)
+    if args.enable:
+        _enable(survey, chosen, confirmed=args.yes)
+    for name, home in chosen.items():
+        outcome = _remove(survey, home, homes) if args.action == "remove" else _describe(survey, name, home)
+        print(f"{name}: {outcome}")
+    if args.enable and any(_is_enabled(survey, home) for home in chosen.values()):
+        _finish(Environment(), is_interactive=not args.yes)
 
 
 def _finish(env: Environment, *, is_interactive: bool) -> None:
@@ -94,10 +94,10 @@ def _install(env: Environment, root: str, homes: dict[str, str]) -> None:
     os.chmod(folder, 0o700)
     for name in (companion.BELL, companion.STAMP):
         if not os.path.isfile(f"{folder}/{name}"):
-            safe_io.write_bytes(f"{folder}/{name}", b"")
+            own_files.write_bytes(f"{folder}/{name}", b"")
     for profile, home in homes.items():
         for name, content in plugin.read_differing(env, plugin.folder(home), root, profile).items():
-            safe_io.write_bytes(f"{plugin.folder(home)}/{name}", content)
+            own_files.write_bytes(f"{plugin.folder(home)}/{name}", content)
     cache.ring(env)
 
 
@@ -156,7 +156,7 @@ def _keep_copy(path: str) -> str | None:
         return None
     names = (f"{path}.before-{PLUGIN}{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
     copy = next(name for name in names if safe_io.read_bytes(name, config.LIMIT) in (None, content))
-    safe_io.write_bytes(copy, content)
+    own_files.write_bytes(copy, content)
     shutil.copymode(path, copy)
     return copy
 

@@ -12,23 +12,18 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from .. import cache, hooks
-from .. import presence as screen
-from ..acts.notify import callback
-from ..alerts import causes
-from ..alerts.findings.items import Item
-from ..alerts.receivers import toast as toasts
+from .. import cache, hooks, presence
+from ..alerts import causes, ledger
+from ..alerts.alert import Alert, Outcome, ReceiverName
+from ..alerts.receivers import RECEIVERS, toast
+from ..alerts.telling import Letter
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
 from ..base.survey import Survey
 from ..base.vocabulary import TEST_SESSION
-from ..probes import hooks as hook_files
 from ..probes import plugin, profiles
-from ..rules.alerts.decision import Event
-from ..rules.alerts.lifecycle import About, Alert
-from ..rules.status_object import Harness
-from ..status import Options, collect
-from ..store import notices, outcomes
+from ..rules.status_object import Harness, Item
+from ..status import for_an_act
 
 T = TypeVar("T")
 
@@ -38,7 +33,6 @@ SHOWN_SECONDS = 3  # for which the toast stays up
 _NO_NOTIFIER = (
     "no notifier answered; enable the widget, or run `hermes-status --watch | hermes-harness notify --sound`"
 )
-_ABOUT = About("approval", "test", causes.ROWS["approval", "test"].title)
 
 
 class Step(NamedTuple):
@@ -54,7 +48,7 @@ def steps(env: Environment) -> Iterator[Step]:
     enabled = [profile.name for profile in harness.profiles if profile.companion == "enabled"]
     if not enabled:
         yield from (Step(name, "skipped", "it needs the companion") for name in ("wake-up", "status"))
-        yield from _directly(env)
+        yield from _of_receivers(env, None)
         return
     cache.ring(env)  # a view that has not yet seen the companion's wake-up file finds it at its next poll
     time.sleep(0.5)
@@ -65,7 +59,7 @@ def steps(env: Environment) -> Iterator[Step]:
         yield _judged(
             "status", item, "the alert was in it", "it lacked the alert; run `hermes-status --doctor`"
         )
-        yield from _by_the_notifier(env, item, alert) if item and alert else _directly(env)
+        yield from _of_receivers(env, alert)
         time.sleep(SHOWN_SECONDS if alert else 0)
 
 
@@ -80,54 +74,51 @@ def _companion(harness: Harness) -> Step:
     return Step("companion", "FAILED", f"{note.title}. {note.detail}{remedy}")
 
 
-def _by_the_notifier(env: Environment, item: Item, alert: Alert) -> Iterator[Step]:
-    """Judge what the running notifier has made of the alert."""
-    if not alert.telling.is_raised:
+def _of_receivers(env: Environment, alert: Alert | None) -> Iterator[Step]:
+    """Judge what the running notifier has made of the alert. With no alert, try each receiver directly."""
+    if alert and not alert.told:
         yield Step("toast", "FAILED", "notifications are off; set `notify` to `attention`")
         yield from (Step(name, "skipped", "notifications are off") for name in ("sound", "hook"))
         return
-    if screen.is_quiet(env):
-        yield from _silenced()
+
+    def failure_of(receiver: ReceiverName) -> str:
+        return _awaited_failure(env, receiver) if alert else _direct_failure(env, receiver)
+
+    if presence.is_quiet(env):
+        yield Step("toast", "FAILED", "Do Not Disturb is on; turn it off to see alerts")
+        yield Step("sound", "skipped", "Do Not Disturb is on")
     else:
-        toast = _awaited(lambda: (_alert(env, item) or alert).toast, STEP_SECONDS)
-        yield _judged("toast", toast, "sent", "it could not be sent; check that `notify-send test` shows one")
-        sounded_at = notices.gather(Survey(env)).memory.sounded_at
-        if sounded_at >= env.now:
-            yield _of_sound(_awaited_failure(env, "sound"))
-        else:
+        failure = failure_of("toast")
+        yield _judged("toast", not failure, "sent", failure)
+        if alert and not _has_sound(alert):
             yield Step("sound", "skipped", "it is turned off, or another alert has just made one")
-    yield _of_hook(env, lambda: _awaited_failure(env, "notice"))
-
-
-def _directly(env: Environment) -> Iterator[Step]:
-    if screen.is_quiet(env):
-        yield from _silenced()
+        else:
+            failure = failure_of("sound")
+            yield _judged("sound", not failure, "played", failure)
+    path = env.shorten(hooks.path(env, "notice"))
+    if hooks.exists(env, "notice"):
+        failure = failure_of("hook")
+        yield _judged("hook", not failure, "it ran", f"{path} {failure}")
     else:
-        try:
-            toasts.send(env, toasts.Message(f"Hermes: {_ABOUT.title}", "This is how Hermes calls you back."))
-            yield Step("toast", "ok", "sent")
-        except (ActError, SourceError) as error:
-            yield Step("toast", "FAILED", str(error))
-        yield _of_sound(hooks.play(env))
-    fields = callback.fields_of(Event("raised", "test", _ABOUT, "")) | {"away": screen.is_away(env)}
-    yield _of_hook(env, lambda: hooks.run(env, "notice", fields))
+        yield Step("hook", "skipped", f"there is no {path}")
 
 
-def _silenced() -> Iterator[Step]:
-    yield Step("toast", "FAILED", "Do Not Disturb is on; turn it off to see alerts")
-    yield Step("sound", "skipped", "Do Not Disturb is on")
+def _has_sound(alert: Alert) -> bool:
+    delivery = alert.told.get("sound")
+    return delivery is not None and bool(delivery.tried_at or not delivery.round)
 
 
-def _of_sound(failure: str) -> Step:
-    return _judged("sound", not failure, "played", failure)
-
-
-def _of_hook(env: Environment, run: Callable[[], str]) -> Step:
-    path = env.shorten(hook_files.path(env, "notice"))
-    if not hook_files.exists(env, "notice"):
-        return Step("hook", "skipped", f"there is no {path}")
-    failure = run()
-    return _judged("hook", not failure, "it ran", f"{path} {failure}")
+def _direct_failure(env: Environment, receiver: ReceiverName) -> str:
+    title = causes.ROWS["approval", "test"].title
+    alert = Alert("test", "approval", "test", title, env.now, note="This is how Hermes calls you back.")
+    letter = Letter(receiver, "raised", [alert], f"Hermes: {title}", private=False, at=env.now)
+    try:
+        if receiver == "toast":  # nobody would take down one that stays
+            toast.send(env, toast.Message(letter.headline, alert.note))
+            return ""
+        return RECEIVERS[receiver](env, letter, presence.of(env)).failure
+    except (ActError, SourceError) as error:
+        return str(error)
 
 
 def _judged(name: str, evidence: object, success: str, remedy: str) -> Step:
@@ -159,7 +150,7 @@ def _asking(home: str) -> Iterator[None]:
 
 
 def _harness(env: Environment) -> Harness:
-    return collect(Survey(Environment(env.variables)), Options(skip_nodes=True, sums=False)).harness
+    return for_an_act(Environment(env.variables)).harness
 
 
 def _test_item(env: Environment) -> Item | None:
@@ -167,14 +158,15 @@ def _test_item(env: Environment) -> Item | None:
 
 
 def _alert(env: Environment, item: Item | None) -> Alert | None:
-    return notices.gather(Survey(env)).memory.alerts.get(item.id if item else "")
+    alerts = ledger.STORE.read(Survey(env)).alerts
+    return next((alert for alert in alerts if item and alert.id == item.id), None)
 
 
-def _awaited_failure(env: Environment, name: str) -> str:
-    """Return why the notifier's run of the sound or the hook has failed, or ""."""
+def _awaited_failure(env: Environment, receiver: ReceiverName) -> str:
+    """Return why the notifier's send to a receiver has failed, or ""."""
 
-    def latest() -> outcomes.Outcome | None:
-        outcome = outcomes.gather(Survey(env)).get(name)
+    def latest() -> Outcome | None:
+        outcome = ledger.STORE.read(Survey(env)).outcomes.get("notice" if receiver == "hook" else receiver)
         return outcome if outcome and outcome.ran_at >= env.now else None
 
     outcome = _awaited(latest, hooks.SECONDS + STEP_SECONDS)

@@ -8,10 +8,15 @@ from collections.abc import Sequence
 from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError, TooLargeError, TooSlowError
-from .command import Parser
+from .command import Parser, complain, exit_on_signals, require_output, run
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return run("hermes-safe-io", lambda: _act(argv))
+
+
+def _act(argv: Sequence[str] | None) -> int:
+    require_output()
     parser = _parser()
     args = parser.parse_args(argv)
     if not 0 <= args.bytes <= 1024 * safe_io.MIB:
@@ -25,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def entry_point() -> int:
-    safe_io.exit_on_signals()
+    exit_on_signals()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly with the reader, as cat does
     return main()
 
@@ -69,5 +74,5 @@ def _run(command: list[str], seconds: float, limit: int) -> int:
 
 
 def _fail(reason: object, status: int) -> int:
-    print("hermes-safe-io:", *str(reason).splitlines(), file=sys.stderr)
+    complain("hermes-safe-io", str(reason))
     return status

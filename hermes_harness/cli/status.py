@@ -1,174 +1,119 @@
 """hermes-status: reads the arguments, and prints one view of the status."""
 
-import io
+import atexit
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
-from .. import __version__, safe_io
+from .. import safe_io
 from ..base.environment import Environment
 from ..base.errors import UsageError
 from ..base.survey import Survey
+from ..rules import budget
+from ..rules.privacy import mask
 from ..rules.status_object import Status
 from ..status import Options, collect
 from ..views import as_json
+from . import command
 
-HELP = """\
-usage: hermes-status [options]
-
-Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in.
-
-  --format FORMAT     json (the default), text, line or waybar
-  --profile NAME      describe this profile, not the one that Hermes has selected
-  --private           leave out titles, folders, names of jobs and tasks, errors and costs
-  --budget USD        the month's budget, such as 50 or 12.50
-  --quota             also ask `hermes usage` for the provider's limits, at most every 15 minutes
-  --skip-nodes        do not run hermes-node
-  --watch             print again whenever something has changed
-  --repeat            with --watch, for another machine: print at every interval, and only own facts
-  --interval SECONDS  how often --watch looks, from 1 to 3600 (default 15)
-  --doctor            list each source and what was found; safe for a bug report
-  --schema            print the JSON Schema of the status object
-  --version           print the version of Hermes Harness
-  -h, --help          print this help"""
-
-_FLAGS = """
-    format= profile= budget= private quota skip-nodes watch repeat interval= doctor schema version help
-""".split()
-
-
-class Arguments(NamedTuple):
-    flags: frozenset[str]
-    format: str
-    poll: Options
-    interval: int
+_SWITCHES = {
+    "--private": "leave out titles, folders, names of jobs and tasks, errors and costs",
+    "--quota": "also ask `hermes usage` for the provider's limits, at most every 15 minutes",
+    "--skip-nodes": "do not run hermes-node",
+    "--watch": "print again whenever something has changed",
+    "--repeat": "with --watch, for another machine: print at every interval, and only own facts",
+    "--serve": "be the widget's watcher, which also notifies; its input and output are internal",
+    "--doctor": "list each source and what was found; safe for a bug report",
+    "--schema": "print the JSON Schema of the status object",
+}
 
 
 def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    try:
-        _run(parse(sys.argv[1:] if argv is None else argv), env or Environment())
-    except UsageError as error:
-        print("hermes-status:", *str(error).splitlines(), file=sys.stderr)
-        return 2
-    except BrokenPipeError:
-        pass  # the reader has gone
-    return 0
+    return command.run("hermes-status", lambda: _run(_parse(argv), env or Environment()))
 
 
 def entry_point() -> int:
-    safe_io.exit_on_signals()
+    command.exit_on_signals()
     status = main()
-    safe_io.hasten_exit(status)
+    # To take the interpreter apart is a twentieth of a poll's cost. The last to be registered runs first.
+    atexit.register(os._exit, status)
+    atexit.register(
+        os.closerange, 1, 3
+    )  # a thread on a stalled mount may outlive us, and must not hold a pipe
+    atexit.register(safe_io.end_commands)
     return status
 
 
-def parse(argv: Sequence[str]) -> Arguments:
-    given = _given(argv)
-    view = given.get("format", "json")
-    interval = given.get("interval", "15")
-    if view not in ("json", "text", "line", "waybar"):
-        raise UsageError(f"--format is json, text, line or waybar, not {view!r}")
-    if not (interval.isdecimal() and len(interval) < 5 and 1 <= int(interval) <= 3600):
+def _parse(argv: Sequence[str] | None) -> Namespace:
+    purpose = "Print the status of your Hermes Agent. Exits 0 whatever state Hermes is in."
+    parser = command.Parser(prog="hermes-status", description=purpose)
+    parser.add_argument("--format", choices=("json", "text", "line", "waybar"), help="json is the default")
+    parser.add_argument("--profile", metavar="NAME", help="describe this profile, not the selected one")
+    parser.add_argument("--budget", metavar="USD", help="the month's budget, such as 50 or 12.50")
+    parser.add_argument("--interval", metavar="SECONDS", type=int, help="of --watch: 1 to 3600 (default 15)")
+    for flag, effect in _SWITCHES.items():
+        parser.add_argument(flag, action="store_true", help=effect)
+    parser.add_version()
+    args = parser.parse_args(argv)
+    if args.interval is not None and not 1 <= args.interval <= 3600:
         raise UsageError("--interval is a whole number of seconds from 1 to 3600")
-    for flag in ("interval", "repeat"):
-        if flag in given and "watch" not in given:
-            raise UsageError(f"--{flag} needs --watch")
-    if "doctor" in given and given.keys() & {"watch", "format"}:
+    if (args.interval or args.repeat) and not args.watch:
+        raise UsageError("--interval and --repeat need --watch")
+    if args.doctor and (args.watch or args.format):
         raise UsageError("--doctor goes with neither --watch nor --format")
-    poll = Options(
-        profile=given.get("profile"),
-        skip_nodes="skip-nodes" in given,
-        budget_usd=_dollars(given["budget"]) if "budget" in given else None,
-        quota="quota" in given,
-        hosts=not ("repeat" in given and view == "json"),
-    )
-    return Arguments(flags=frozenset(given), format=view, poll=poll, interval=int(interval))
+    if args.serve and any(value for name, value in vars(args).items() if name != "serve"):
+        raise UsageError("--serve takes its options from the widget")
+    if args.budget is not None and budget.dollars(args.budget) is None:
+        raise UsageError(f"--budget {budget.FORM}, not {args.budget!r}")
+    return args
 
 
-def _dollars(text: str) -> float:
-    whole, _, cents = text.strip().removeprefix("$").partition(".")
-    digits = whole + cents
-    if not (digits.isascii() and digits.isdecimal() and 0.01 <= float(f"{whole}.{cents}") < 1e9):
-        raise UsageError(f"--budget is an amount of dollars from 0.01 up, such as 50 or 12.50, not {text!r}")
-    return float(f"{whole}.{cents}")
-
-
-def _given(argv: Sequence[str]) -> dict[str, str]:
-    """Return each flag with its value."""
-    # The widget's poll is spared the import of getopt.
-    if all(word in ("--skip-nodes", "--private", "--quota") or word.startswith("--budget=") for word in argv):
-        return {flag: value for flag, _, value in (word[2:].partition("=") for word in argv)}
-    import getopt
-
-    try:
-        pairs, extra = getopt.gnu_getopt(list(argv), "h", _FLAGS)
-    except getopt.GetoptError as error:
-        raise UsageError(f"{error}; see --help") from None
-    if extra:
-        raise UsageError(f"unexpected argument {extra[0]!r}; see --help")
-    return {flag.lstrip("-"): value for flag, value in pairs}
-
-
-def _run(arguments: Arguments, env: Environment) -> None:
+def _run(args: Namespace, env: Environment) -> None:
+    command.require_output()
     survey = Survey(env)
-    if arguments.flags & {"h", "help"}:
-        print(HELP, flush=True)
-    elif "version" in arguments.flags:
-        print(f"hermes-status {__version__}", flush=True)
-    elif "schema" in arguments.flags:
-        schema = safe_io.read_text(
-            f"{os.path.dirname(os.path.dirname(__file__))}/status.schema.json", safe_io.MIB
-        )
-        print(schema, end="", flush=True)
-    elif "watch" in arguments.flags:
-        from ..views.watch import watch
+    options = Options(
+        profile=args.profile,
+        skip_nodes=args.skip_nodes,
+        budget_usd=budget.dollars(args.budget or ""),
+        quota=args.quota,
+        hosts=not (args.repeat and args.format in (None, "json")),
+    )
+    view = _view(args, survey)
 
-        watch(
-            arguments.poll,
-            _renderer(arguments, survey),
-            interval=arguments.interval,
-            repeat="repeat" in arguments.flags,
-        )
+    def render(status: Status) -> str:
+        return view(mask(status) if args.private else status)
+
+    if args.schema:
+        package = os.path.dirname(os.path.dirname(__file__))
+        print(safe_io.read_text(f"{package}/status.schema.json", safe_io.MIB), end="")
+    elif args.serve:
+        from .serve import Serve
+
+        Serve().run()
+    elif args.watch:
+        from .watch import Watch
+
+        Watch(options, render, interval=args.interval or 15, repeat=args.repeat).run()
     else:
-        render = _renderer(arguments, survey)
-        print(render(collect(survey, arguments.poll)), flush=True)
+        print(render(collect(survey, options)))
 
 
-def _renderer(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
-    view = _view(arguments, survey)
-    if "private" not in arguments.flags:
-        return view
-    from ..rules.privacy import mask
-
-    return lambda status: view(mask(status))
-
-
-def _view(arguments: Arguments, survey: Survey) -> Callable[[Status], str]:
+def _view(args: Namespace, survey: Survey) -> Callable[[Status], str]:
     """Return the function that renders the view, and import only that one."""
-    if "doctor" in arguments.flags:
+    if args.doctor:
         from ..views import doctor
 
         return lambda status: doctor.render(status, survey)
-    if arguments.format == "waybar":
+    if args.format == "waybar":
         from ..views import waybar
 
         return waybar.render
-    if arguments.format == "line":
-        from ..views import line
-
-        return line.render
-    if arguments.format == "text":
+    if args.format in ("text", "line"):
         from ..views import text
 
         variables = survey.env.variables
         colour = sys.stdout.isatty() and not variables.get("NO_COLOR") and variables.get("TERM") != "dumb"
-        gap = "\n" if "watch" in arguments.flags else ""
-        return lambda status: text.render(status, colour=colour) + gap
-    if "repeat" in arguments.flags:
-        from ..views import host_line
-
-        return host_line.render
-    return as_json.render
+        gap = "\n" if args.watch else ""
+        return text.line if args.format == "line" else lambda status: text.render(status, colour=colour) + gap
+    return as_json.for_another_machine if args.repeat else as_json.render

@@ -8,21 +8,20 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from ..alerts import causes
-from ..alerts.findings.items import MAX_OWN_ID, Finding, Item, Subject, id_on
+from ..alerts.findings import happenings
+from ..alerts.findings.items import MAX_OWN_ID, Finding, Subject, id_on
 from ..base import values
 from ..base.survey import Problem
 from ..base.vocabulary import BUSY
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
 from ..rules import attention, sources
-from ..rules.alerts import news
-from ..rules.alerts.news import News
 from ..rules.coverage import Coverage
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
 from ..rules.setup import Setup
 from ..rules.sources import Unjudged
-from ..rules.status_object import Host, Omitted, Profile
+from ..rules.status_object import Host, Item, News, Omitted, Profile
 from ..rules.usage import Usage
 
 FRESH_SECONDS = 180
@@ -47,10 +46,10 @@ class Report(NamedTuple):
     problems: list[Problem]
     omitted: Omitted
     setup: Setup | None
-    unjudged: list[str] | None = None  # None if an earlier release has sent or stored it
-    coverage: Coverage | None = None  # likewise
-    happenings: list[News] = []  # noqa: RUF012 - with its unread news, if it runs a notifier
-    limits: list[Limit] = []  # noqa: RUF012
+    unjudged: list[str] = []
+    coverage: Coverage | None = None
+    happenings: list[News] = []  # with its unread news, if it runs a notifier
+    limits: list[Limit] = []
     sent_at: float = 0  # by the host's own clock
 
 
@@ -90,20 +89,20 @@ def judge(
     )
     if not is_fresh(received_at, now):
         return _quiet(host), [Unjudged(sources.key("host", name))]
-    unjudged = [Unjudged(sources.key("host", name, key)) for key in report.unjudged or ()]
+    unjudged = [Unjudged(sources.key("host", name, key)) for key in report.unjudged]
     return host, [*items, *unjudged]
 
 
-def happenings(host: Host, report: Report, received_at: float) -> list[News]:
+def happened(host: Host, report: Report, received_at: float) -> list[News]:
     """Return what has happened on a host. Of a quiet one, that is only that it went quiet while busy."""
     if host.fresh:
-        return [news.on_host(entry, host.name, has_hook=host.has_hook) for entry in report.happenings]
+        return [happenings.on_host(entry, host.name, has_hook=host.has_hook) for entry in report.happenings]
     busy = [session for session in report.sessions if session.activity in ("waiting", "working")]
     if not busy:
         return []
     at, first = received_at + FRESH_SECONDS, busy[0]
-    entry = news.of_cause("host-quiet", f"{at:.0f}", at=at, profile=first.profile, detail=first.title)
-    return [news.on_host(entry._replace(session_id=first.id), host.name, has_hook=host.has_hook)]
+    entry = happenings.of_cause("host-quiet", f"{at:.0f}", at=at, profile=first.profile, detail=first.title)
+    return [happenings.on_host(entry._replace(session_id=first.id), host.name, has_hook=host.has_hook)]
 
 
 def _item_here(name: str, item: Item, *, has_hook: bool) -> Item:

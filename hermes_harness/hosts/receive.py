@@ -3,18 +3,17 @@
 import json
 import os
 import re
+import select
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from .. import cache, safe_io
+from .. import cache, own_files, safe_io
+from ..alerts import ledger
 from ..base import shapes
 from ..base.environment import Environment
-from ..base.errors import ActError, SourceError, UsageError
-from ..base.formats import LaterVersionError
-from ..store import news
-from . import merge, sanitize
-from . import store as hosts
+from ..base.errors import ActError, LaterVersionError, SourceError, UsageError
+from ..base.lines import Lines
+from . import merge, sanitize, store
 from .clock_offset import ClockOffset
 
 MAX_LINE = safe_io.MIB
@@ -43,9 +42,13 @@ class Receiver:
 
     def follow(self, descriptor: int) -> bool:
         """Read and store reports until the input ends. Return whether its last line was valid."""
-        for line in safe_io.lines(descriptor, MAX_LINE + 1, self._seconds_until_write):
-            if line is not None:
-                self._queue_line(line)
+        lines = Lines(MAX_LINE + 1)
+        chunk = None
+        while chunk != b"":
+            if select.select([descriptor], [], [], self._seconds_until_write())[0]:
+                chunk = os.read(descriptor, 64 * safe_io.KIB)
+                for line in lines.of(chunk):
+                    self._queue_line(line)
             if time.monotonic() >= self._next_write:
                 self._store()
         self._store()
@@ -81,7 +84,7 @@ class Receiver:
         env = Environment(self._variables)
         self._needs_write = False
         self._next_write = time.monotonic() + PAUSE_SECONDS
-        with safe_io.locked(f"{env.state}/hosts.lock"):
+        with own_files.locked(f"{env.state}/hosts.lock"):
             _check_room(env, self._name)
             damage = self._catch_up(env)
             before = self._stored
@@ -96,13 +99,13 @@ class Receiver:
 
     def _catch_up(self, env: Environment) -> str:
         """Take over what another receiver has stored meanwhile. Return any damage to the file."""
-        self._is_own = safe_io.fingerprint(hosts.path(env, self._name)) == self._fingerprint
+        self._is_own = safe_io.fingerprint(store.path(env, self._name)) == self._fingerprint
         if self._is_own:
             return ""
         self._stored, damage = _read_replaceable(env, self._name)
         return damage
 
-    def _updated(self, stored: hosts.Delivery, now: float) -> hosts.Delivery:
+    def _updated(self, stored: store.Delivery, now: float) -> store.Delivery:
         report, self._report = self._report, None
         updated = stored._replace(fault=self._fault, fault_at=now // 60 * 60 if self._fault else 0)
         if report is None or (not self._is_own and _is_overtaken(report, stored, now)):
@@ -110,10 +113,10 @@ class Receiver:
         return updated._replace(report=report, received_at=now)
 
     def _write(self, env: Environment) -> None:
-        path = hosts.path(env, self._name)
+        path = store.path(env, self._name)
         if not self._is_own:
-            _delete(hosts.leftovers(env, self._name))
-        safe_io.write_json(path, shapes.dump(self._stored))
+            own_files.delete(*store.leftovers(env, self._name))
+        own_files.write_json(path, shapes.dump(self._stored))
         self._fingerprint = safe_io.fingerprint(path)
 
     def _parse_lines(self) -> None:
@@ -136,52 +139,44 @@ class Receiver:
 
 def forget(env: Environment, name: str) -> None:
     _check_name(name)
-    paths = hosts.leftovers(env, name) + ([hosts.path(env, name)] if name in hosts.names(env) else [])
+    paths = store.leftovers(env, name) + ([store.path(env, name)] if name in store.names(env) else [])
     if not paths:
         raise ActError(f"no host is named {name!r}; `hermes-status --doctor` lists them")
-    _delete(paths)
-    with suppress(ActError):  # the status reports a damaged file
-        news.edit(env, lambda file: file._replace(news=[each for each in file.news if each.host != name]))
-    cache.ring(env)
+    own_files.delete(*paths)
+    ledger.forget_news(env, name)
 
 
-def _delete(paths: list[str]) -> None:
-    for path in paths:
-        with suppress(FileNotFoundError):
-            os.unlink(path)
-
-
-def _is_overtaken(report: merge.Report, stored: hosts.Delivery, now: float) -> bool:
+def _is_overtaken(report: merge.Report, stored: store.Delivery, now: float) -> bool:
     """Return whether another receiver has just stored a later line. A larger gap means a clock set back."""
     lead = stored.report.sent_at - report.sent_at if stored.report else 0
     return 0 < lead < merge.FRESH_SECONDS and merge.is_fresh(stored.received_at, now)
 
 
-def _timeless(stored: hosts.Delivery) -> hosts.Delivery:
+def _timeless(stored: store.Delivery) -> store.Delivery:
     return stored._replace(received_at=0, report=stored.report and stored.report._replace(sent_at=0))
 
 
-def _read_replaceable(env: Environment, name: str) -> tuple[hosts.Delivery, str]:
+def _read_replaceable(env: Environment, name: str) -> tuple[store.Delivery, str]:
     """Return what is stored of a host, and any damage to its file. Raise ActError for a later release's."""
     try:
-        return hosts.load(hosts.path(env, name)) or hosts.Delivery(), ""
+        return store.load(store.path(env, name)) or store.Delivery(), ""
     except LaterVersionError as error:
         remedy = f"update Hermes Harness, or run `hermes-harness forget {name}`"
         raise ActError(f"{error}, and is left as it is; {remedy}") from None
     except SourceError as error:
-        return hosts.Delivery(), str(error)
+        return store.Delivery(), str(error)
 
 
 def _check_name(name: str) -> None:
-    if not re.fullmatch(hosts.NAME, name):
+    if not re.fullmatch(store.NAME, name):
         raise UsageError("NAME is up to 64 letters, digits, dots, _ and -, and starts with a letter or digit")
 
 
 def _check_room(env: Environment, name: str) -> list[str]:
     """Return the names of the stored hosts. Raise ActError if there is no room to add `name`."""
-    known = hosts.names(env)
-    if name not in known and len(known) >= hosts.MAX_HOSTS:
+    known = store.names(env)
+    if name not in known and len(known) >= store.MAX_HOSTS:
         raise ActError(
-            f"there are {hosts.MAX_HOSTS} hosts already; make room with `hermes-harness forget NAME`"
+            f"there are {store.MAX_HOSTS} hosts already; make room with `hermes-harness forget NAME`"
         )
     return known

@@ -1,4 +1,4 @@
-"""Turns another machine's status object, of any release, into a report. Nothing in it is trusted.
+"""Turns another machine's status object, from release 1.2 on, into a report. Nothing in it is trusted.
 
 What comes out fits the schema, has this machine's times, and has no pid and no word of a third machine.
 """
@@ -8,13 +8,13 @@ from collections.abc import Sized
 from datetime import datetime
 from typing import Any, cast
 
+from ..alerts.listing import MAX_NEWS
 from ..base import fields, shapes, values
 from ..base.shapes import ShapeError
 from ..probes.limits import MAX_LIMITS
 from ..probes.state_db.blocks import TOP
 from ..rules import attention, caps, gateways
-from ..rules.alerts import news
-from ..rules.status_object import SCHEMA_VERSION, Harness, Omitted
+from ..rules.status_object import Harness, News, Omitted, load_harness
 from ..rules.usage import WEEK
 from .clock_offset import ClockOffset
 from .merge import Report
@@ -27,9 +27,7 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
     """Return the report; None if the status came too late to be believed. Raises ShapeError."""
     status = values.mapping(document)
     sent = values.mapping(status.get("harness"))
-    if sent.get("schemaVersion") != SCHEMA_VERSION:
-        raise ShapeError("its schemaVersion is not known here")
-    harness = shapes.load(Harness, sent | {"hosts": [], "bell": None})
+    harness = load_harness(sent | {"hosts": [], "bell": None})
     skew = clocks.of_line(_moment(harness.generated_at), now)
     if skew is None:
         return None
@@ -53,7 +51,7 @@ def report(document: object, now: float, clocks: ClockOffset) -> Report | None:
         attention=capped.all_items(),
         problems=capped.problems,
         omitted=_omitted(harness, capped, _omitted_by_hosts(sent)),
-        unjudged=None if harness.unjudged is None else capped.unjudged,
+        unjudged=capped.unjudged,
         setup=None if harness.setup and harness.setup.hidden else harness.setup,
         coverage=harness.coverage,
         limits=harness.limits[:MAX_LIMITS],
@@ -73,10 +71,10 @@ def checked(taken: Report, shift: float = 0) -> Report:
     return cleaned._replace(skew=taken.skew)
 
 
-def _own_happenings(harness: Harness) -> list[news.News]:
+def _own_happenings(harness: Harness) -> list[News]:
     """Return what has happened on the host itself, less what has been read there."""
     latest = {entry.id: entry for entry in [*harness.happenings, *harness.news] if entry.host is None}
-    return [entry for entry in latest.values() if entry.at and not entry.read][: news.MAX_NEWS]
+    return [entry for entry in latest.values() if entry.at and not entry.read][:MAX_NEWS]
 
 
 def _omitted(sent: Harness, capped: Harness, of_its_hosts: int) -> Omitted:

@@ -1,10 +1,11 @@
 """hosts/NAME.json: the last good status of another machine, as `hermes-harness receive` has stored it."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from .. import safe_io
-from ..base import formats, shapes, values
+from ..base import shapes, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
@@ -64,17 +65,19 @@ def gather(survey: Survey) -> Received:
 
 def load(path: str) -> Delivery | None:
     """Return what the file holds. Raises SourceError if it is damaged or of a later version."""
-    fields = safe_io.read_json(path, LIMIT, dict, follow=False, finite=True)
-    delivery = formats.load(Delivery, FORMAT_VERSION, fields, path)
+    text = safe_io.read_text(path, LIMIT, follow=False)
+    return None if text is None else _parse(path, text)
+
+
+@lru_cache(maxsize=MAX_HOSTS)
+def _parse(path: str, text: str) -> Delivery:
+    fields = safe_io.parse_json(path, text, dict, finite=True)
+    report = values.mapping(fields.get("report"))
+    report["unjudged"] = report.get("unjudged") or []  # null if the host's release had none
     try:
-        delivery = delivery and _checked(delivery)
+        return _checked(shapes.load_file(Delivery, FORMAT_VERSION, fields, path))
     except shapes.ShapeError as error:
         raise SourceError(f"{path} cannot be used: {error}") from None
-    if delivery and delivery.report and delivery.report.unjudged is None:
-        from ..compat import missing_sources
-
-        delivery = delivery._replace(report=missing_sources.in_report(delivery.report))
-    return delivery
 
 
 def read(env: Environment, path: str, name: str) -> Delivery | None:

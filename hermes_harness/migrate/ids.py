@@ -1,14 +1,13 @@
-"""Gives an item the id under which release 1.0 or 1.1 has stored it, for as long as that alert lasts.
+"""Gives an item the id under which an earlier release has stored it, for as long as that alert lasts.
 
-So what was hidden stays hidden and no toast is repeated, also while 1.0's widget, which forgets an id that it
-does not see, runs over this code. The patterns and formulas here are those releases', and never change.
+So what was hidden stays hidden, no toast is repeated, and a hook hears of an end under the id that it knows.
+The patterns and formulas here are those releases', and never change.
 """
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..alerts.findings.items import Item, Subject
 from ..base import redaction, values
 from ..base.errors import SourceError
 from ..base.vocabulary import DEFAULT
@@ -16,7 +15,9 @@ from ..probes import gateway
 from ..probes.companion import Turn
 from ..probes.cron import jobs
 from ..rules import sources
-from ..rules.alerts.lifecycle import Alerts
+from ..rules.status_object import Item
+
+Stored = dict[str, list[str]]  # the sources of each open alert, by its id
 
 _CREDENTIAL_1_0 = (
     r"(?i)(?<=://)[^/\s@]+(?=@)"
@@ -28,51 +29,70 @@ _CREDENTIAL_1_0 = (
 )
 
 
-def restored(items: list[Item], stored: Alerts, folders: dict[str, str], turns: list[Turn]) -> list[Item]:
+def restored(items: list[Item], stored: Stored, folders: dict[str, str], turns: list[Turn]) -> list[Item]:
     """Return the items, each under the id that is stored for it."""
     current = {item.id for item in items}
-    unclaimed = {each: alert for each, alert in stored.items() if each not in current}
+    unclaimed = {each: keys for each, keys in stored.items() if each not in current}
     raw = _RecordedErrors(folders)
     return [item if item.id in stored else _restored(item, unclaimed, raw, turns) for item in items]
 
 
-def _restored(item: Item, unclaimed: Alerts, raw: "_RecordedErrors", turns: list[Turn]) -> Item:
-    # Release 1.0 gave one id to causes that differ. The mark is stored with the alert's sources, and from
-    # then on ties the former id to this cause alone.
+def _restored(item: Item, unclaimed: Stored, raw: "_RecordedErrors", turns: list[Turn]) -> Item:
+    """Return the item under its former id, with a mark among its sources.
+
+    The mark is stored with the alert. From then on it ties the former id to this cause alone, in any time
+    zone. Release 1.0 gave one id to causes that differ.
+    """
+    if not any(each.startswith(f"{item.kind}:") for each in unclaimed):
+        return item
     mark = sources.key("item", item.id)
-    for former in _former_ids(item, raw, turns):
-        if alert := unclaimed.get(former):
-            known = alert.provenance.sources if alert.provenance and alert.provenance.root else []
-            if not known or mark in known:
-                del unclaimed[former]
-                return item._replace(id=former, sources=[*item.sources, mark])
-    return item
+    marks = {mark, sources.key("item", _id_of_1_2(item))}
+    marked = [each for each, keys in unclaimed.items() if marks.intersection(keys)]
+    unmarked = {each for each, keys in unclaimed.items() if not any(key.startswith("item-") for key in keys)}
+    former = next(iter(marked or (each for each in _former_ids(item, raw, turns) if each in unmarked)), None)
+    if former is None:
+        return item
+    del unclaimed[former]
+    return item._replace(id=former, sources=[*item.sources, mark])
+
+
+def _id(item: Item, profile: str, *parts: str) -> str:
+    return ":".join([item.kind, profile[:64], *map(values.digest, parts)])
+
+
+def _id_of_1_2(item: Item) -> str:
+    """Release 1.2 put the local time into some ids."""
+    if item.cause not in ("died", "stalled", "missed"):
+        return item.id
+    return f"{item.id.rpartition(':')[0]}:{values.digest(f'{item.cause} {item.since}')}"
 
 
 def _former_ids(item: Item, raw: "_RecordedErrors", turns: list[Turn]) -> Iterator[str]:
+    yield _id_of_1_2(item)
     if item.session_id:
         yield from _of_session(item, item.session_id, turns)
         return
     yield item.id.rpartition(":")[0]  # 1.0, for a task or the scheduler: the subject was all
     for name, error_1_1, cause_1_0 in raw.of(item):
-        subject = Subject(item.kind, item.profile, name)
-        if item.id.startswith(subject.id()):
-            yield subject.id(f"{item.cause} {redaction.gist(error_1_1)}")
-            yield subject._replace(name=cause_1_0).id()
+        if item.id.startswith(_id(item, item.profile, name)):
+            yield _id(item, item.profile, name, f"{item.cause} {redaction.gist(error_1_1)}")
+            yield _id(item, item.profile, cause_1_0)
 
 
 def _of_session(item: Item, session_id: str, turns: list[Turn]) -> Iterator[str]:
     """Release 1.1 named the session as the database does, and gave a request no number."""
-    subject = Subject(item.kind, item.profile, session_id)
     if item.cause == "missed":
-        yield subject.id(f"missed {item.since}")
+        yield _id(item, item.profile, session_id, f"missed {item.since}")
     for turn in turns:
-        if sources.key("companion", turn.file) in item.sources and values.iso(turn.since) == item.since:
-            yield subject._replace(name=f"{turn.writer}-{turn.since * 1000:.0f}").id()  # 1.0
-        if item.id.startswith(Subject(item.kind, turn.profile, turn.session_id).id()) and turn.is_own():
-            yield subject.id(f"{item.cause} {turn.writer}-{turn.started_at * 1000:.0f}")
-        elif values.iso(turn.since) == item.since:
-            yield subject.id(f"{item.cause} {turn.writer}-{turn.since * 1000:.0f}")
+        is_as_old = values.iso(turn.since) == item.since
+        if sources.key("companion", turn.file) in item.sources and is_as_old:
+            yield _id(item, item.profile, f"{turn.writer}-{turn.since * 1000:.0f}")  # 1.0
+        if item.id.startswith(_id(item, turn.profile, turn.session_id)) and turn.is_own():
+            yield _id(
+                item, item.profile, session_id, f"{item.cause} {turn.writer}-{turn.started_at * 1000:.0f}"
+            )
+        elif is_as_old:
+            yield _id(item, item.profile, session_id, f"{item.cause} {turn.writer}-{turn.since * 1000:.0f}")
 
 
 class _RecordedErrors:

@@ -1,20 +1,17 @@
 """Takes the user to a session, to the log behind an item, or to Hermes. It never starts a second copy."""
 
 import os
-import sys
 
 from .. import safe_io
 from ..alerts import causes
-from ..alerts.findings.items import Item
 from ..base import values
-from ..base.environment import Environment
+from ..base.environment import Environment, own_command
 from ..base.errors import ActError
 from ..base.survey import Survey
 from ..base.vocabulary import TERMINALS
 from ..probes import config, process, profiles
-from ..rules.alerts.news import News
 from ..rules.sessions import Session
-from ..rules.status_object import Harness, Status
+from ..rules.status_object import Harness, Item, News, Status
 from . import clients, logs, terminals
 from .locations import Location
 
@@ -54,10 +51,7 @@ def to_usage(env: Environment) -> None:
     """Open the panel's Usage page or, with no widget, the text view."""
     shell = env.program("omarchy-shell")
     if not (shell and safe_io.ask(env, [shell, "hermes-harness", "page", "Usage"], 3) == "ok\n"):
-        status_command = f"{os.path.dirname(os.path.abspath(sys.argv[0]))}/hermes-status"
-        terminals.open_on(
-            env, logs.paged(env, [sys.executable, status_command, "--skip-nodes", "--format=text"])
-        )
+        terminals.open_on(env, logs.paged(env, own_command("hermes-status", "--skip-nodes", "--format=text")))
 
 
 def to_session(env: Environment, status: Status, session_id: str, profile: str | None) -> Session:

@@ -4,13 +4,12 @@ import os
 from contextlib import suppress
 
 from .. import safe_io
-from ..alerts.findings.items import Item
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
 from ..base.vocabulary import DEFAULT
 from ..probes import profiles, units
 from ..probes.cron import outputs
-from ..rules.alerts.news import News
+from ..rules.status_object import Item, News
 
 _LOGS = ("gateway.log", "errors.log")
 

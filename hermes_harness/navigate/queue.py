@@ -1,13 +1,12 @@
 """Chooses where `hermes-harness go` leads when it is given no target: each call goes on to the next."""
 
-from ..alerts.findings.items import Item
+from ..alerts import ledger
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import ActError
+from ..base.survey import Survey
 from ..base.vocabulary import WAITING
-from ..rules.alerts.news import News
-from ..rules.status_object import Harness
-from ..store import visits
+from ..rules.status_object import Harness, Item, News
 
 # For how long a target is skipped after a visit. A wait that is still open soon comes first again.
 WAIT_SECONDS = 60
@@ -38,16 +37,14 @@ def advance(env: Environment, harness: Harness, profile: str | None, host: str |
     targets += reversed(harness.unread_news())
     if profile or host:
         targets = [each for each in targets if each.host == host and profile in (None, each.profile)]
-    skipped = visits.read(env)
+    stored = ledger.STORE.read(Survey(env)).skip_until
+    skipped = {each: until for each, until in stored.items() if 0 < until - env.now <= OTHER_SECONDS + 1}
     if len(targets) == 1 and targets[0] in waits and skipped.keys() <= {targets[0].id}:
         return targets[0]  # there is no round to make, and no better Hermes to open
     target = next((each for each in targets if each.id not in skipped), None)
-    if target:
-        visits.write(
-            env, skipped | {target.id: env.now + (WAIT_SECONDS if target in waits else OTHER_SECONDS)}
-        )
-    elif skipped:
-        visits.write(env, {})
+    seconds = WAIT_SECONDS if target in waits else OTHER_SECONDS
+    skip_until = skipped | {target.id: env.now + seconds} if target else {}
+    ledger.STORE.edit(env, lambda before: before._replace(skip_until=skip_until))
     return target
 
 

@@ -3,14 +3,12 @@
 import re
 
 from .. import hooks, safe_io
-from ..alerts.findings.items import Item
+from ..alerts import ledger
 from ..base.environment import Environment
 from ..base.errors import ActError
 from ..base.vocabulary import DEFAULT, TERMINALS
-from ..probes import hooks as hook_files
-from ..rules.alerts.news import News
 from ..rules.sessions import Session
-from ..rules.status_object import Harness, Host
+from ..rules.status_object import Harness, Host, Item, News
 
 # What is copied gets pasted into a shell, so it holds only words that mean nothing to one.
 _PLAIN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
@@ -56,8 +54,10 @@ def _by_hook(env: Environment, host: Host, profile: str, session_id: str | None)
     """Run the `go-host` hook, and return whether there is one. Raises ActError if it fails."""
     if not host.has_hook:
         return False
-    if failure := hooks.run(env, "go-host", {"host": host.name, "profile": profile, "sessionId": session_id}):
-        raise ActError(f"{env.shorten(hook_files.path(env, 'go-host'))} {failure}")
+    failure = hooks.run(env, "go-host", {"host": host.name, "profile": profile, "sessionId": session_id})
+    ledger.note_outcome(env, "go-host", failure)
+    if failure:
+        raise ActError(f"{env.shorten(hooks.path(env, 'go-host'))} {failure}")
     return True
 
 

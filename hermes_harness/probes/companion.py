@@ -95,7 +95,7 @@ class Reporter(NamedTuple):
     file: str
     session_id: str | None = None  # that its terminal shows; only the classic CLI tells
     yolo: bool | None = None  # in that session
-    commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
+    commands: dict[str, str] = {}  # the session key of each background command, by its id
     is_outdated: bool = False  # it was loaded before an update that matters
 
 
@@ -108,7 +108,7 @@ class Recorded(NamedTuple):
     turns: list[Turn]
     folder_is_read: bool
     unread_files: list[str]  # the names of the unread files whose process may be alive
-    reporters: list[Reporter] = []  # noqa: RUF012 - a record is never changed
+    reporters: list[Reporter] = []
 
 
 class Bell(NamedTuple):

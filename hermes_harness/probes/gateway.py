@@ -124,6 +124,18 @@ def gather(survey: Survey, home: str) -> Traces:
     )
 
 
+def fingerprint(env: Environment, home: str) -> list[object]:
+    """Return a value that changes when the home's gateway starts, ends or changes its state."""
+    is_alive = False
+    with suppress(SourceError):
+        pid_file = read_pid_file(env, f"{home}/gateway.pid")
+        is_alive = bool(pid_file and process.find(pid_file.pid))
+    return [
+        is_alive,
+        *(safe_io.fingerprint(f"{home}/{name}") for name in ("gateway.pid", "gateway_state.json")),
+    ]
+
+
 def read_pid_file(_env: Environment, path: str) -> PidFile | None:
     document = safe_io.read_json(path, LIMIT, dict, int)
     if document is None:

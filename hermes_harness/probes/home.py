@@ -45,7 +45,7 @@ class Home(NamedTuple):
     nous_refusal: limits.Refusal | None = None
     to_review: tuple[reviews.Review, ...] = ()
     errors: error_log.ErrorLog | None = None  # None if the log cannot be read
-    commands: dict[str, str] = {}  # noqa: RUF012 - the session key of each background command, by its id
+    commands: dict[str, str] = {}  # the session key of each background command, by its id
 
     def session_count(self) -> int | None:
         if self.state_db:

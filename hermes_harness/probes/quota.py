@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from .. import cache, safe_io
+from .. import cache, own_files, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
@@ -32,7 +32,7 @@ quota.fetch(*sys.argv[2:])
 
 class Quota(NamedTuple):
     asked_at: float = 0
-    limits: list[Limit] = []  # noqa: RUF012 - of the last good answer
+    limits: list[Limit] = []  # of the last good answer
     failure: str = ""  # of the last run
 
 
@@ -84,7 +84,7 @@ def _is_due(env: Environment, quota: Quota) -> bool:
 def _claim(env: Environment, home: str) -> bool:
     """Note that this poll asks, and return whether it may. Where that cannot be noted, nobody asks."""
     entry = _entry(env, home)
-    with suppress(OSError), safe_io.locked(f"{env.cache}/quota.lock", 0):
+    with suppress(OSError), own_files.locked(f"{env.cache}/quota.lock"):
         quota = entry.get() or Quota()
         if _is_due(env, quota):
             claimed = entry.put(quota._replace(asked_at=env.now))

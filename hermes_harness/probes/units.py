@@ -1,18 +1,21 @@
 """Asks `systemctl --user` for the state of every profile's gateway unit.
 
-That takes two calls for all units together, and a third for those whose state needs explaining.
+That takes two calls for all units together, and a third for those whose state needs explaining. A process
+that lives makes the two once a minute, and when a gateway's files or process have changed.
 """
 
 import os
 from typing import NamedTuple
 
-from .. import safe_io
+from .. import cache, safe_io
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Reading, Source, Survey
 from ..base.vocabulary import DEFAULT, UnitState
+from . import gateway
 
 SECONDS = 2
+MAX_AGE_SECONDS = 60
 LIMIT = 64 * safe_io.KIB
 
 # The answers for which systemctl(1) exits 0.
@@ -48,13 +51,15 @@ SOURCE = Source[dict[str, Unit]](
 )
 
 
-def gather(survey: Survey, homes: dict[str, str], *, installed: bool) -> Reading[dict[str, Unit]]:
+def gather(
+    survey: Survey, homes: dict[str, str], stalled: set[str], *, installed: bool
+) -> Reading[dict[str, Unit]]:
     if not installed:
         return survey.skip(SOURCE, "not asked without Hermes")
     program = survey.env.program("systemctl")
     if program is None:
         return survey.skip(SOURCE, "no systemctl, so the unit's state is unknown")
-    return survey.start(SOURCE, read, program, homes)
+    return survey.start(SOURCE, read, program, homes, stalled)
 
 
 def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]:
@@ -66,7 +71,28 @@ def gather_attempts(survey: Survey, doubted: dict[str, Unit]) -> dict[str, Unit]
     return shown or {profile: unit._replace(attempts_unread=True) for profile, unit in doubted.items()}
 
 
-def read(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Unit]:
+def read(env: Environment, program: str, homes: dict[str, str], stalled: set[str]) -> dict[str, Unit]:
+    def ask() -> dict[str, Unit] | SourceError:  # a failure is remembered too, since it may take seconds
+        try:
+            return _ask(env, program, homes)
+        except SourceError as error:
+            return error
+
+    unit_files = [safe_io.fingerprint(folder(env) + name) for name in ("", "/default.target.wants")]
+    gateways = [gateway.fingerprint(env, home) for name, home in homes.items() if name not in stalled]
+    key = (program, homes, unit_files, gateways)
+    answer = cache.remembered(env, "units", key, ask, max_age=MAX_AGE_SECONDS, holds=_is_at_rest)
+    if isinstance(answer, SourceError):
+        raise SourceError(str(answer), salvaged=answer.salvaged)
+    return answer
+
+
+def _is_at_rest(answer: dict[str, Unit] | SourceError) -> bool:
+    units = [] if isinstance(answer, SourceError) else answer.values()
+    return not any(unit.answer.endswith("ing") for unit in units)  # as "activating"
+
+
+def _ask(env: Environment, program: str, homes: dict[str, str]) -> dict[str, Unit]:
     names = {profile: unit_name(env, profile, homes) for profile in homes}
     status, output = _systemctl(env, program, "is-active", *names.values())
     answers = output.split()

@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterable
 from typing import get_args
 
-from ..alerts.findings.items import Item
 from ..base.vocabulary import OPEN, WAITING, Kind, State
 from .sessions import Session
+from .status_object import Item
 
 
 def ranked(items: Iterable[Item], hidden: Container[str]) -> list[Item]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 MARKS = (80, 100)  # percent
 DAYS_WITHOUT_FORECAST = 3
+FORM = "must be an amount of dollars from 0.01 up, such as 50 or 12.50"
 
 
 class Seen(NamedTuple):
@@ -19,6 +20,14 @@ class Seen(NamedTuple):
     cost_usd: float = 0
     removed_usd: float = 0
     sessions_key: str = ""  # changes when a session is added or deleted
+
+
+def dollars(text: str) -> float | None:
+    """Return the budget that a user has typed, or None if it is not of the FORM."""
+    whole, _, cents = text.strip().removeprefix("$").partition(".")
+    digits = whole + cents
+    amount = float(f"{whole}.{cents}") if digits.isascii() and digits.isdecimal() else 0
+    return amount if 0.01 <= amount < 1e9 else None
 
 
 def removed(seen: Seen, sessions_key: str, cost_usd: float | None) -> float:

@@ -39,7 +39,7 @@ def applied(harness: Harness) -> Harness:
         usage=usage._replace(models=_costliest(usage.models), month=month),
         attention=[item for item in harness.attention if item.id in kept],
         more_attention=more[:MAX_MORE_ITEMS],
-        unjudged=sorted({*(harness.unjudged or ()), *sources_left_out}),
+        unjudged=sorted({*harness.unjudged, *sources_left_out}),
         problems=harness.problems[:MAX_PROBLEMS],
         profiles=profiles,
         cron=jobs,
@@ -79,7 +79,7 @@ def most_pressing(harness: Harness, *, profiles: int, rows: int, more_items: int
         news=harness.news[:rows],
         happenings=harness.happenings[:rows],
         problems=problems,
-        unjudged=sorted({*(harness.unjudged or ()), *sources_left_out}),
+        unjudged=sorted({*harness.unjudged, *sources_left_out}),
         omitted=harness.omitted._replace(cron=harness.omitted.cron + len(harness.cron) - len(jobs)),
     )
 

@@ -160,6 +160,7 @@ def _silence(env: Environment, row: Evidence, own: Turn | None) -> Halt | None:
     active_at = row.stored.last_active_at
     if active_at is None or not row.worker() or row.subagents():
         return None
-    if min(env.now - active_at, row.around.seconds_awake) > SILENT_SECONDS:
+    silence = env.now - active_at
+    if max(silence - env.asleep, min(silence, row.around.seconds_awake)) > SILENT_SECONDS:
         return Halt("silent", active_at, f"message-{active_at:.0f}")
     return None

@@ -4,9 +4,9 @@ An item lists the keys of its sources, and a status lists the keys of those that
 they tell an item that is over from one that is only out of sight. Keys are compared, and never taken apart.
 """
 
-import zlib
 from typing import NamedTuple
 
+from ..base.values import digest
 from ..base.vocabulary import DEFAULT
 
 PROFILE_LIST = "profiles"
@@ -39,7 +39,3 @@ def on_host(host: str | None, own_keys: list[str]) -> list[str]:
     if host is None:
         return own_keys
     return [HOST_LIST, key("host", host), *(key("host", host, own_key) for own_key in own_keys)]
-
-
-def digest(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

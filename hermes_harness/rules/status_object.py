@@ -2,15 +2,13 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from ..alerts.findings.items import Item
-from ..base import values
+from ..base import shapes, values
 from ..base.fields import PUBLIC, Label, Private, Time
 from ..base.survey import Problem
-from ..base.vocabulary import HostState, Origin, Presence, State, UnitState
+from ..base.vocabulary import HostState, Kind, Origin, Presence, State, UnitState
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
-from .alerts.news import News
 from .coverage import Coverage
 from .gateways import Gateway
 from .sessions import Session
@@ -18,6 +16,49 @@ from .setup import Setup
 from .usage import Usage
 
 SCHEMA_VERSION = 1
+
+
+class Item(NamedTuple):
+    """Something that holds Hermes up or is broken."""
+
+    id: Label
+    kind: Kind
+    profile: Label
+    title: Label  # our own wording
+    detail: Annotated[str, Private("")]  # the user's words
+    session_id: Label | None = None
+    hidden: bool = False
+    cause: Label | None = None
+    since: Time | None = None
+    deadline: Time | None = None
+    reason: Label | None = None
+    job_id: Label | None = None
+    host: Label | None = None
+    action: Label = ""
+    sources: list[Label] = []
+    retry_at: Time | None = None
+    task_id: Label | None = None
+    board: str | None = None
+
+
+class News(NamedTuple):
+    """Something that has happened, and holds nothing up."""
+
+    id: Label
+    cause: Label
+    title: Label  # our own wording
+    detail: Annotated[str, Private("")]  # the user's words
+    at: Time | None
+    profile: Label
+    host: Label | None = None
+    session_id: Label | None = None
+    job_id: Label | None = None
+    action: Label = ""
+    read: bool = False
+    destination: Label = ""
+
+    def time(self) -> float:
+        return values.epoch(self.at) or 0
 
 
 class Profile(NamedTuple):
@@ -62,7 +103,7 @@ class Host(NamedTuple):
     setup: Setup | None
     coverage: Coverage | None = None
     has_hook: bool = False  # the user has a `go-host` hook
-    limits: list[Limit] = []  # noqa: RUF012 - a record is never changed
+    limits: list[Limit] = []
 
     def profile_note(self, profile: str) -> str:
         return profile if len(self.profiles) > 1 else ""
@@ -96,19 +137,26 @@ class Harness(NamedTuple):
     omitted: Omitted = Omitted()
     setup: Setup | None = None
     here: bool = True  # this machine has a Hermes, or signs of one
-    hosts: list[Host] = []  # noqa: RUF012 - a record is never changed
-    more_attention: list[Item] = []  # noqa: RUF012 - the items that the cap on `attention` has left out
+    hosts: list[Host] = []
+    more_attention: list[Item] = []  # the items that the cap on `attention` has left out
     observed_at: Annotated[float, PUBLIC] | None = None  # `generated_at`, exact enough to order statuses
     root: Label | None = None  # tells this Hermes root from others
-    unjudged: list[Label] | None = None  # the keys of sources; None only in an earlier release's status
-    coverage: Coverage | None = None  # likewise
-    news: list[News] = []  # noqa: RUF012
+    unjudged: list[Label] = []  # the keys of sources
+    coverage: Coverage | None = None
+    news: list[News] = []
     unread: int = 0
-    happenings: list[News] = []  # noqa: RUF012 - what the notifier turns into news
-    limits: list[Limit] = []  # noqa: RUF012
+    happenings: list[News] = []  # what the notifier turns into news
+    limits: list[Limit] = []
 
     def time(self) -> float:
         return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0
+
+    def is_before(self, moment: float, now: float) -> bool:
+        """Return whether the status was taken before that moment.
+
+        A moment in the future dates from before the clock was set back, and so has passed.
+        """
+        return self.time() < moment <= now
 
     def all_items(self) -> list[Item]:
         return self.attention + self.more_attention
@@ -137,6 +185,16 @@ class Harness(NamedTuple):
 
     def item_profile_note(self, item: Item | News) -> str:
         return (self.host(item.host) or self).profile_note(item.profile)
+
+
+def load_harness(sent: object) -> Harness:
+    """Return the `harness` that another process has printed. Raises ShapeError."""
+    fields = values.mapping(sent)
+    if fields.get("schemaVersion") != SCHEMA_VERSION:
+        raise shapes.ShapeError("its schemaVersion is not known here")
+    if "unjudged" not in fields:
+        raise shapes.ShapeError("it is from a release before 1.2; update Hermes Harness there")
+    return shapes.load(Harness, fields)
 
 
 class Status(NamedTuple):

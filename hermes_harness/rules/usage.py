@@ -63,7 +63,7 @@ class Month(NamedTuple):
     days: list[Day]
     models: list[ModelUsage]
     profiles: list[ProfileUsage]
-    top: list[Costliest] = []  # noqa: RUF012 - a record is never changed
+    top: list[Costliest] = []
     forecast_usd: float | None = None
     removed_usd: float | None = None
 

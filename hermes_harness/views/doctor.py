@@ -3,26 +3,26 @@
 Each source supplies its own wording.
 """
 
-import os
 import platform
 import sqlite3
 from typing import Any, get_args
 
-from .. import __version__
+from .. import __version__, hooks
+from ..alerts import ledger
+from ..alerts.alert import Outcome
+from ..alerts.receivers import sound
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Problem, Reading, Survey
-from ..probes import hooks, players
 from ..probes.plugin import PRESENCE_WORDS
 from ..rules.status_object import Harness, Profile, Status
-from ..store import outcomes
 from . import words
 
 _INDENT = " " * 19
 
 
 def render(status: Status, survey: Survey) -> str:
-    last_runs = outcomes.gather(survey)
+    last_runs = ledger.STORE.read(Survey(survey.env)).outcomes
     lines = [
         f"Hermes Harness {__version__}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}",
         f"State: {status.harness.state}. Selected profile: {status.harness.profile}.",
@@ -47,13 +47,12 @@ def render(status: Status, survey: Survey) -> str:
     return "\n".join(lines)
 
 
-def _callback_lines(env: Environment, last_runs: dict[str, outcomes.Outcome]) -> list[str]:
+def _callback_lines(env: Environment, last_runs: dict[str, Outcome]) -> list[str]:
     """Return a line for the sound and for each hook, with its last failure."""
-    names = ", ".join(os.path.basename(command[0]) for command in players.commands(env))
-    states = {"sound": ("Sound", f"played with {names}" if names else f"none can play, as {players.NONE}")}
+    names = ", ".join(sound.players(env))
+    states = {"sound": ("Sound", f"played with {names}" if names else f"none can play, as {sound.NO_PLAYER}")}
     for name in get_args(hooks.Name):
-        is_executable = os.access(hooks.path(env, name), os.X_OK)
-        state = "set up" if is_executable else "not executable; run `chmod +x` on it"
+        state = "set up" if hooks.is_executable(env, name) else "not executable; run `chmod +x` on it"
         states[name] = (f"Hook {name}", state if hooks.exists(env, name) else "none")
     lines = []
     for name, (label, state) in states.items():

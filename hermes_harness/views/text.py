@@ -20,6 +20,13 @@ _STATE_COLOURS: dict[State, str] = {
 }
 
 
+def line(status: Status) -> str:
+    """Return one short line for tmux or a prompt. Those might evaluate it, so it has no user's text."""
+    count = status.harness.item_count()
+    headline = f"Hermes: {words.headline(status.harness)}"
+    return f"{headline} ({count})" if count else headline
+
+
 def render(status: Status, *, colour: bool) -> str:
     def paint(code: str, text: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
@@ -29,18 +36,18 @@ def render(status: Status, *, colour: bool) -> str:
 
     harness = status.harness
     sections = {
-        "Needs you": [
+        words.ITEMS: [
             with_note(words.item(item._replace(title=paint(_RED, item.title))), words.item_note(item))
             for item in harness.shown_items()
         ],
-        "While you were away": [
+        words.NEWS: [
             with_note(words.item(entry), f"{words.when(entry.at)}, {entry.id}")
             for entry in harness.unread_news()
         ],
         "Setup": _setup(harness),
         "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _local_facts(status)],
         "Limits": [f"  {words.limit(each)}" for each in harness.limits],
-        "Costliest this month": [f"  {line}" for line in words.costliest(harness)],
+        words.COSTLIEST: [f"  {row}" for row in words.costliest(harness)],
         "Sessions": [
             with_note(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
         ],
@@ -48,7 +55,7 @@ def render(status: Status, *, colour: bool) -> str:
         "Problems": [f"  {problem.message}\n    {paint(_DIM, problem.hint)}" for problem in harness.problems],
     }
     footers = {
-        "Needs you": [words.left_out(harness.omitted.attention)],
+        words.ITEMS: [words.left_out(harness.omitted.attention)],
         "Scheduled": [words.left_out(harness.omitted.cron), *_job_notes(harness)],
         "Problems": [words.left_out(harness.omitted.problems)],
     }
@@ -63,6 +70,14 @@ def render(status: Status, *, colour: bool) -> str:
         lines.append(paint(_BOLD if host.fresh else _DIM, words.host(host)))
         lines += [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _host_facts(host)]
     return "\n".join(lines)
+
+
+def matches(harness: Harness) -> str:
+    """Return a line for each session that a search has found. It starts with the id that `go` takes."""
+    lines = [f"{row.id}  {row.title}  ({words.session_note(harness, row)})" for row in harness.sessions]
+    if harness.problems:
+        return "\n".join([*lines, "Not everything could be searched."])
+    return "\n".join(lines) or words.NO_MATCH
 
 
 def _setup(harness: Harness) -> list[str]:
@@ -89,16 +104,15 @@ def _local_facts(status: Status) -> Iterator[tuple[str, str]]:
         yield "Profile", harness.profile
     yield "Gateway", words.gateway_with_platforms(gateway)
     if gateway.outdated:
-        yield "", "Run `hermes gateway restart` to load the installed version."
+        yield "", words.RESTART_GATEWAY
     if status.active_model:
         yield "Model", status.active_model + (recorded if harness.model_source == "record" else "")
     if harness.nodes_source != "none":
-        online = f"{status.nodes_online}/{status.nodes_total} online"
-        yield "Nodes", online + (recorded if harness.nodes_source == "record" else "")
+        yield "Nodes", words.nodes(status) + (recorded if harness.nodes_source == "record" else "")
     yield "Today", words.today(harness)
     yield "Month", words.month(harness)
     if harness.paused:
-        yield "Paused", "yes"
+        yield words.PAUSED, "yes"
     if harness.update_available:
         yield "Update", "available"
 

@@ -16,20 +16,22 @@ NEWS_MARK = "•"
 def render(status: Status) -> str:
     harness = status.harness
     items = harness.shown_items()
-    left_out = words.left_out(max(0, harness.item_count() - (MAX_ROWS - 1)))
+    left_out = words.left_out(harness.item_count() - (MAX_ROWS - 1))
     usage = [f"Today: {words.today(harness)}", f"Month: {words.month(harness)}"]
     sections = [
         [f"Hermes: {words.headline(harness)}", *_unwatched(harness)],
         [words.what_to_do_if_missing(harness)] if harness.state == "missing" else [],
         [words.item(item) for item in items[: MAX_ROWS - 1]] + ([left_out] if left_out else []),
-        ["While you were away:", *map(words.item, harness.unread_news())] if harness.unread else [],
+        [f"{words.NEWS}:", *map(words.item, harness.unread_news())] if harness.unread else [],
         [f"{row.title}  ({words.session_note(harness, row)})" for row in words.recent_sessions(harness)],
         usage if harness.here else [],
         *map(_host_lines, harness.hosts),
         [problem.message for problem in harness.problems],
         [f"On {host.name}: {problem.message}" for host in harness.hosts for problem in host.problems],
     ]
-    tooltip = "\n\n".join("\n".join(map(_shortened, rows[:MAX_ROWS])) for rows in sections if rows)
+    tooltip = "\n\n".join(
+        "\n".join(words.shortened(row, MAX_LINE) for row in rows[:MAX_ROWS]) for rows in sections if rows
+    )
     module = {
         "text": (f"{GLYPH} {harness.item_count()}" if items else GLYPH)
         + (f" {NEWS_MARK}" if harness.unread else ""),
@@ -41,11 +43,8 @@ def render(status: Status) -> str:
 
 
 def _unwatched(machine: Harness | Host) -> list[str]:
-    """Return what to do about a Hermes that is not watched, if there is one."""
-    note = machine.setup
-    if note and not note.hidden and machine.coverage and not machine.coverage.is_complete():
-        return [f"{note.title}. {note.detail}"]
-    return []
+    note = words.unwatched_note(machine)
+    return [f"{note.title}. {note.detail}"] if note else []
 
 
 def _host_lines(host: Host) -> list[str]:
@@ -62,7 +61,3 @@ def _host_lines(host: Host) -> list[str]:
     if jobs:
         lines.append(f"Jobs: {', '.join(f'{count} {health}' for health, count in jobs.items())}")
     return lines + [f"{row.title}  ({words.session_note(host, row)})" for row in words.recent_sessions(host)]
-
-
-def _shortened(line: str) -> str:
-    return line if len(line) <= MAX_LINE else f"{line[: MAX_LINE - 1]}…"

@@ -1,25 +1,31 @@
 """Provides the wording that the views share.
 
-Where the panel shows the same words, the cases in tests/wording.json check that the two agree. Times are
-given as clock times, not as ages, so that --watch prints nothing new while only time passes.
+The text views give clock times, not ages, so that --watch prints nothing new while only time passes.
 """
 
+import re
 from datetime import datetime
 
-from ..alerts.findings.items import Item
 from ..base import values
 from ..base.vocabulary import Activity, Fault, HostState
-from ..base.words import budget, cost, forecast, joined, retry
+from ..base.words import budget, cost, duration, forecast, joined, retry
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
-from ..rules.alerts.news import News
 from ..rules.coverage import Coverage
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
-from ..rules.status_object import Harness, Host
+from ..rules.setup import Setup
+from ..rules.status_object import Harness, Host, Item, News, Status
 from ..rules.usage import Day, Month
 
 RECENT_SESSIONS = 5
+
+ITEMS = "Needs you"
+NEWS = "While you were away"
+COSTLIEST = "Costliest this month"
+PAUSED = "Paused"
+NO_MATCH = "No session matches."
+RESTART_GATEWAY = "Run `hermes gateway restart` to load the installed version."
 
 _HEADLINES: dict[HostState, str] = {
     "missing": "Not installed",
@@ -53,7 +59,7 @@ def headline(harness: Harness) -> str:
     machines: list[Harness | Host] = [harness, *harness.hosts]
     coverages = [machine.coverage for machine in machines]
     if harness.paused:
-        return _with_unwatched("Paused", coverages)
+        return _with_unwatched(PAUSED, coverages)
     # Where there are items, all of them are hidden.
     return _with_unwatched("Nothing new" if harness.attention else "Ready", coverages)
 
@@ -74,14 +80,31 @@ def item(shown: Item | News) -> str:
     return f"{title}: {shown.detail}" if shown.detail else title
 
 
+def host_state(machine: Host) -> str:
+    if machine.state != "ready":
+        return _HEADLINES[machine.state]
+    is_paused = all(profile.paused for profile in machine.profiles)
+    return _with_unwatched(PAUSED if is_paused else _HEADLINES["ready"], [machine.coverage])
+
+
 def host(machine: Host) -> str:
-    state = _HEADLINES[machine.state]
-    if not machine.fresh:
-        state += f" since {when(machine.received_at)}"
-    if machine.state == "ready":
-        is_paused = all(profile.paused for profile in machine.profiles)
-        state = _with_unwatched("Paused" if is_paused else state, [machine.coverage])
-    return f"On {machine.name}: {state}"
+    since = "" if machine.fresh else f" since {when(machine.received_at)}"
+    return f"On {machine.name}: {host_state(machine)}{since}"
+
+
+def unwatched_note(machine: Harness | Host) -> Setup | None:
+    """Return the note on what to do about a Hermes that is not watched, if there is one."""
+    note, coverage = machine.setup, machine.coverage
+    return note if note and not note.hidden and coverage and not coverage.is_complete() else None
+
+
+def nodes(status: Status) -> str:
+    return f"{status.nodes_online}/{status.nodes_total} online"
+
+
+def short_version(version: str) -> str:
+    """Return "v0.19.0" for "Hermes Agent v0.19.0 (2026.7.20)"."""
+    return inert(shortened(re.sub(r" [(·].*", "", version.removeprefix("Hermes Agent ")), 20))
 
 
 def item_note(shown: Item) -> str:
@@ -106,13 +129,16 @@ def gateway_with_platforms(verdict: Gateway) -> str:
     return ", ".join([gateway(verdict), *(f"{each.name} {each.state}" for each in verdict.platforms)])
 
 
-def activity(session: Session) -> str:
+def halt(session: Session) -> str:
+    """Return a word for why the session's turn has halted, or ""."""
     turn = session.turn
     if turn and turn.state == "failed" and session.activity != "working":
         return _HALTS.get(turn.cause, "failed")
-    if turn and turn.state == "working" and turn.cause in _HALTS:
-        return _HALTS[turn.cause]
-    return _ACTIVITIES.get(session.activity, "")
+    return _HALTS.get(turn.cause, "") if turn and turn.state == "working" else ""
+
+
+def activity(session: Session) -> str:
+    return halt(session) or _ACTIVITIES.get(session.activity, "")
 
 
 def marks(session: Session) -> list[str]:
@@ -137,7 +163,7 @@ def job_note(job: Job) -> str:
 
 
 def left_out(count: int) -> str:
-    return f"and {count} more" if count else ""
+    return f"and {count} more" if count > 0 else ""
 
 
 def jobs_note(jobs: list[Job]) -> str:
@@ -186,17 +212,24 @@ def costliest(machine: Harness | Host) -> list[str]:
     return [f"{cost(each.cost_usd, each.cost_partial)}  {each.title}" for each in top]
 
 
-def limit(known: Limit) -> str:
-    """Return a limit as a meter of ten cells, with its figures, its reset and its age."""
-    percent = 100 if known.source == "error" else known.used_percent
-    cells = round(min(100, percent or 0) / 10)
-    figures = [
+def limit_percent(known: Limit) -> float | None:
+    return 100 if known.source == "error" else known.used_percent
+
+
+def limit_figures(known: Limit) -> list[str | None]:
+    return [
         "reached" if known.source == "error" else None,
         None if known.used_percent is None else f"{known.used_percent:.0f}% used",
         None if known.remaining_usd is None else f"{cost(known.remaining_usd, partial=False)} left",
-        known.resets_at and f"resets {when(known.resets_at)}",
-        known.at and f"as of {when(known.at)}",
     ]
+
+
+def limit(known: Limit) -> str:
+    """Return a limit as a meter of ten cells, with its figures, its reset and its age."""
+    percent = limit_percent(known)
+    cells = round(min(100, percent or 0) / 10)
+    figures = limit_figures(known)
+    figures += [known.resets_at and f"resets {when(known.resets_at)}", known.at and f"as of {when(known.at)}"]
     meter = "" if percent is None else f"{'█' * cells}{'░' * (10 - cells)} "
     return f"{meter}{joined(known.provider, known.label)}: {', '.join(filter(None, figures))}"
 
@@ -212,3 +245,39 @@ def _spent(machine: Harness | Host, spent: Day | Month) -> str:
 
 def when(time: str | None) -> str:
     return datetime.fromisoformat(time).strftime("%b %-d %H:%M") if time else ""
+
+
+def relative(time: str | None, now: float) -> str:
+    moment = values.epoch(time)
+    if moment is None:
+        return ""
+    seconds = moment - now
+    if abs(seconds) < 60:
+        return "in under 1m" if seconds > 5 else "just now"
+    return f"in {duration(seconds)}" if seconds > 0 else f"{duration(-seconds)} ago"
+
+
+def tokens(count: int) -> str:
+    """Return a count in at most three digits, such as "12.3k"."""
+    if count < 1000:
+        return str(count)
+    size, unit = (1e3, "k") if count < 999_500 else (1e6, "M") if count < 999.5e6 else (1e9, "B")
+    amount = count / size
+    return f"{amount:.{1 if amount < 99.95 else 0}f}".removesuffix(".0") + unit
+
+
+def short_cost(usd: float | None, partial: bool) -> str:
+    """Return a cost for a column of figures. "?" and "+" mark tokens that have no price."""
+    return "?" if usd is None else cost(usd, partial=False) + "+" * partial
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def inert(text: str) -> str:
+    """Return text that is safe in Omarchy's own labels, which read HTML before 4.0.2.
+
+    An invisible word joiner breaks each tag and entity.
+    """
+    return text.replace("<", "<\u2060").replace("&", "&\u2060")

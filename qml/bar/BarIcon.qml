@@ -4,24 +4,21 @@ import QtQuick
 import qs.Commons
 import qs.Ui as Ui
 import "../service"
-import "../js/Format.js" as Format
-import "../js/Places.js" as Places
 
 // The bar icon: a glyph in the state's colour, a dot for a running gateway, a mark for unread news, and the
 // count of items. Nothing here animates.
 Ui.WidgetButton {
   id: root
 
-  readonly property int count: Hermes.count
+  readonly property int count: Hermes.frame?.itemCount ?? 0
   readonly property color ink: Hermes.state === "waiting" ? activeColor : Hermes.state === "working" ? Look.accent : foreground
-  readonly property bool marked: ["ready", "trouble"].includes(Hermes.state)
-    && Hermes.status !== null && Places.all(Hermes.status).some(place => place.profile.gateway.running)
+  readonly property bool marked: ["ready", "trouble"].includes(Hermes.state) && Hermes.frame?.hasGateway === true
   readonly property real slack: Style.bar.iconSlot - Style.bar.iconCanvas
 
   hasVisualContent: true
   labelVisible: false
-  dimmed: Hermes.missing || Hermes.state === "unknown"
-  tooltipText: Format.tooltip(Hermes.status, Hermes.attention, Hermes.error)
+  dimmed: ["missing", "unknown"].includes(Hermes.state)
+  tooltipText: !Hermes.frame ? `Hermes: ${Hermes.headline}` : Hermes.frame.tooltip + (Hermes.error && "\nOut of date: the last refresh failed")
   fixedWidth: vertical ? -1 : parts.width + slack
   fixedHeight: vertical ? parts.height + slack : -1
 
@@ -49,7 +46,7 @@ Ui.WidgetButton {
 
       Label {
         anchors.centerIn: parent
-        text: Hermes.state === "waiting" ? Format.GLYPHS.waiting : Format.GLYPHS.hermes
+        text: Hermes.glyph
         color: root.ink
         font.pixelSize: Style.bar.iconFont
         renderType: Text.NativeRendering
@@ -68,7 +65,7 @@ Ui.WidgetButton {
       Rectangle {
         objectName: "newsMark"
         anchors { left: parent.left; top: parent.top }
-        visible: Hermes.unread > 0 && Hermes.state !== "waiting"
+        visible: Hermes.frame?.hasNews === true && Hermes.state !== "waiting"
         width: Style.space(4)
         height: width
         rotation: 45 // a diamond, so that it differs from the gateway's dot in any theme

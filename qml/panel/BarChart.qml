@@ -4,7 +4,7 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// Draws a chart from Usage.js. Each row has a label, a bar, its tokens and its cost.
+// Draws a chart from views/panel/usage.py. Each row has a label, a bar, its tokens and its cost.
 Section {
   id: root
 

@@ -4,7 +4,6 @@ import QtQuick
 import qs.Commons
 import qs.Ui as Ui
 import "../bar"
-import "../js/Format.js" as Format
 
 // A row of buttons, of which one is chosen: the pages, or the profiles and hosts.
 // An option is {key, label, dim}.
@@ -30,7 +29,7 @@ Flow {
       required property int index
       readonly property var option: root.options[index] ?? { key: "", label: "" }
 
-      text: Format.inert(Format.shortened(option.label, 24))
+      text: option.label
       selected: option.key === root.chosen
       opacity: option.dim ? 0.6 : 1
       bordered: root.bordered

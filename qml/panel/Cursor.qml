@@ -39,7 +39,7 @@ QtObject {
   }
 
   function dismiss() {
-    if (!entry?.hides && !entry?.reads) return
+    if (!entry?.dismiss.length) return
     dismissed(entry)
     move(1)
   }

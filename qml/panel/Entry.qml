@@ -3,7 +3,7 @@ import qs.Commons
 import qs.Ui as Ui
 import "../bar"
 
-// A selectable row. Rows.js describes an entry.
+// A selectable row. views/panel/rows.py describes an entry.
 Ui.CursorSurface {
   id: root
 
@@ -11,8 +11,8 @@ Ui.CursorSurface {
   required property Cursor cursor
   property bool expanded: false
 
-  readonly property bool hideable: hasCursor && (entry.hides ?? entry.reads) !== undefined
-  readonly property bool whole: entry.wrapped === true || expanded
+  readonly property bool hideable: hasCursor && entry.dismiss?.length > 0
+  readonly property bool whole: entry.lines === 0 || expanded
 
   hasCursor: cursor.key === entry.key
   foreground: Look.foreground
@@ -21,7 +21,7 @@ Ui.CursorSurface {
   MouseArea {
     anchors.fill: parent
     hoverEnabled: true
-    cursorShape: root.entry.go || root.entry.unfolds ? Qt.PointingHandCursor : Qt.ArrowCursor
+    cursorShape: root.entry.go?.length || root.entry.unfolds ? Qt.PointingHandCursor : Qt.ArrowCursor
     onPositionChanged: mouse => root.cursor.hover(root.entry.key, mapToItem(null, mouse.x, mouse.y))
     onClicked: root.cursor.activated(root.entry)
   }
@@ -72,7 +72,7 @@ Ui.CursorSurface {
     anchors.left: corner.left
     width: Math.min(implicitWidth, root.width / 2)
     text: root.entry.note
-    tone: root.entry.noteTone ?? root.entry.tone
+    tone: root.entry.noteTone ?? ""
     font.pixelSize: Style.font.bodySmall
   }
 

@@ -3,7 +3,7 @@ pragma ComponentBehavior: Bound
 import QtQuick
 import qs.Commons
 
-// Sections of entries, as Pages.js describes them.
+// Sections of entries, as views/panel/pages.py describes them.
 Column {
   id: root
 

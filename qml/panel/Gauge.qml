@@ -2,7 +2,7 @@ import QtQuick
 import qs.Commons
 import "../bar"
 
-// A label and a value over a meter, with a remark below. Usage.js describes a gauge.
+// A label and a value over a meter, with a remark below. views/panel/usage.py describes a gauge.
 Column {
   id: root
 
@@ -35,7 +35,7 @@ Column {
 
   Meter {
     width: root.width
-    visible: root.gauge.share !== undefined
+    visible: typeof root.gauge.share === "number"
     share: root.gauge.share ?? 0
     paleShare: root.gauge.mark ?? 0
     tone: root.gauge.tone

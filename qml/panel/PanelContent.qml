@@ -3,39 +3,51 @@ pragma ComponentBehavior: Bound
 import QtQuick
 import qs.Commons
 import "../service"
-import "../js/Pages.js" as Pages
-import "../js/Places.js" as Places
-import "../js/Usage.js" as Usage
 
 // The open panel: one page at a time, above a footer that stays in view. Created at each opening.
 Item {
   id: root
 
-  property string page: Pages.NAMES[0]
-  property string placeKey: ""
+  property string pageName: "Now"
   property var unfolded: []
   property string expandedKey: ""
   property bool enterPending: false
   property real now: Date.now()
 
-  // The input of Pages.js. It is one property, so that no binding sees a place from an earlier status.
-  readonly property var view: Hermes.status
-    ? { status: Hermes.status, place: Places.withKey(Hermes.status, placeKey), page, unfolded, found: finder.result, now }
-    : null
-  readonly property var usage: view?.page === "Usage" ? Usage.page(view.place.machine, now) : null
+  readonly property var frame: Hermes.frame
+  readonly property var pageNames: ["Now", "History", "Usage", "Jobs"]
+  readonly property bool present: frame?.pages.History !== undefined // there is a Hermes, here or on a host
+  readonly property var page: frame?.pages[pageName] ?? null
   readonly property bool isTyping: search.activeFocus
-  readonly property bool present: view !== null && Pages.isPresent(view.status)
-  readonly property var choices: present ? Pages.choices(view) : []
-  readonly property bool canSearch: view?.status.harness.here ?? false
-  readonly property real strength: view?.place.dim && !view.found ? 0.6 : 1
-  readonly property var upper: view ? Pages.upper(view) : []
-  readonly property var lower: view ? Pages.lower(view) : []
-  readonly property var buttons: view ? Pages.buttons(view) : []
+  readonly property var choices: finder.section ? [] : page?.choices ?? []
+  readonly property bool canSearch: frame?.canSearch ?? false
+  readonly property real strength: frame?.isDim && !finder.section ? 0.6 : 1
+  readonly property var upper: finder.section ? [finder.section] : (page?.upper ?? []).map(withoutFolded)
+  readonly property var lower: page?.lower ?? []
+  readonly property var buttons: frame?.buttons ?? []
+  readonly property var keys: [
+    ["j k ↑ ↓", "Move the cursor"],
+    ["↵", "Act on the row"],
+    ["1 2 3 4", pageNames.join(", ")],
+    ["h l ← →", "Another profile or host"],
+    ["/", "Search all sessions"],
+    ["n", "New session"],
+    ["N", "New session in the row's folder"],
+    ["x", "Hide an item, or mark news as read"],
+    ["u", "Unhide"],
+    ["m", "Mark all news as read"],
+    ["t", "Send a test alert"],
+    ["p", "Privacy on or off"],
+    ["r", "Refresh"],
+    ["Tab ⇧Tab", "The bar's next or previous panel"],
+    ["?", "Show or leave this list"],
+    ["Esc", "Close"]
+  ].map(([label, value]) => ({ label, value }))
 
   readonly property Cursor cursor: Cursor {
     entries: [...root.upper, ...root.lower].reduce((all, section) => all.concat(section.entries), []).concat(root.buttons)
     onActivated: entry => root.activate(entry)
-    onDismissed: entry => entry.reads ? Hermes.acts.read(entry.reads) : Hermes.acts.hide(entry.hides)
+    onDismissed: entry => Hermes.acts.dismiss(entry.dismiss)
     onPushedUp: {
       // Scroll to the top, and clear the cursor: on a small screen the header and the first entry do not both fit.
       if (scroller.contentY > 0) reset()
@@ -48,8 +60,21 @@ Item {
   signal searchLeft
   signal tabbed(int direction)
 
+  function withoutFolded(section) {
+    const isShown = entry => entry.fold ? unfolded.includes(entry.fold) : !unfolded.includes(entry.unfolds)
+    return Object.assign({}, section, { entries: section.entries.filter(isShown) })
+  }
+
+  // Returns the footer's key hints: those of the entry under the cursor, or else the page's.
+  function hints() {
+    if (!present) return ""
+    const ofEntry = [cursor.entry?.enterHint, ...cursor.entry?.hints ?? []].filter(Boolean)
+    const usual = [...ofEntry.length > 0 ? ofEntry : (page ?? frame.pages.Now).hints, frame.undoHint]
+    return (isTyping ? ["↑↓ choose", cursor.entry?.enterHint, "Esc stop searching"] : usual).filter(Boolean).join(" · ")
+  }
+
   function activate(entry) {
-    if (entry.go) Hermes.acts.go(entry.go[0], entry.go.slice(1))
+    if (entry.go.length > 0) Hermes.acts.go(entry.go)
     else if (entry.unfolds) unfolded = unfolded.concat([entry.unfolds])
     else if (entry.key === "setup") Hermes.acts.setUpCompanion()
     else if (entry.key === "test") Hermes.acts.test()
@@ -58,18 +83,17 @@ Item {
   }
 
   function press(key) {
-    const session = cursor.entry?.session
     if (key.toLowerCase() === "r") Hermes.refresh()
     else if (key === "p") privacyToggled()
     else if (key === "u") Hermes.acts.undo()
-    else if (key === "m") Hermes.acts.read()
+    else if (key === "m") Hermes.acts.dismiss(["read"])
     else if (key === "t") Hermes.acts.test()
-    else if (key === "?") showPage(page === "Keys" ? Pages.NAMES[0] : "Keys")
+    else if (key === "?") showPage(pageName === "Keys" ? "Now" : "Keys")
     else if (!present) return
-    else if (Pages.NAMES[key - 1]) showPage(Pages.NAMES[key - 1])
+    else if (pageNames[key - 1]) showPage(pageNames[key - 1])
     else if (key === "/" && canSearch) startSearch()
-    else if (key === "n" && !view.place.host) Hermes.acts.go("new", Pages.profileArguments(view))
-    else if (key === "N" && session?.cwd) Hermes.acts.go("new", [`--profile=${session.profile}`, `--folder=${session.cwd}`])
+    else if (key === "n") Hermes.acts.go(frame.newSession)
+    else if (key === "N") Hermes.acts.go(cursor.entry?.newHere ?? [])
   }
 
   function startSearch() {
@@ -84,37 +108,37 @@ Item {
 
   // Opens the match under the cursor. If the search is still running, waits for its result first.
   function activateMatch() {
-    enterPending = finder.result?.settled === false
-    if (!enterPending && cursor.entry?.session) activate(cursor.entry)
+    enterPending = finder.section !== null && !finder.settled
+    if (!enterPending && cursor.entry?.key.startsWith("session:")) activate(cursor.entry)
   }
 
   function takeAnswer() {
     cursor.reset()
-    if (!finder.result?.settled) return
-    if (finder.result.sessions.length > 0) cursor.move(0)
+    if (!finder.settled) return
+    if (finder.section.entries.length > 0) cursor.move(0)
     if (enterPending) activateMatch()
   }
 
   function showPage(name) {
     stopSearch()
-    page = name
+    pageName = name
     cursor.reset()
     scroller.contentY = 0
   }
 
   function showWantedPage() {
-    if (Pages.NAMES.includes(Hermes.wantedPage)) showPage(Hermes.wantedPage)
+    if (pageNames.includes(Hermes.wantedPage)) showPage(Hermes.wantedPage)
     Hermes.wantedPage = ""
   }
 
   function showPlace(key) {
-    placeKey = key
+    Hermes.place = key
     cursor.reset()
   }
 
   function switchPlace(step) {
     if (choices.length < 2) return
-    const index = choices.findIndex(each => each.key === view.place.key)
+    const index = choices.findIndex(each => each.key === (Hermes.place || frame.place))
     showPlace(choices[(index + step + choices.length) % choices.length].key)
   }
 
@@ -128,21 +152,24 @@ Item {
 
   Component.onCompleted: {
     Hermes.acts.message = ""
-    Hermes.panels++
     showWantedPage()
   }
-  Component.onDestruction: Hermes.panels--
+  Component.onDestruction: Hermes.place = ""
 
   Connections {
     target: Hermes
     function onSummoned() { root.showWantedPage() }
   }
 
+  // The rows have countdowns, and a tool call writes no bell.
   Timer {
     interval: 1000
     running: true
     repeat: true
-    onTriggered: root.now = Date.now()
+    onTriggered: {
+      root.now = Date.now()
+      Hermes.look()
+    }
   }
 
   Finder {
@@ -164,15 +191,15 @@ Item {
     }
 
     Choices {
-      options: root.present ? Pages.NAMES.map(name => ({ key: name, label: name })) : []
-      chosen: root.page
+      options: root.present ? root.pageNames.map(name => ({ key: name, label: name })) : []
+      chosen: root.pageName
       bordered: false
       onPicked: name => root.showPage(name)
     }
 
     SearchField {
       id: search
-      visible: root.page === "History" && root.canSearch
+      visible: root.pageName === "History" && root.canSearch
       onAccepted: root.activateMatch()
       onMoved: step => root.cursor.move(step)
       onTabbed: direction => root.tabbed(direction)
@@ -180,32 +207,32 @@ Item {
     }
 
     Choices {
-      options: root.page === "Now" ? [] : root.choices
-      chosen: root.view?.place.key ?? ""
+      options: root.pageName === "Now" ? [] : root.choices
+      chosen: root.frame?.place ?? ""
       onPicked: key => root.showPlace(key)
     }
 
-    Note { text: root.view ? Pages.caveat(root.view) : "" }
+    Note { text: finder.section ? "" : root.page?.caveat ?? "" }
 
     EntrySections {
       id: above
-      opacity: root.page === "Now" ? 1 : root.strength
+      opacity: root.pageName === "Now" ? 1 : root.strength
       sections: root.upper
       cursor: root.cursor
       expandedKey: root.expandedKey
     }
 
     StatusSection {
-      facts: root.view ? Pages.facts(root.view) : []
+      facts: root.page?.facts ?? []
       places: root.choices
-      shown: root.view?.place.key ?? ""
+      shown: root.frame?.place ?? ""
       onChosen: key => root.showPlace(key)
     }
 
     StatusSection {
       title: "Keys"
       isTable: true
-      facts: root.page === "Keys" ? Pages.KEYS : []
+      facts: root.pageName === "Keys" ? root.keys : []
       places: []
       shown: ""
     }
@@ -213,8 +240,7 @@ Item {
     UsagePage {
       width: parent.width
       opacity: root.strength
-      visible: root.usage !== null
-      content: root.usage ?? Usage.NONE
+      content: root.page?.usage ?? null
     }
 
     EntrySections {
@@ -227,8 +253,7 @@ Item {
     UsageCharts {
       width: parent.width
       opacity: root.strength
-      visible: root.usage !== null
-      content: root.usage ?? Usage.NONE
+      content: root.page?.usage ?? null
     }
   }
 
@@ -237,6 +262,6 @@ Item {
     anchors { left: parent.left; right: parent.right; bottom: parent.bottom }
     cursor: root.cursor
     buttons: root.buttons
-    hints: root.view ? Pages.hints(root.view, root.cursor.entry, root.isTyping) : ""
+    hints: root.hints()
   }
 }

@@ -11,12 +11,12 @@ Scope {
   property string message: "" // of the last call: why it failed, where a host's session is, or the test's verdicts
   property var hiddenIds: [] // for undo
 
-  signal done
   signal left // the user has been taken elsewhere
 
-  function hide(id) {
-    hiddenIds = hiddenIds.concat([id])
-    run(["hide", id], false)
+  // Hides an item, or marks news as read.
+  function dismiss(args) {
+    if (args[0] === "hide") hiddenIds = hiddenIds.concat([args[1]])
+    run(args, false)
   }
 
   // Unhides the item that was last hidden here. If there is none, unhides all items.
@@ -26,13 +26,8 @@ Scope {
   }
 
   // Runs `go`, `open` or `new`. It is ignored while one of them runs, so a double press opens one terminal.
-  function go(action, args) {
-    if (!command.busy || !command.leaves) run([action, "--no-toast", ...args], true)
-  }
-
-  // Marks a piece of news as read or, with no id, all.
-  function read(id) {
-    run(id ? ["read", id] : ["read"], false)
+  function go([action, ...args]) {
+    if (action && (!command.busy || !command.leaves)) run([action, "--no-toast", ...args], true)
   }
 
   function test() {
@@ -66,7 +61,7 @@ Scope {
   function next() {
     if (command.busy || queue.length === 0) return
     command.leaves = queue[0].leaves
-    command.start("hermes-harness", queue[0].args)
+    command.start(queue[0].args)
     queue = queue.slice(1)
   }
 
@@ -76,10 +71,9 @@ Scope {
     property bool leaves: false
 
     deadlineSec: 60 // the test alert may wait for a slow service and a slow hook
-    onFinished: (output, exitCode, failure) => {
-      root.message = [output.trim().replace(/ {2,}/g, " "), trouble(exitCode, failure)].filter(Boolean).join("\n")
+    onFinished: (output, trouble) => {
+      root.message = [output.replace(/ {2,}/g, " "), trouble].filter(Boolean).join("\n")
       if (leaves && !root.message) root.left()
-      if (!leaves) root.done()
       Qt.callLater(root.next)
     }
   }

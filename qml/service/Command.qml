@@ -3,31 +3,24 @@ import Quickshell
 import Quickshell.Io
 import "Scripts.js" as Scripts
 
-// One of our scripts, run under a deadline. Every run that is not stopped ends in one `finished`.
+// One run of `hermes-harness` under a deadline. Every run that is not stopped ends in one `finished`.
 Scope {
   id: root
 
   required property int deadlineSec
   property bool busy: false
-  readonly property string complaint: errors.text.trim() // what it has printed on stderr
 
-  // All that it has printed so far.
-  signal printed(string output)
-  // `failure` is "" if the script ran to its end.
-  signal finished(string output, int exitCode, string failure)
+  // `trouble` says for the user why it failed, and is "" if it did not.
+  signal finished(string output, string trouble)
 
-  function start(script, args) {
+  function start(args, input) {
     if (busy) return
     busy = true
-    process.ending = { exitCode: -1, failure: "could not be started" }
-    process.exec(Scripts.command(script, args))
-  }
-
-  // For the user, why a run of `hermes-harness` failed; "" if it did not.
-  function trouble(exitCode, failure) {
-    if (failure) return `hermes-harness ${failure}.`
-    if (exitCode === 0) return ""
-    return complaint.replace(/^hermes-harness: /, "") || `hermes-harness failed with exit status ${exitCode}.`
+    process.input = input ?? ""
+    process.output = ""
+    process.complaint = ""
+    process.failure = "could not be started" // which emits no signal of its own
+    process.exec(Scripts.command("hermes-harness", args))
   }
 
   function stop() { process.kill(null) }
@@ -35,32 +28,33 @@ Scope {
   Process {
     id: process
 
-    // A failed start emits no `exited`, and leaves the last run's output in the collector.
-    property var ending: null
+    // A collector keeps its text from the last run that printed any, so each run starts with none of its own.
+    property string output: ""
+    property string complaint: ""
+    property string input: ""
+    property var failure: "" // null if it was stopped
     property bool killed: false
 
-    function kill(failure) {
+    function kill(why) {
       if (!running) return
       killed = true
-      ending = failure ? { exitCode: -1, failure } : null
+      failure = why
       signal(9)
     }
 
-    stdout: StdioCollector {
-      id: collector
-      waitForEnd: false
-      onDataChanged: root.printed(text)
-    }
-    stderr: StdioCollector { id: errors }
+    stdinEnabled: true
+    stdout: SplitParser { onRead: line => process.output += `${line}\n` }
+    stderr: SplitParser { onRead: line => process.complaint += `${line}\n` }
+    onStarted: write(`${input}\n`)
     // qmllint disable signal-handler-parameters
-    onExited: exitCode => { if (!killed) ending = { exitCode, failure: "" } }
+    onExited: exitCode => { if (!killed) failure = exitCode === 0 ? "" : `failed with exit status ${exitCode}` }
     // qmllint enable signal-handler-parameters
     onRunningChanged: {
       if (running) return
-      const result = ending
+      const said = killed ? "" : complaint.trim().replace(/^hermes-harness: /, "")
       killed = false
       root.busy = false
-      if (result) root.finished(result.failure ? "" : collector.text, result.exitCode, result.failure)
+      if (failure !== null) root.finished(output.trim(), failure && (said || `hermes-harness ${failure}.`))
     }
   }
 

@@ -1,28 +1,27 @@
 import QtQuick
 import Quickshell
-import "../js/Status.js" as Status
 
-// Runs `hermes-harness find` for the query, one search at a time. An answer to an earlier query is discarded.
+// Searches for the query, one search at a time. An answer to an earlier query is discarded.
 Scope {
   id: root
 
   required property string query
   required property bool privacy
 
-  readonly property var args: query.trim() ? ["find", ...(privacy ? ["--private"] : []), "--", query.trim()] : null
-  readonly property string wanted: args ? JSON.stringify(args) : ""
-  // {wanted, privacy, sessions, error}. An earlier one stays in view until the next, so the list does not flicker.
+  readonly property string wanted: query.trim() ? JSON.stringify({ query: query.trim(), privacy }) : ""
+  // {wanted, privacy, section}. An earlier one stays in view until the next, so the list does not flicker.
   property var answer: null
-  readonly property var result: args && {
-    sessions: answer && (answer.privacy || !privacy) ? answer.sessions : [],
-    error: answer?.error ?? "",
-    settled: answer?.wanted === wanted
+  readonly property bool settled: answer?.wanted === wanted
+  readonly property var section: !wanted ? null : settled ? answer.section : {
+    title: "Found",
+    note: "searching",
+    entries: answer && (answer.privacy || !privacy) ? answer.section.entries : []
   }
 
   function search() {
-    if (!args || command.busy || answer?.wanted === wanted) return
+    if (!wanted || command.busy || settled) return
     command.asked = { wanted, privacy }
-    command.start("hermes-harness", args)
+    command.start(["find-for-panel"], wanted)
   }
 
   onWantedChanged: {
@@ -44,9 +43,10 @@ Scope {
 
     deadlineSec: 20
     onBusyChanged: if (!busy && !pause.running) Qt.callLater(root.search)
-    onFinished: (output, exitCode, failure) => {
+    onFinished: (output, trouble) => {
       if (asked.wanted !== root.wanted) return
-      root.answer = Object.assign({ sessions: Status.sessionsIn(output), error: trouble(exitCode, failure) }, asked)
+      const section = trouble ? { title: "Found", entries: [], remark: trouble } : JSON.parse(output)
+      root.answer = Object.assign({ section }, asked)
     }
   }
 }

@@ -3,32 +3,31 @@ pragma Singleton
 import QtQuick
 import Quickshell
 import Quickshell.Io
-import "../js/Status.js" as Status
+import "Settings.js" as Settings
 
-// Holds the status and the settings for the widgets of all monitors. It outlives them, so each widget adds
-// itself to `widgets`, and polling stops when none is left.
+// Holds the frame and the settings for the widgets of all monitors. It outlives them, so each widget adds
+// itself to `widgets` once it has its settings, and the watcher stops when none is left.
 Singleton {
   id: root
 
   property int widgets: 0
-  property int panels: 0 // how many are open
   property var rawSettings: ({})
+  property string place: "" // the key of the profile or host that the open panel shows
   property string wantedPage: "" // for the panel that opens next, or is open
 
-  readonly property var settings: Status.settings(rawSettings)
-  readonly property var status: poller.status
-  readonly property string error: poller.error
-  readonly property string notifyError: poller.notifyError
-  readonly property string state: status ? status.harness.state : "unknown"
-  readonly property bool missing: state === "missing"
-  readonly property var attention: status?.harness.attention.filter(item => !item.hidden) ?? []
-  readonly property int count: attention.length + (status?.harness.omitted.attention ?? 0)
-  readonly property int unread: status?.harness.unread ?? 0
-  readonly property Acts acts: Acts { onDone: poller.poll() }
+  readonly property var settings: Settings.of(rawSettings)
+  // A frame from before privacy was turned on is never shown, however long the next one takes.
+  readonly property var frame: !settings.privacy || watcher.frame?.private ? watcher.frame : null
+  readonly property string error: watcher.error
+  readonly property string state: frame?.state ?? "unknown"
+  readonly property string glyph: frame?.glyph ?? "\u{f06d3}"
+  readonly property string headline: frame?.headline ?? (error ? "Status unavailable" : "Checking")
+  readonly property Acts acts: Acts {}
 
   signal summoned
 
-  function refresh() { poller.refresh() }
+  function refresh() { watcher.ask("refresh") }
+  function look() { watcher.ask("look") }
 
   // `omarchy-shell hermes-harness page Usage` opens the panel on that page.
   IpcHandler {
@@ -42,15 +41,10 @@ Singleton {
     }
   }
 
-  Poller {
-    id: poller
+  Watcher {
+    id: watcher
     active: root.widgets > 0
-    intervalSec: root.settings.refreshIntervalSec
-    following: root.panels > 0 && ["working", "waiting"].includes(root.state)
-    privacy: root.settings.privacy
-    budget: root.settings.budget
-    notifyMode: root.settings.notify
-    sound: root.settings.sound
-    quota: root.settings.quota
+    settings: root.settings
+    place: root.place
   }
 }

@@ -177,10 +177,13 @@ def test_what_the_command_hides_and_shows_reaches_the_icon_at_once(desktop):
 
 def test_a_failure_to_hide_is_said(desktop):
     desktop.jobs(FAILED)
-    desktop.write(".local/state/hermes-harness/hidden.json", {"version": 99})
-    desktop.start().open()
+    desktop.write("a file", "")
+    desktop.variables = {"XDG_STATE_HOME": "/home/user/a file"}
+    desktop.start()
+    desktop.sh("sh", "-c", "chmod 755 $XDG_RUNTIME_DIR/hermes-harness-*")  # so that it takes no spare either
+    desktop.open()
     desktop.press("j", "x")
-    desktop.shows("~/.local/state/hermes-harness/hidden.json has a format version")
+    desktop.shows("alerts.json is unreadable")
     assert count(desktop.widget()) == 1
 
 

@@ -1,5 +1,6 @@
-"""When the adapter is run, and what the widget does when it fails."""
+"""How the widget keeps its watcher, and what it does when that fails."""
 
+import json
 import shutil
 import time
 
@@ -8,45 +9,39 @@ import pytest
 from tests.desktop.driver import MIDDLE, PLUGIN, ROOT, texts
 from tests.support import eventually
 
-# Takes the adapter's place, logs each run, and misbehaves as ~/mode says.
+# Takes the watcher's place. It logs each start, and prints ~/lines in place of the real one if that is there.
 WRAPPER = """
-import subprocess, sys, time
-def note(word):
-    with open("/home/user/runs", "a") as log:
-        print(word, "poll" if "--skip-nodes" in sys.argv else "plain", file=log)
-mode = lambda: open("/home/user/mode").read()
-note("start")
-if mode().startswith("print "):
-    print(mode()[6:])
-    sys.exit()
-done = subprocess.run([sys.executable, "-I", __file__ + "-real", *sys.argv[1:]], stdout=subprocess.PIPE)
-while mode() == "hang":
-    time.sleep(0.02)
-note("end")
-sys.stdout.buffer.write(done.stdout)
-sys.exit(done.returncode)
+import os, sys, time
+print(time.time(), file=open("/home/user/starts", "a"), flush=True)
+if os.path.exists("/home/user/lines"):
+    print(open("/home/user/lines").read(), flush=True)
+    sys.stdin.read() if os.path.exists("/home/user/stay") else None
+    sys.exit(1)
+os.execv(sys.executable, [sys.executable, "-I", __file__ + "-real", *sys.argv[1:]])
 """
 
 
 @pytest.fixture
 def desktop(desktop):
-    for name in ("widget-poll", "hermes-status"):
-        script = desktop.home / PLUGIN / "scripts" / name
-        script.rename(f"{script}-real")
-        script.write_text(WRAPPER)
-    desktop.write("mode", "")
+    script = desktop.home / PLUGIN / "scripts/hermes-status"
+    script.rename(f"{script}-real")
+    script.write_text(WRAPPER)
     desktop.settings(refreshIntervalSec=300)
     return desktop
 
 
-def settled(desktop):
-    """The number of polls so far, once none has run for a second."""
-    for _ in range(60):
-        before = desktop.lines("runs")
-        time.sleep(1)
-        if desktop.lines("runs") == before and before.count("start poll") == before.count("end poll"):
-            return before.count("start poll")
-    raise AssertionError(f"the polls never settled: {before}")
+def watchers(desktop):
+    return desktop.call("pgrep", "-f", "hermes-status.* --serv[e]")[1].split()
+
+
+def signal(desktop, name):
+    (pid,) = watchers(desktop)
+    desktop.sh("kill", f"-{name}", pid)
+    return pid
+
+
+def has_recovered(widget):
+    return "hermes-status" not in " ".join(texts(widget))
 
 
 def test_malformed_output_and_a_failed_start_keep_the_last_status(desktop, tmp_path):
@@ -54,68 +49,65 @@ def test_malformed_output_and_a_failed_start_keep_the_last_status(desktop, tmp_p
     shutil.copy((ROOT / "usr/bin/python3").resolve(), python)
     desktop.mounts = ["--bind", python, f"/usr/bin/{(ROOT / 'usr/bin/python3').resolve().name}"]
     desktop.start().open()
+    desktop.write("stay", "")
 
     def fails_with(message):
+        signal(desktop, "KILL")
+        desktop.until(lambda widget: not has_recovered(widget))
         desktop.press("r")
         assert "This status is" in desktop.shows(message)["text"]
         assert "demo-model" in texts(desktop.widget())
         assert "Out of date" in desktop.widget()["tooltip"]
-        desktop.write("mode", "")
-        python.chmod(0o755)
-        desktop.press("r")
-        desktop.until(lambda widget: "hermes-status" not in " ".join(texts(widget)))
 
-    for output in ("not json", "null", '{"version": "", "harness": {"schemaVersion": 1}}'):
-        desktop.write("mode", f"print {output}")
-        fails_with("malformed output")
-    desktop.write("mode", 'print {"harness": {"schemaVersion": 2}}')
-    fails_with("restart shell")
+    for output, message in [("not json", "malformed output"), (json.dumps({"protocol": 2}), "restart shell")]:
+        desktop.write("lines", output)
+        fails_with(message)
+    (desktop.home / "lines").unlink()
     python.chmod(0o644)
     fails_with("could not be started")
+    python.chmod(0o755)
+    desktop.press("r")
+    desktop.until(has_recovered)
     (desktop.home / "shell.log").write_text("")  # Quickshell rightly warned of the failed start
 
 
-def test_a_hang_is_killed_and_the_next_run_recovers(desktop):
-    desktop.start().open()
-    settled(desktop)
-    desktop.write("mode", "hang")
-    desktop.press("r")
-    desktop.shows("did not answer", seconds=60)
-    assert "demo-model" in texts(desktop.widget())
-    assert desktop.call("pgrep", "-f", "scripts/widget-pol[l]")[0] == 1
-    desktop.write("mode", "")
-    desktop.press("r")
-    desktop.until(lambda widget: "did not answer" not in " ".join(texts(widget)))
+def test_a_killed_watcher_is_back_by_itself_and_one_that_keeps_dying_less_and_less_often(desktop):
+    desktop.start()
+    first = signal(desktop, "KILL")
+    eventually(lambda: watchers(desktop) not in ([], [first]), 10)
+    desktop.until(lambda widget: widget["tooltip"] == "Hermes: Ready")
+    desktop.write("lines", "")
+    signal(desktop, "KILL")
+    eventually(lambda: len(desktop.lines("starts")) == 5, 40)
+    one, two, three = map(float, desktop.lines("starts")[2:])
+    assert (two - one >= 3.5, three - two >= 7) == (True, True)
 
 
-def test_privacy_hides_the_old_status_without_waiting_for_a_new_one(desktop):
+def test_a_hung_watcher_is_replaced_and_privacy_does_not_wait_for_that(desktop):
     desktop.jobs({"name": "SECRET", "last_status": "error"})
     desktop.start().open()
     desktop.shows("SECRET")
-    settled(desktop)
-    desktop.write("mode", "hang")
+    hung = signal(desktop, "STOP")
     desktop.settings(refreshIntervalSec=300, privacy=True)
     desktop.until(lambda widget: "SECRET" not in str(widget), 10)
-    desktop.write("mode", "")
-    assert "SECRET" not in str(desktop.until(lambda widget: "job failed" in widget["tooltip"]))
+    assert "SECRET" not in str(desktop.until(lambda widget: "job failed" in widget["tooltip"], 75))
+    assert (len(watchers(desktop)), hung in watchers(desktop)) == (1, False)
 
 
-def test_requests_and_rings_during_a_run_merge_and_the_last_is_not_lost(desktop):
+def test_requests_and_rings_while_it_is_busy_merge_and_the_last_is_not_lost(desktop):
     desktop.write(".hermes/hermes-harness/installed", "")
+    desktop.write(".hermes/hermes-harness/bell", "")
     desktop.start()
-    pid, before = desktop.background("sleep", "600"), settled(desktop)
-    desktop.write("mode", "hang")
-    desktop.click(button=MIDDLE)
-    time.sleep(1)
+    pid = desktop.background("sleep", "600")
+    before = len(desktop.lines("systemctl.log"))
+    signal(desktop, "STOP")
     for _ in range(10):
         desktop.click(button=MIDDLE)
         desktop.record_turn("s", "working", pid)
     desktop.record_turn("s", "approval", pid)
-    time.sleep(0.5)
-    desktop.write("mode", "")
+    signal(desktop, "CONT")
     desktop.turns("red")
-    assert settled(desktop) == before + 2
-    assert desktop.lines("runs") == ["start poll", "end poll"] * (before + 2)
+    assert 2 <= len(desktop.lines("systemctl.log")) - before <= 6  # two calls a poll
 
 
 def test_the_bell_of_a_reinstalled_companion_is_heard(desktop):
@@ -123,19 +115,20 @@ def test_the_bell_of_a_reinstalled_companion_is_heard(desktop):
     desktop.start()
     for action in ("remove", "install"):
         desktop.sh(f"{PLUGIN}/scripts/hermes-companion", action)
-    desktop.click(button=MIDDLE)
-    settled(desktop)
+    time.sleep(2)
     desktop.record_turn("s", "working", desktop.background("sleep", "600"))
     desktop.turns("accent")
 
 
 def test_a_slow_hermes_node_delays_nothing_else(desktop):
-    desktop.program("hermes-node", 'until [ -e "$HOME/go" ]; do sleep 0.05; done; cat "$HOME/go"')
+    desktop.program(
+        "hermes-node", 'echo >>"$HOME/asked"; until [ -e "$HOME/go" ]; do sleep 0.05; done; cat "$HOME/go"'
+    )
     desktop.start().open()
     desktop.write(".hermes/config.yaml", "model: changed")
     desktop.press("r")
     desktop.shows("changed")
-    assert ("Checking" in texts(desktop.widget()), desktop.lines("runs").count("start plain")) == (True, 1)
+    assert ("Checking" in texts(desktop.widget()), len(desktop.lines("asked"))) == (True, 1)
     desktop.write("answer", "a: online\nb: offline\n").replace(desktop.home / "go")
     desktop.shows("1/2 online")
     desktop.write("go", "no such thing\n")
@@ -144,27 +137,23 @@ def test_a_slow_hermes_node_delays_nothing_else(desktop):
     assert not [text for text in texts(desktop.widget()) if text.endswith(" online")]
 
 
-def test_two_monitors_share_one_poller_which_stops_with_the_last_widget(desktop):
+def test_two_monitors_share_one_watcher_which_ends_with_the_last_widget_and_with_the_shell(desktop):
+    desktop.program("hermes-node", 'echo >>"$HOME/asked"')  # at each interval
     desktop.settings(refreshIntervalSec="1")  # a string, and below the least
     desktop.start().sh("swaymsg", "create_output")
     eventually(lambda: [widget["tooltip"] for widget in desktop.look()["widgets"]] == ["Hermes: Ready"] * 2)
-    before = settled(desktop)
-    eventually(lambda: settled(desktop) > before, 60)
-    polls, frames = settled(desktop), desktop.look()["frames"]
-    eventually(lambda: settled(desktop) > polls, 60)
-    assert (settled(desktop), desktop.look()["frames"]) == (polls + 1, frames)
+    before = len(desktop.lines("asked"))
+    eventually(lambda: len(desktop.lines("asked")) > before, 60)
+    frames = desktop.look()["frames"]
+    time.sleep(13)
+    assert (len(desktop.lines("asked")), desktop.look()["frames"]) == (before + 2, frames)
+    assert (len(watchers(desktop)), len(desktop.lines("starts"))) == (1, 1)
     desktop.settings(present=False)
-    eventually(lambda: (seen := desktop.look()) and not seen["widgets"])
-    last = settled(desktop)
-    time.sleep(11)
-    assert settled(desktop) == last
+    eventually(lambda: not watchers(desktop))
+    time.sleep(3)
+    assert len(desktop.lines("starts")) == 1
 
-
-def test_constant_ringing_costs_two_polls_a_second(desktop):
-    desktop.write(".hermes/hermes-harness/installed", "")
-    desktop.start()
-    before, began = settled(desktop), time.monotonic()
-    while (polls := desktop.lines("runs").count("start poll") - before) < 8:
-        desktop.write(".hermes/hermes-harness/bell", "!")
-        time.sleep(0.01)
-    assert polls <= 2 * (time.monotonic() - began) + 2
+    desktop.settings()
+    eventually(lambda: watchers(desktop))
+    desktop.sh("kill", "-9", str(desktop.shell))
+    eventually(lambda: not watchers(desktop))

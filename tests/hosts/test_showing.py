@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.support import MARKUP, RELEASED, trouble
+from tests.support import MARKUP
 from tests.support.machine import kinds
 
 VIEWS = ["--format=json", "--format=text", "--format=line", "--format=waybar", "--doctor"]
@@ -145,12 +145,6 @@ def test_its_text_stays_text(here, waiting):
     item = here.harness()["attention"][0]
     assert (item["title"], item["detail"]) == (MARKUP, "a b" + "x" * 196 + "…")
     assert "<" not in json.loads(here.output("--format=waybar"))["tooltip"]
-
-
-def test_a_status_of_release_1_0_is_taken(here):
-    here.receive((RELEASED / "1.0/status.json").read_text())
-    assert kinds(here.harness()) == trouble.KINDS
-    assert "On box: Needs attention" in here.output("--format=text")
 
 
 def test_items_that_a_cap_left_out_there_are_counted_here(here, far):

@@ -104,7 +104,6 @@ HALTS = {
     "quiet while a subagent works": ([working(900), working(900, step=999, delegated=True)], {}, None),
     "a quiet lease": ([], LEASED | {"last_active_at": NOW - 601}, "silent"),
     "a lively lease": ([], LEASED | {"last_active_at": NOW - 600}, None),
-    "a quiet lease, just woken": ([], LEASED | {"last_active_at": NOW - 900, "seconds_awake": 9}, None),
     "a quiet lease, and a subagent": (
         [],
         LEASED | {"last_active_at": NOW - 900, "subagents": {"s": [Holder(8, None)]}},
@@ -124,6 +123,16 @@ HALTS = {
 @table(("turns", "facts", "cause"), HALTS)
 def test_whether_a_turn_has_halted(turns, facts, cause):
     halt = halts.of_session(env(), evidence(*turns, **facts))
+    assert (halt and halt.cause) == cause
+
+
+@pytest.mark.parametrize(
+    ("asleep", "seconds_awake", "cause"),
+    [(300, 9, None), (299, 0, "silent"), (9000, 600, None), (9000, 601, "silent")],
+)
+def test_a_quiet_lease_counts_only_the_time_that_was_surely_awake(asleep, seconds_awake, cause):
+    row = evidence(**LEASED, last_active_at=NOW - 900, seconds_awake=seconds_awake)
+    halt = halts.of_session(env(asleep=asleep), row)
     assert (halt and halt.cause) == cause
 
 

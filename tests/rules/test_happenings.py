@@ -6,7 +6,6 @@ from hermes_harness.alerts.findings import happenings
 from hermes_harness.probes.cron import Schedule
 from hermes_harness.probes.cron.jobs import LastRun
 from hermes_harness.probes.reviews import Review
-from hermes_harness.rules.alerts import news as news_rules
 from tests.support.records import NOW, ago, evidence, home, job, news, session, turn
 
 pytestmark = pytest.mark.quick
@@ -67,5 +66,5 @@ def test_a_fallback_is_one_entry_for_each_model():
     ],
 )
 def test_where_a_hosts_news_leads(session_id, has_hook, action):
-    entry = news_rules.on_host(news(session_id=session_id), "box", has_hook=has_hook)
+    entry = happenings.on_host(news(session_id=session_id), "box", has_hook=has_hook)
     assert (entry.id, entry.host, entry.action) == ("host:box:n", "box", action)

@@ -1,6 +1,7 @@
 import pytest
 
-from hermes_harness.alerts.findings.items import Item, Subject, id_on
+from hermes_harness.alerts.findings.items import Subject, id_on
+from hermes_harness.rules.status_object import Item
 from tests.support.records import ago
 
 pytestmark = pytest.mark.quick

@@ -103,5 +103,5 @@ def test_a_quiet_host_shows_nothing_as_going_on_or_failing(reported, shown):
 )
 def test_what_has_happened_on_a_host(is_fresh, activity, causes):
     sent = report(sessions=[session(activity=activity)], happenings=[news(cause="job-result")])
-    happened = merge.happenings(host(fresh=is_fresh), sent, NOW)
+    happened = merge.happened(host(fresh=is_fresh), sent, NOW)
     assert [(entry.host, entry.cause) for entry in happened] == [("box", cause) for cause in causes]

@@ -111,7 +111,6 @@ TAKEN = {
     "a month": (sent(usage=with_month(31)), {"usage": with_month(31)}),
     "the least budget": (sent(usage=with_month(budget_usd=0.01)), {"usage": with_month(budget_usd=0.01)}),
     "unjudged sources": (sent(unjudged=["boards"]), {"unjudged": ["boards"]}),
-    "a release that names no sources": (sent(unjudged=None), {"unjudged": None}),
     "a setup note": (sent(setup=NOTE), {"setup": NOTE}),
     "a hidden setup note": (sent(setup=NOTE._replace(hidden=True)), {"setup": None}),
     "items that the host omits, but partly sends": (

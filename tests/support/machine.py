@@ -5,21 +5,23 @@ import functools
 import io
 import json
 import os
+import queue
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 import jsonschema
 
-from hermes_harness.acts.notify.notifier import Notifier
-from hermes_harness.base import shapes
+from hermes_harness import presence, spending, waking
+from hermes_harness.alerts.notifier import Notifier
 from hermes_harness.base.environment import Environment
 from hermes_harness.cli import harness as harness_cli
 from hermes_harness.cli import status as cli
-from hermes_harness.rules.status_object import Harness
+from hermes_harness.rules.status_object import load_harness
 
 from . import REPO, eventually
 
@@ -249,18 +251,26 @@ class Machine:
         argv += self.command(script, *args, code=code)
         done = subprocess.run(argv, env=self.env, input=stdin, capture_output=True, text=True, timeout=60)
         if code == REPO:
-            checked("".join(done.stdout.splitlines(True)[:1]) if script == "widget-poll" else done.stdout)
+            checked(done.stdout)
         return done
+
+    def environment(self):
+        return Environment(self.env, **self.clocks)
+
+    def serve(self, code=REPO, **options):
+        """The widget's watcher, not yet asked anything."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        return Served(self.spawn(*self.command("hermes-status", "--serve", code=code), **pipes | options))
 
     def output(self, *args):
         """`hermes-status`, in this process."""
         with contextlib.redirect_stdout(io.StringIO()) as out:
-            assert cli.main(args, Environment(self.env, **self.clocks)) == 0
+            assert cli.main(args, self.environment()) == 0
         return checked(out.getvalue())
 
     def act(self, *args):
         """`hermes-harness`, in this process."""
-        assert harness_cli.main(args, Environment(self.env, **self.clocks)) == 0
+        assert harness_cli.main(args, self.environment()) == 0
 
     def notify(self, lines=None, mode="attention"):
         """The toasts that these lines bring, by default those of the present status."""
@@ -271,9 +281,12 @@ class Machine:
 
     def notify_here(self, line=None):
         """The same for one status, in this process and so under `clocks`."""
-        harness = shapes.load(Harness, json.loads(line or self.output())["harness"])
+        harness = load_harness(json.loads(line or self.output())["harness"])
         before = len(self.lines("toasts"))
-        Notifier("attention", "hermes-harness").notify(Environment(self.env, **self.clocks), harness)
+        notifier = Notifier("here", presence.of, lambda: None)
+        settle(notifier, harness, self.environment)
+        waking.note(self.environment())
+        spending.note(self.environment(), harness, None)
         return self.lines("toasts")[before:]
 
     def receive(self, lines, name="box"):
@@ -299,6 +312,52 @@ class Machine:
         (problem,) = self.harness()["problems"]
         assert problem["source"] == source
         return problem["message"]
+
+
+class Served:
+    """The widget's end of a watcher's pipes."""
+
+    def __init__(self, process):
+        self.process = process
+        self.pid = process.pid
+        self._lines = queue.SimpleQueue()
+        stream = open(os.dup(process.stdout.fileno()), "rb")  # noqa: SIM115 - its thread closes it
+        threading.Thread(target=self._listen, args=[stream], daemon=True).start()
+
+    def _listen(self, stream):
+        with stream:
+            for line in stream:
+                self._lines.put(line)
+
+    def ask(self, reason="timer", **settings):
+        self.process.stdin.write(json.dumps({"protocol": 1, "reason": reason} | settings).encode() + b"\n")
+        return self
+
+    def answer(self, seconds=30):
+        return json.loads(self._lines.get(timeout=seconds))
+
+    def frame(self, condition=bool):
+        """The next frame for which the condition holds."""
+        deadline = time.monotonic() + 30
+        while not (
+            (frame := self.answer(max(0, deadline - time.monotonic())).get("frame")) and condition(frame)
+        ):
+            pass
+        return frame
+
+    def close(self):
+        self.process.stdin.close()
+        return self.process.wait(30)
+
+
+def settle(notifier, harness, environment, mode="attention"):
+    """Has a notifier act on a status until nothing more is due at once."""
+    notifier.wish(environment().now, mode, sound=False, private=harness.private)
+    notifier.offer(harness)
+    notifier.act(environment())
+    while notifier.is_sending():
+        notifier.wait_for_sends(60)
+        notifier.act(environment())
 
 
 def kinds(harness):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from hermes_harness.alerts.findings.items import Item
 from hermes_harness.base import values
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Problem
@@ -12,12 +11,11 @@ from hermes_harness.probes.home import Home
 from hermes_harness.probes.state_db.admissions import Admissions
 from hermes_harness.probes.state_db.goals import StoredGoal
 from hermes_harness.probes.state_db.listing import Conversation
-from hermes_harness.rules.alerts.news import News
 from hermes_harness.rules.evidence import Evidence, Surroundings
 from hermes_harness.rules.gateways import Gateway
 from hermes_harness.rules.sessions import Session
 from hermes_harness.rules.sources import Unjudged
-from hermes_harness.rules.status_object import SCHEMA_VERSION, Harness, Host, Omitted, Profile
+from hermes_harness.rules.status_object import SCHEMA_VERSION, Harness, Host, Item, News, Omitted, Profile
 from hermes_harness.rules.turns import LastTurn
 from hermes_harness.rules.usage import Month, Usage
 
@@ -36,8 +34,8 @@ def fields_of(record, names):
     return {name: getattr(record, name) for name in names}
 
 
-def env(awake=HOUR, installed_at=NOW - 9 * DAY):
-    return Environment({"HOME": "/home/user"}, now=NOW, awake=awake, asleep=0, installed_at=installed_at)
+def env(awake=HOUR, asleep=0, installed_at=NOW - 9 * DAY):
+    return Environment({"HOME": "/home/user"}, now=NOW, awake=awake, asleep=asleep, installed_at=installed_at)
 
 
 def ago(seconds):

@@ -8,7 +8,7 @@ from ...probes.units import Unit
 from ...rules import sources
 from ...rules.gateways import Gateway
 from ...rules.sources import Unjudged
-from .items import Finding, Subject
+from .items import Finding, Subject, moment
 
 # For a gateway that has recorded no reason.
 _DETAILS = {
@@ -30,14 +30,14 @@ def of_gateway(profile: str, gateway: Gateway, traces: Traces, unit: Unit) -> It
     if cause is None:
         return
     # Each death or freeze is a new alert, but a start that keeps failing in the same way is not.
-    episodes = {"died": gateway.fault_at, "stalled": gateway.fault_at, "crash-loop": ""}
+    episodes = {"died": moment(gateway.fault_at), "stalled": moment(gateway.fault_at), "crash-loop": ""}
     # Where there is no systemd, the unit is never known, and so must not keep the item from ending.
     topics = ["gateway", "unit"] if unit.is_known() else ["gateway"]
     yield Subject("gateway", profile, "gateway").item(
         cause,
         detail=gateway.exit_reason or _DETAILS[cause],
         sources=sources.in_profile(profile, *topics),
-        episode=episodes.get(cause, gist(gateway.exit_reason)) or "",
+        episode=episodes.get(cause, gist(gateway.exit_reason)),
         since=gateway.fault_at,
     )
 

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 
 from ...base import values, words
+from ...base.values import digest
 from ...probes.home import Home
-from ...rules.alerts import news
-from ...rules.alerts.news import News
 from ...rules.evidence import Evidence
 from ...rules.sessions import Session
-from ...rules.sources import digest
+from ...rules.status_object import News
+from .. import causes
 from ..causes import Destination
-from .items import id_on
-
-LONG_WORK_SECONDS = 30
+from .items import MAX_OWN_ID, id_on
 
 _REVIEWS: dict[str, tuple[str, str, Destination]] = {
     "memory": ("A memory awaits review", "Type /memory pending in Hermes", "hermes"),
@@ -25,13 +23,11 @@ def of_home(home: Home) -> Iterator[News]:
     for job in home.schedule.results:
         at = values.epoch(job.last_run and job.last_run.at)
         key = f"{digest(f'{home.name} {job.id}')}:{at or 0:.0f}"
-        yield news.of_cause("job-result", key, at=at, profile=home.name, detail=job.name)._replace(
-            job_id=job.id
-        )
+        yield of_cause("job-result", key, at=at, profile=home.name, detail=job.name)._replace(job_id=job.id)
     for review in home.to_review:
         title, detail, destination = _REVIEWS[review.topic]
         key = digest(f"{home.name} {review.topic} {review.name}")
-        yield news.of_cause(
+        yield of_cause(
             "review",
             key,
             at=review.at,
@@ -48,7 +44,7 @@ def of_fallback(evidence: Evidence, session: Session) -> Iterator[News]:
     if own and own.fallback:
         model, at = own.fallback
         key = digest(f"{own.session_id} {model}")
-        entry = news.of_cause(
+        entry = of_cause(
             "fallback", key, at=at, profile=session.profile, detail=session.title, in_title=model
         )
         yield entry._replace(session_id=session.id)
@@ -61,7 +57,7 @@ def of_finished_work(session: Session) -> News | None:
         return None
     if session.activity == "working" or (session.goal and session.goal.state == "active"):
         return None  # a subagent goes on, or the goal will
-    entry = news.of_cause(
+    entry = of_cause(
         "finished",
         turn.id,
         at=values.epoch(turn.since),
@@ -78,3 +74,33 @@ def finished_id(host: str | None, turn_id: str) -> str:
 
 def work_seconds(session: Session) -> int:
     return (session.turn.work_seconds or session.turn.seconds) if session.turn else 0
+
+
+def of_cause(
+    cause: str,
+    key: str,
+    *,
+    at: float | None,
+    profile: str,
+    detail: str,
+    in_title: str = "",
+    destination: Destination | None = None,
+) -> News:
+    """Return news with the title and the action of its cause. `key` tells it from others of that cause."""
+    row = causes.ROWS["news", cause]
+    return News(
+        id=f"{cause}:{key}",
+        cause=cause,
+        title=values.text(row.title.format(in_title)),
+        detail=values.text(detail),
+        at=values.iso(at),
+        profile=profile,
+        action=causes.ACTIONS[destination or row.destination],
+        destination=destination or row.destination,
+    )
+
+
+def on_host(entry: News, host: str, *, has_hook: bool) -> News:
+    """Return another machine's news as this machine lists it."""
+    action = causes.action_on_host(has_session=bool(entry.session_id), has_hook=has_hook)
+    return entry._replace(id=id_on(host, entry.id[:MAX_OWN_ID]), host=host, action=action)

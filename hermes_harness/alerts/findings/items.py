@@ -1,36 +1,17 @@
-"""An attention item: something that holds Hermes up or is broken."""
+"""Makes an item, with an id that lasts as long as its cause."""
 
-from typing import Annotated, NamedTuple
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from ...base import values
-from ...base.fields import Label, Private, Time
+from ...base.values import digest
 from ...base.vocabulary import Kind
-from ...rules.sources import Unjudged, digest
+from ...rules.sources import Unjudged
+from ...rules.status_object import Item
 from .. import causes
 
 MAX_PROFILE_IN_ID = 64
 MAX_OWN_ID = 100  # of a host's id, so that it still fits with the host's name before it
-
-
-class Item(NamedTuple):
-    id: Label
-    kind: Kind
-    profile: Label
-    title: Label  # our own wording
-    detail: Annotated[str, Private("")]  # the user's words
-    session_id: Label | None = None
-    hidden: bool = False
-    cause: Label | None = None
-    since: Time | None = None
-    deadline: Time | None = None
-    reason: Label | None = None
-    job_id: Label | None = None
-    host: Label | None = None
-    action: Label = ""
-    sources: list[Label] = []  # noqa: RUF012 - a record is never changed
-    retry_at: Time | None = None
-    task_id: Label | None = None
-    board: str | None = None
 
 
 # A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.
@@ -75,6 +56,11 @@ class Subject(NamedTuple):
             action=causes.ACTIONS[row.destination],
             sources=sources,
         )
+
+
+def moment(time: str | None) -> str:
+    """Return a time for use in an episode. It is in UTC, so that no id changes with the time zone."""
+    return datetime.fromisoformat(time).astimezone(UTC).isoformat() if time else ""
 
 
 def id_on(host: str | None, own_id: str) -> str:

@@ -11,7 +11,8 @@ from ...probes.cron.ticker import MISSED_TICKS_SECONDS
 from ...rules import sources
 from ...rules.gateways import LOADING_SECONDS, Gateway
 from ...rules.sources import Unjudged
-from .items import Finding, Item, Subject
+from ...rules.status_object import Item
+from .items import Finding, Subject
 
 _WHY_LATE = {
     "no-gateway": "No gateway is running to start",

@@ -8,7 +8,8 @@ from ...probes.home import Home
 from ...rules import halts, sources
 from ...rules.evidence import Evidence
 from ...rules.sessions import Session
-from .items import Item, Subject
+from ...rules.status_object import Item
+from .items import Subject
 from .session_items import halt_sources
 
 OTHER_PROVIDER_SECONDS = 60  # for another key or provider to answer instead

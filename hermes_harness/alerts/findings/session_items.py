@@ -12,7 +12,8 @@ from ...rules.evidence import Evidence
 from ...rules.halts import Halt
 from ...rules.sessions import Session
 from ...rules.sources import Unjudged
-from .items import Finding, Item, Subject
+from ...rules.status_object import Item
+from .items import Finding, Subject, moment
 
 _MISSED_WORDS = {"approval": "Approval", "password": "Password"}
 _GUESSED_TITLES = {
@@ -116,7 +117,7 @@ def _missed_wait(evidence: Evidence, session: Session) -> Iterator[Item]:
             in_title=_MISSED_WORDS.get(missed.kind, "Question"),
             detail="",
             sources=sources.in_profile(session.profile, "sessions", "config") + _companion_sources(turn),
-            episode=missed.at or "",
+            episode=moment(missed.at),
             since=missed.at,
         )
         yield item._replace(reason=missed.reason)

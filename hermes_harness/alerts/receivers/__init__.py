@@ -1,0 +1,18 @@
+"""The receivers. Each is one function that sends a letter, and returns its receipt or raises ActError.
+
+What is due, and when to try again, is decided in `telling.py` for all of them.
+"""
+
+from collections.abc import Callable
+
+from ...base.environment import Environment
+from ..alert import ReceiverName
+from ..screen import Screen
+from ..telling import Letter, Receipt
+from . import hook, sound, toast
+
+RECEIVERS: dict[ReceiverName, Callable[[Environment, Letter, Screen], Receipt]] = {
+    "toast": toast.receive,
+    "sound": sound.receive,
+    "hook": hook.receive,
+}

@@ -1,21 +1,24 @@
 """Puts a toast on the screen and takes it down, through Omarchy's sender or else notify-send."""
 
+import os
 import shlex
 from contextlib import suppress
 from html import escape
 from typing import NamedTuple
 
 from ... import safe_io
-from ...base import values
-from ...base.environment import Environment
+from ...base import values, words
+from ...base.environment import Environment, own_command
 from ...base.errors import ActError, SourceError, TooSlowError
 from ...base.vocabulary import GLYPH
-from ...rules.alerts.lifecycle import Alert
+from ..alert import Alert, Toast
+from ..screen import Screen
+from ..telling import JOINER, Letter, Receipt
 
 SEND_SECONDS = 20  # less than the 25 after which a sender takes the service's silence for a failure
 SECONDS = 5
-JOINER = "\u2060"  # invisible
 
+_UTF8 = ["/usr/bin/env", "LC_ALL=C.UTF-8"]  # notify-send reads its arguments by the locale
 _SERVICE = "org.freedesktop.Notifications"
 _OBJECT = "/org/freedesktop/Notifications"
 # Other services than Omarchy's report a click to the sender, which has to stay. It prints the id first.
@@ -31,6 +34,35 @@ class Message(NamedTuple):
     stays: bool = False
 
 
+def receive(env: Environment, letter: Letter, _screen: Screen) -> Receipt:
+    """Put up or take down a toast. The old one of a wait comes down once the new one is up."""
+    alert, *others = letter.alerts
+    if others:  # a summary is never taken down
+        send(env, Message(letter.headline, "", env.carrying(own_command("hermes-harness", "go"))))
+        return Receipt()
+    receipt = Receipt()
+    if letter.event != "ended":
+        body = words.joined("" if letter.private else alert.detail, alert.note)
+        click = env.carrying(own_command("hermes-harness", "go", *target(alert)))
+        number = send(env, Message(letter.headline, body, click, stays=alert.is_wait()))
+        receipt = Receipt(
+            toast=Toast(letter.headline, number, _server(env) if number else "", letter.private)
+        )
+    _take_down(env, alert)
+    return receipt
+
+
+def target(alert: Alert) -> list[str]:
+    """Return the arguments of `hermes-harness go` for a click."""
+    host, profile, session_id, _ = alert.subject
+    if alert.cause == "budget":
+        return ["--usage"]
+    is_local_item = alert.kind != "news" and host is None
+    if session_id and alert.row().destination == "session" and (is_local_item or alert.cause == "finished"):
+        return [f"--session={session_id}", f"--profile={profile}", *([f"--host={host}"] if host else [])]
+    return [f"--item={alert.id}"]
+
+
 def send(env: Environment, message: Message) -> int | None:
     """Show a toast, and return its number if the sender gives one. Raises ActError.
 
@@ -40,7 +72,7 @@ def send(env: Environment, message: Message) -> int | None:
     # Under its default app name, Omarchy's sender overrides Do Not Disturb.
     options = ["--app-name", "Hermes Harness", "-u", "critical" if message.stays else "normal"]
     if sender := env.program("omarchy-notification-send"):
-        output = _through_omarchy(env, [sender, *options, "-g", GLYPH], message)
+        output = _through_omarchy(env, [sender, *options, "-g", _in_utf8(GLYPH)], message)
     elif sender := env.program("notify-send"):
         output = _through_notify_send(env, [sender, *options], message)
     else:
@@ -50,31 +82,24 @@ def send(env: Environment, message: Message) -> int | None:
     return int(output) if output.strip().isdecimal() else None
 
 
-def withdraw(env: Environment, alert: Alert) -> None:
+def _take_down(env: Environment, alert: Alert) -> None:
     """Take the alert's toast down, if it is still up."""
-    toast = alert.toast
+    toast = alert.told["toast"].toast if "toast" in alert.told else None
     if toast is None:
         return
     # Omarchy leaves a closed toast up. Its own command removes each one whose headline holds this one.
-    if toast.stays and (program := env.program("omarchy-notification-dismiss")):
+    if alert.is_wait() and (program := env.program("omarchy-notification-dismiss")):
         safe_io.ask(env, [program, _headline(toast.headline)], SECONDS)
     # After a reboot, the service may have the same name and have given the number to another toast.
     if toast.number and toast.server and alert.since >= env.booted_at - 1:
         _call(env, toast.server, _OBJECT, _SERVICE, "CloseNotification", "u", str(toast.number))
 
 
-def server(env: Environment) -> str:
+def _server(env: Environment) -> str:
     """Return the bus name of the present service. A toast's number means nothing to the next one."""
     bus = "org.freedesktop.DBus"
     answer = _call(env, bus, "/org/freedesktop/DBus", bus, "GetNameOwner", "s", _SERVICE)
     return values.text(answer.strip().removeprefix("s ").strip('"'))
-
-
-def distinct(headline: str, taken: set[str]) -> str:
-    """Return the headline with invisible characters, so that dismissing it dismisses none that is taken."""
-    start, space, rest = headline.partition(" ")
-    forms = (f"{start}{JOINER * count}{space}{rest}" for count in range(len(taken) + 1))
-    return next(form for form in forms if form not in taken)
 
 
 def _through_omarchy(env: Environment, start: list[str], message: Message) -> str | None:
@@ -85,7 +110,7 @@ def _through_omarchy(env: Environment, start: list[str], message: Message) -> st
         script = safe_io.read_text(start[0], safe_io.MIB) or ""
     is_later = "omarchy-exec-argv" in script
     body = _markup(message.body, backslashes_expand="busctl" not in script, entities_repeat=is_later)
-    plain = [*start, _headline(message.headline), body]
+    plain = [*_UTF8, *start, _headline(message.headline), body]
     if message.click:
         click = message.click if is_later else [shlex.join(message.click)]
         output = _run_sender(env, [*plain, "-p", "--exec", *click])
@@ -96,6 +121,7 @@ def _through_omarchy(env: Environment, start: list[str], message: Message) -> st
 
 def _through_notify_send(env: Environment, start: list[str], message: Message) -> str | None:
     plain = [
+        *_UTF8,
         *start,
         _headline(message.headline),
         _markup(message.body, backslashes_expand=True, entities_repeat=False),
@@ -127,7 +153,12 @@ def _run_sender(env: Environment, command: list[str]) -> str | None:
 
 
 def _headline(text: str) -> str:
-    return values.text(text).replace("<", "‹")
+    return _in_utf8(values.text(text).replace("<", "‹"))
+
+
+def _in_utf8(text: str) -> str:
+    """Return an argument that reaches the sender as UTF-8, whatever our locale is."""
+    return os.fsdecode(text.encode())
 
 
 def _markup(body: str, *, backslashes_expand: bool, entities_repeat: bool) -> str:
@@ -138,8 +169,8 @@ def _markup(body: str, *, backslashes_expand: bool, entities_repeat: bool) -> st
     text = escape(text, quote=False)
     if backslashes_expand:
         text = text.replace("\\", "\\\\")
-    return f"&#45;{text[1:]}" if text.startswith("-") else text
+    return _in_utf8(f"&#45;{text[1:]}" if text.startswith("-") else text)
 
 
-def _call(env: Environment, *words: str) -> str:
-    return safe_io.ask(env, ["busctl", "--user", "call", *words], SECONDS) or ""
+def _call(env: Environment, *arguments: str) -> str:
+    return safe_io.ask(env, ["busctl", "--user", "call", *arguments], SECONDS) or ""

@@ -5,9 +5,10 @@ It works on any schema from Hermes 0.13 on. No query returns a message's text.
 
 import sqlite3
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from ... import safe_io
+from ... import cache, safe_io
 from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
@@ -31,6 +32,7 @@ from .schema import Schema
 from .spending import Cost, Spend, Spending
 
 RECENT_SECONDS = 24 * 3600
+REMEMBERED_SECONDS = 3600  # so that the caches on disk are made anew each day, even if nothing is written
 LIMIT_SECONDS = 8 * 24 * 3600  # a weekly limit that a last message names has lifted by then
 
 
@@ -70,9 +72,9 @@ class StateDb(NamedTuple):
     spending: list[Spend] | None = None
     is_summed: bool = False  # whether `spending` is complete
     sessions_key: str = ""  # changes when a session is added or deleted
-    lifetime_costs: dict[str, Cost] = {}  # noqa: RUF012 - a record is never changed
-    job_costs: dict[str, Cost] = {}  # noqa: RUF012 - within the month, by the job's id
-    costliest: list["Spender"] = []  # noqa: RUF012 - within the month
+    lifetime_costs: dict[str, Cost] = {}
+    job_costs: dict[str, Cost] = {}  # within the month, by the job's id
+    costliest: list["Spender"] = []  # within the month
 
 
 SOURCE = Source[StateDb](
@@ -86,7 +88,35 @@ def gather(survey: Survey, home: str, request: Request) -> Reading[StateDb]:
     return survey.read(SOURCE, read, f"{home}/state.db", request)
 
 
+class _Snapshot(NamedTuple):
+    state_db: StateDb
+    claims: activity.Claims
+    activity: activity.Activity  # by which its conversations were chosen
+
+
 def read(env: Environment, path: str, request: Request) -> StateDb | None:
+    """Return what the database holds. It is opened only if it has changed, or a process in it has ended."""
+
+    def holds(last: _Snapshot | None) -> bool:
+        if last is None:
+            return True
+        is_whole = last.state_db.is_summed and last.state_db.session_count is not None
+        return is_whole and activity.judge(env, last.claims) == last.activity
+
+    key = [safe_io.database_fingerprint(path), request]
+    read_now = partial(_read, env, path, request)
+    snapshot = cache.remembered(env, path, key, read_now, max_age=REMEMBERED_SECONDS, holds=holds)
+    if snapshot is None:
+        return None
+    state_db = snapshot.state_db
+    max_age = LIMIT_SECONDS if state_db.release == 22 else RECENT_SECONDS
+    recent = {
+        session: last for session, last in state_db.last_messages.items() if env.now - last.at < max_age
+    }
+    return state_db._replace(last_messages=recent)
+
+
+def _read(env: Environment, path: str, request: Request) -> _Snapshot | None:
     with safe_io.database(path) as db:
         if db is None:
             return None
@@ -96,7 +126,12 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
         lineage = Lineage(db, schema)
         marks = high_water.read(db)
         latest = recent_sessions.latest(env, db, path, schema, lineage, marks)
-        state_db = _read_sessions(env, db, schema, lineage, latest, request)
+        claims = activity.claims(db, schema, lineage)
+        going_on = activity.judge(env, claims)
+        state_db = _read_sessions(db, schema, lineage, latest, going_on, request)
+        state_db = state_db._replace(
+            leases=None if claims.leases is None else [each.text for each in claims.leases]
+        )
         state_db = state_db._replace(sessions_key=marks.sessions_key())
         owners = Owners(lineage)
         spending = Spending(db, schema, request.midnights)
@@ -114,7 +149,7 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
             elif request.asked:
                 costs = {owner: owners.lifetime(owner, spending, without=[]) for owner in listed}
                 state_db = state_db._replace(lifetime_costs=costs)
-        return state_db
+        return _Snapshot(state_db, claims, going_on)
 
 
 def _with_totals(
@@ -140,36 +175,30 @@ def _with_totals(
 
 
 def _read_sessions(
-    env: Environment,
     db: sqlite3.Connection,
     schema: Schema,
     lineage: Lineage,
     latest: list[list[Row]],
+    going_on: activity.Activity,
     request: Request,
 ) -> StateDb:
     """Return the conversations to list, with all that tells what they are doing."""
-    leases = activity.leases(env, db, schema, lineage)
-    working = leases.holders if leases else {}
-    abandoned = leases.abandoned if leases else {}
-    subagents = activity.delegations(env, db, schema) | (leases.subagents if leases else {})
+    working, subagents, abandoned, paused = going_on
     admission_table = AdmissionTable(db, schema)
-    recent = env.now - RECENT_SECONDS
     busy = [*request.busy, *working, *subagents, *admission_table.unsettled_sessions()]
-    shown = [*request.shown, *abandoned, *goals.paused_since(db, schema, recent)]
+    shown = [*request.shown, *abandoned, *paused]
     chains = latest + listing.listed_chains(lineage, shown)
     conversations, unlisted = listing.conversations(db, schema, lineage, chains, busy, request.asked)
 
     admissions = {each.ids[0]: admission_table.of(each.ids) for each in conversations}
-    max_age = LIMIT_SECONDS if schema.release() == 22 else RECENT_SECONDS
-    lately_used = [each.ids[0] for each in conversations if env.now - (each.last_message_at or 0) < max_age]
-    last_messages = {session: last_message.read(db, schema, session) for session in lately_used}
+    last_messages = {each.ids[0]: last_message.read(db, schema, each.ids[0]) for each in conversations}
     return StateDb(
         conversations=conversations,
         unlisted=unlisted,
         working=working,
         subagents=subagents,
         abandoned=abandoned,
-        leases=leases.texts if leases else None,
+        leases=None,
         admissions={session: found for session, found in admissions.items() if found},
         last_messages={session: found for session, found in last_messages.items() if found},
         goals=goals.read(db, schema, [each.ids[0] for each in conversations]),

@@ -9,61 +9,103 @@ from ...base import values
 from ...base.environment import Environment
 from ...base.vocabulary import Holder
 from .. import process
+from . import goals
 from .lineage import Lineage
 from .schema import Schema
 
 MAX_ROWS = 1000
-MAX_AGE_SECONDS = 24 * 3600  # of an abandoned lease
+MAX_AGE_SECONDS = 24 * 3600  # of an abandoned lease, or a pause
 
 _ID = f"substr(CAST({{}} AS TEXT), 1, {values.MAX_TEXT})"
 
 
-class Leases(NamedTuple):
-    """Hermes holds a lease for the length of a turn, from 0.20 on. Conversations are the keys."""
+class Lease(NamedTuple):
+    """Hermes holds a lease for the length of a turn, from 0.20 on."""
 
-    texts: list[str]  # each names its turn
-    holders: dict[str, Holder]
+    conversation: str
+    text: str  # names its turn and its process
+    acquired_at: float
+    expires_at: float
+    works_for: str | None  # the conversation, if the lease is a subagent's
+
+
+class Delegation(NamedTuple):
+    """A subagent that runs in the background."""
+
+    works_for: str
+    pid: int | None
+    start_ticks: int | None
+
+
+class Claims(NamedTuple):
+    """What the database says is going on. Only the clock and the processes tell whether that is still so."""
+
+    leases: list[Lease] | None  # None if this Hermes has none
+    delegations: list[Delegation]
+    paused_at: dict[str, float]  # when each goal or loop has paused itself
+
+
+class Activity(NamedTuple):
+    """What is going on. Conversations are the keys."""
+
+    working: dict[str, Holder]
     subagents: dict[str, list[Holder]]
-    abandoned: dict[str, float]  # when each was taken whose process has died
+    abandoned: dict[str, float]  # when each lease was taken whose process has died
+    paused: list[str]
 
 
-def leases(env: Environment, db: sqlite3.Connection, schema: Schema, lineage: Lineage) -> Leases | None:
+def claims(db: sqlite3.Connection, schema: Schema, lineage: Lineage) -> Claims:
+    return Claims(_leases(db, schema, lineage), _delegations(db, schema), goals.paused_at(db, schema))
+
+
+def judge(env: Environment, claimed: Claims) -> Activity:
+    paused = [session for session, at in claimed.paused_at.items() if env.now - at <= MAX_AGE_SECONDS]
+    found = Activity(working={}, subagents={}, abandoned={}, paused=paused)
+    for lease in claimed.leases or ():
+        if env.now - lease.expires_at > MAX_AGE_SECONDS or not re.search(r"\bpid=\d", lease.text):
+            continue
+        holder = _lease_holder(env, lease.text)
+        if holder is None:
+            found.abandoned[lease.conversation] = lease.acquired_at
+        elif lease.expires_at <= env.now:
+            continue
+        elif holder.surface != "subagent":
+            found.working[lease.conversation] = holder
+        elif lease.works_for:
+            found.subagents.setdefault(lease.works_for, []).append(holder._replace(surface=None))
+    by_lease = set(found.subagents)
+    for works_for, pid, start_ticks in claimed.delegations:
+        if works_for not in by_lease and (owner := process.started(env, pid, start_ticks)):
+            found.subagents.setdefault(works_for, []).append(Holder(owner.pid, None))
+    return found
+
+
+def _leases(db: sqlite3.Connection, schema: Schema, lineage: Lineage) -> list[Lease] | None:
     if not schema.columns_of("session_turn_leases"):
         return None
     query = f"""
         SELECT {_ID.format("conversation_id")}, substr(CAST(holder AS TEXT), 1, 1000), acquired_at, expires_at
         FROM session_turn_leases WHERE holder NOTNULL ORDER BY expires_at DESC LIMIT {MAX_ROWS}"""
-    found = Leases(texts=[], holders={}, subagents={}, abandoned={})
+    leases = []
     for conversation, text, acquired_at, expires_at in db.execute(query).fetchall():
-        found.texts.append(text)
-        seconds_left = (values.epoch(expires_at) or 0) - env.now
-        if seconds_left < -MAX_AGE_SECONDS or not re.search(r"\bpid=\d", text):
-            continue
-        holder = _lease_holder(env, text)
-        if holder is None:
-            found.abandoned[values.text(conversation)] = values.epoch(acquired_at) or 0
-        elif seconds_left <= 0:
-            continue
-        elif holder.surface != "subagent":
-            found.holders[values.text(conversation)] = holder
-        elif chain := lineage.owner_chain(lineage.by_id(conversation)):
-            found.subagents.setdefault(chain[0].id, []).append(holder._replace(surface=None))
-    return found
+        chain = lineage.owner_chain(lineage.by_id(conversation)) if "platform=subagent" in text else []
+        times = (values.epoch(acquired_at) or 0, values.epoch(expires_at) or 0)
+        leases.append(Lease(values.text(conversation), text, *times, chain[0].id if chain else None))
+    return leases
 
 
-def delegations(env: Environment, db: sqlite3.Connection, schema: Schema) -> dict[str, list[Holder]]:
-    """Return the process of each subagent that runs in the background, by the session that it works for."""
+def _delegations(db: sqlite3.Connection, schema: Schema) -> list[Delegation]:
     needed = {"parent_session_id", "state", "owner_pid", "owner_started_at"}
     if not needed <= schema.columns_of("async_delegations"):
-        return {}
+        return []
     query = f"""
         SELECT {_ID.format("parent_session_id")}, owner_pid, owner_started_at
         FROM async_delegations WHERE state IN ('running', 'finalizing') LIMIT {MAX_ROWS}"""
-    found: dict[str, list[Holder]] = {}
-    for session, pid, start in db.execute(query):
-        if owner := process.started(env, values.count(pid), values.count(start)):
-            found.setdefault(values.text(session), []).append(Holder(owner.pid, None))
-    return found
+    rows = db.execute(query)
+    return [
+        Delegation(values.text(session), values.count(pid), values.count(start))
+        for session, pid, start in rows
+    ]
 
 
 def _lease_holder(env: Environment, text: str) -> Holder | None:

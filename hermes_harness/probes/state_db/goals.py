@@ -60,14 +60,13 @@ def read(db: sqlite3.Connection, schema: Schema, sessions: list[str]) -> dict[st
     return _select(db, schema, "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
 
 
-def paused_since(db: sqlite3.Connection, schema: Schema, moment: float) -> list[str]:
-    """Return the sessions whose goal or loop has paused itself since then. No index finds them all."""
+def paused_at(db: sqlite3.Connection, schema: Schema) -> dict[str, float]:
+    """Return when the goal or loop of each session has paused itself. No index finds them all."""
     recent = _select(db, schema, "rowid > (SELECT max(rowid) FROM state_meta) - ?", RECENT_ROWS)
-    return [
-        session
-        for session, goals in recent.items()
-        if any(goal.has_paused_itself() and goal.at >= moment for goal in goals)
-    ]
+    times = {
+        session: [goal.at for goal in goals if goal.has_paused_itself()] for session, goals in recent.items()
+    }
+    return {session: max(moments) for session, moments in times.items() if moments}
 
 
 def _select(

@@ -1,1 +1,0 @@
-"""Sends and withdraws toasts. `rules/alerts/` decides which."""

@@ -1,0 +1,110 @@
+"""The one record of an alert, and the ledger that holds them all."""
+
+from typing import Literal, NamedTuple
+
+from . import causes
+
+ReceiverName = Literal["toast", "sound", "hook"]
+
+
+class Subject(NamedTuple):
+    """What an alert is about."""
+
+    host: str | None = None  # None is this machine
+    profile: str = ""
+    session_id: str | None = None
+    job_id: str | None = None
+
+
+class Toast(NamedTuple):
+    """A toast that may still be on the screen."""
+
+    headline: str
+    number: int | None  # given by the notification service
+    server: str  # that service's name on the bus
+    private: bool
+
+
+class Delivery(NamedTuple):
+    """How far one receiver has been told of one alert."""
+
+    wanted_by: str = ""  # the name of the notifier that first wanted it told
+    round: int = 0  # 1 once it has been told, and 2 once it has been reminded
+    is_open: bool = False  # it has been told, and not yet of the end
+    tried_at: float = 0  # when the latest send began
+    sending: str | None = None  # the headline of that send, until its outcome is known
+    failures: int = 0  # in a row
+    toast: Toast | None = None
+
+
+class Alert(NamedTuple):
+    id: str  # as the status lists it. If the cause comes back, a new alert has it too
+    kind: causes.AlertKind
+    cause: str | None
+    title: str  # our own wording
+    since: float  # the time of the status that raised it
+    subject: Subject = Subject()
+    root: str | None = None  # as `harness.root`; None for a host's, which every root's status shows
+    sources: list[str] = []  # only a status that has judged these can end it
+    at: float | None = None  # when it began or happened, if Hermes tells
+    deadline: float | None = None
+    detail: str = ""  # the user's words
+    name: str = ""  # likewise: its session's title, or its job's name
+    note: str = ""  # what a toast says after the detail, in none of the user's words
+    destination: str = ""  # these two as in the status's news
+    action: str = ""
+    is_listed: bool = False  # it is among the news
+    is_unseen: bool = False  # a turn that has finished out of view, and has not been visited
+    is_away: bool | None = False  # the user has been away since it came; None until that has been asked
+    hidden_at: float | None = None
+    read_at: float | None = None  # of an item, when it was found in view
+    ended_at: float | None = None  # the time of the status that no longer raised it
+    told: dict[str, Delivery] = {}  # by receiver. One that no notifier has wanted told is absent
+
+    def row(self) -> causes.Cause:
+        return causes.find(self.kind, self.cause)
+
+    def began(self) -> float:
+        return self.at or self.since
+
+    def belongs_to(self, root: str | None) -> bool:
+        return self.root in (None, root)
+
+    def is_wait(self) -> bool:
+        return self.row().urgency == "critical"
+
+    def done_at(self) -> float | None:
+        """Return when it stopped being worth telling. Most news outlasts its end, until it is read."""
+        ends_it = self.kind != "news" or "its end" in self.row().read_by
+        return self.read_at or (self.ended_at if ends_it else None)
+
+    def with_delivery(self, receiver: str, delivery: Delivery) -> "Alert":
+        return self._replace(told=self.told | {receiver: delivery})
+
+
+class Outcome(NamedTuple):
+    """How a receiver or the `go-host` hook has lately fared."""
+
+    ran_at: float = 0
+    failed_at: float | None = None
+    failure: str = ""  # the last one, in our own words
+
+    def has_failed(self) -> bool:
+        return self.failed_at == self.ran_at
+
+
+class Ledger(NamedTuple):
+    """The content of alerts.json."""
+
+    version: int = 1
+    alerts: list[Alert] = []  # the oldest first
+    news_since: float | None = None  # the time of the first status; nothing earlier becomes news
+    toasts_at: list[float] = []  # when the latest ordinary toasts went out
+    skip_until: dict[str, float] = {}  # by id, what `go` has lately led to
+    outcomes: dict[str, Outcome] = {}  # by "toast", "sound" or a hook's name
+
+    def with_outcome(self, name: str, failure: str, now: float) -> "Ledger":
+        """Return the ledger with the outcome of a run. `failure` is "" for a success."""
+        last = self.outcomes.get(name, Outcome())
+        outcome = Outcome(now, now, failure) if failure else last._replace(ran_at=now)
+        return self._replace(outcomes=self.outcomes | {name: outcome})

@@ -1,0 +1,25 @@
+"""Tells the user's `notice` hook."""
+
+from ... import hooks
+from ...base import values
+from ...base.environment import Environment
+from ..screen import Screen
+from ..telling import Letter, Receipt
+
+
+def receive(env: Environment, letter: Letter, screen: Screen) -> Receipt:
+    (alert,) = letter.alerts
+    has_ended = letter.event == "ended"
+    detail = alert.name if has_ended else alert.detail
+    fields = {
+        "event": letter.event,
+        "id": alert.id,
+        "kind": alert.kind,
+        "cause": alert.cause,
+        "title": alert.title,
+        "detail": "" if letter.private else detail,
+        "deadline": None if has_ended else values.iso(values.epoch(alert.deadline)),
+        "host": alert.subject.host,
+        "away": screen.is_away(),
+    }
+    return Receipt(hooks.run(env, "notice", fields))

@@ -1,0 +1,71 @@
+"""The one pure step: from the ledger and a status to the next ledger and the letters to send."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..rules.status_object import Harness
+from . import life, raising
+from .alert import Alert, Ledger, ReceiverName
+from .screen import Screen, terminal_pid
+from .telling import LIMITS, Letter, Teller, Wishes
+
+SCREEN_SECONDS = 15  # between two looks whether the user is back, or sees a finished turn
+
+
+class Step(NamedTuple):
+    ledger: Ledger  # with the letters claimed. Store it before any is sent
+    letters: list[Letter]
+    due_at: float | None  # when the same status may call for more
+    held_back: int  # how many toasts wait for their turn, or for the user to look away
+
+
+def step(
+    ledger: Ledger,
+    statuses: list[Harness],
+    wishes: Wishes,
+    screen: Screen,
+    now: float,
+    under_way: Mapping[ReceiverName, int],
+) -> Step:
+    """Return what the statuses call for. `under_way` counts this notifier's unfinished sends.
+
+    The statuses before the newest only end alerts, since what they raise may have been answered.
+    """
+    *backlog, harness = statuses
+    for earlier in backlog:
+        ledger = life.ended(ledger, raising.of_status(earlier), earlier, screen, now)
+    known = {_identity(alert) for alert in ledger.alerts}
+    raised = raising.of_status(harness)
+    ledger = life.updated(ledger, raised, harness, screen, now)
+
+    teller = Teller(ledger, harness, wishes, screen, now, raised)
+    for index, alert in enumerate(ledger.alerts):
+        teller.enrol(index, is_new=_identity(alert) not in known)
+    letters = []
+    for receiver, limits in LIMITS.items():
+        letters += teller.letters(receiver, limits.at_once - under_way.get(receiver, 0))
+
+    looks = [_next_look(alert, harness) for alert in teller.alerts if alert.belongs_to(harness.root)]
+    due_at = min([*teller.due_at, *(now + seconds for seconds in looks if seconds)], default=None)
+    return Step(
+        ledger._replace(alerts=teller.alerts, toasts_at=teller.toasts_at), letters, due_at, teller.held_back
+    )
+
+
+def _identity(alert: Alert) -> tuple[str, float]:
+    return alert.id, alert.since
+
+
+def _next_look(alert: Alert, harness: Harness) -> float | None:
+    """Return the seconds until the screen should be looked at again for an alert, if that can change it.
+
+    Whether the user is away is first asked in the step after an item's, so that it delays no toast.
+    """
+    if alert.ended_at is None and alert.is_away is not False:
+        return SCREEN_SECONDS if alert.is_away else 1
+    is_unread = alert.is_listed and not alert.done_at()
+    return (
+        SCREEN_SECONDS
+        if is_unread and "seeing" in alert.row().read_by and terminal_pid(alert, harness)
+        else None
+    )

@@ -1,1 +1,0 @@
-"""What Hermes Harness itself has written: one module for each versioned file."""

@@ -1,0 +1,105 @@
+"""Renders the status as a frame: all that the bar icon and the panel show, in finished words."""
+
+from typing import NamedTuple
+
+from ...base.vocabulary import State
+from ...base.words import joined
+from ...rules.status_object import Harness, Host
+from .. import words
+from . import pages, places
+from .pages import Page
+from .places import View
+from .rows import GLYPHS, Row
+
+__all__ = ["Frame", "View", "frame"]
+
+TOOLTIP_ROWS = 4
+TOOLTIP_WIDTH = 72
+
+_HOW_TO_INSTALL = (
+    "Install Hermes Agent from Omarchy's menu, under Install > AI. "
+    "If it is not there, see github.com/NousResearch/hermes-agent.\n\n"
+    "For a Hermes on another machine, see docs/hosts.md in this plugin."
+)
+
+
+class Frame(NamedTuple):
+    at: float  # the time of the status
+    private: bool
+    state: State
+    glyph: str
+    item_count: int
+    has_news: bool
+    has_gateway: bool
+    tooltip: str
+    headline: str
+    version: str
+    warnings: list[str]
+    advice: str
+    right_click: list[str]  # the arguments of `hermes-harness`; none where it opens the panel
+    can_search: bool
+    place: str  # the key of the place that the pages show
+    is_dim: bool  # that place is a quiet host
+    new_session: list[str]  # the arguments of `hermes-harness` for the key n
+    pages: dict[str, Page]  # only "Now" if there is no Hermes to show
+    buttons: list[Row]
+    undo_hint: str
+
+
+def frame(view: View, most_rows: int) -> Frame:
+    """Return the frame, with at most so many rows in each section."""
+    status, harness = view.status, view.status.harness
+    place = places.shown(view)
+    is_waiting = harness.state == "waiting"
+    own_profile = [] if place.profile.name == harness.profile else [f"--profile={place.profile.name}"]
+    return Frame(
+        at=harness.time(),
+        private=harness.private,
+        state=harness.state,
+        glyph=GLYPHS["waiting" if is_waiting else "hermes"],
+        item_count=harness.item_count(),
+        has_news=harness.unread > 0,
+        has_gateway=any(each.profile.gateway.running for each in places.every(harness)),
+        tooltip=_tooltip(harness),
+        headline=joined(words.headline(harness), "Private" if harness.private else None),
+        version=words.short_version(status.version),
+        warnings=view.warnings,
+        advice=_HOW_TO_INSTALL if harness.state == "missing" and not harness.hosts else "",
+        right_click=["go", "--waiting"] if is_waiting else ["open"] if status.installed else [],
+        can_search=harness.here,
+        place=place.key,
+        is_dim=place.is_dim(),
+        new_session=["new", *own_profile] if places.is_present(harness) and not place.host else [],
+        pages=pages.every(view, place, most_rows),
+        buttons=_buttons(view, place, own_profile),
+        undo_hint="u\u00a0unhide" if any(item.hidden for item in harness.attention) else "",
+    )
+
+
+def _buttons(view: View, place: places.Place, own_profile: list[str]) -> list[Row]:
+    if not places.is_present(view.status.harness):
+        return [Row("install", "Open the menu")]
+    test = Row("test", "Test alert", glyph=GLYPHS["test"])
+    if not view.status.installed or place.host:
+        return [test]
+    return [
+        Row("open", "Open Hermes", glyph=GLYPHS["terminal"], go=["open", *own_profile]),
+        Row("new", "New session", glyph=GLYPHS["plus"], go=["new", *own_profile]),
+        test,
+    ]
+
+
+def _tooltip(harness: Harness) -> str:
+    machines: list[Harness | Host] = [harness, *harness.hosts]
+    problems = sum(len(machine.problems) + machine.omitted.problems for machine in machines)
+    lines = [f"Hermes: {words.headline(harness)}", *map(words.item, harness.shown_items()[:TOOLTIP_ROWS])]
+    for machine in machines:
+        if note := words.unwatched_note(machine):
+            where = f" on {machine.name}" if isinstance(machine, Host) else ""
+            lines.append(f"{note.title}{where}, so that its approvals are seen")
+    lines.append(words.left_out(harness.item_count() - TOOLTIP_ROWS))
+    if harness.unread:
+        lines.append(f"{words.NEWS}: {harness.unread} unread")
+    if problems:
+        lines.append(f"{problems} {'source' if problems == 1 else 'sources'} could not be read")
+    return words.inert("\n".join(words.shortened(line, TOOLTIP_WIDTH) for line in lines if line))

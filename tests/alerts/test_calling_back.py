@@ -1,0 +1,283 @@
+"""The sound, the hooks, Omarchy's screen and the test alert, with real processes."""
+
+import json
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from tests.support import REPO, STORE, eventually, is_running
+from tests.support.machine import kill
+
+HOOKS = ".config/hermes-harness/hooks"
+LOGGING = 'echo "$#$(cat)" >>"$HOME/hooked"'
+# As Omarchy 4.0.0 answers. A target that is not loaded is a failure.
+SHELL = """case "$*" in
+  "lock isLocked") cat "$HOME/locked" ;;
+  "idle status") printf '{"enabled":true,"idle":%s,"inIdleCycle":false}\\n' "$(cat "$HOME/idle")" ;;
+  "notifications isDnd") cat "$HOME/dnd" ;;
+  *) echo "Target not found." >&2; exit 1 ;;
+esac"""
+
+
+def hook(machine, script, name="notice"):
+    machine.write(f"{HOOKS}/{name}", f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n").chmod(0o755)
+
+
+def omarchy(machine, locked="false", idle="false", dnd="off"):
+    machine.program("omarchy-shell", SHELL)
+    for name, value in {"locked": locked, "idle": idle, "dnd": dnd}.items():
+        machine.write(name, f"{value}\n")
+
+
+def hooked(machine, count):
+    """What the hook has got, once it has run so often. It must have had no arguments."""
+    lines = eventually(lambda: len(machine.lines("hooked")) >= count and machine.lines("hooked"))
+    return [json.loads(line.removeprefix("0")) for line in lines]
+
+
+def follow(machine, *options):
+    watch = machine.spawn(*machine.command("hermes-status", "--watch"), stdout=subprocess.PIPE)
+    machine.spawn(*machine.command("hermes-harness", "notify", *options), stdin=watch.stdout)
+
+
+def ask(machine, **fields):
+    machine.record_turns([{"session": "s", "state": "approval", "since": time.time()} | fields])
+
+
+@pytest.fixture(autouse=True)
+def player(machine, database):
+    machine.program("mpv", 'for file; do :; done; head -c 4 "$file" >>"$HOME/sounds"; echo >>"$HOME/sounds"')
+    database().session("s", title="$(touch pwned) 'Plan'")
+
+
+def test_a_stream_with_no_new_line_reminds_and_sees_the_end_of_do_not_disturb(machine):
+    machine.write(".hermes/config.yaml", "approvals: {timeout: 12}")
+    machine.program("pw-play", "exit 1")
+    omarchy(machine, locked="true", dnd="on")
+    hook(machine, LOGGING)
+    ask(machine)
+    notify = machine.spawn(*machine.command("hermes-harness", "notify", "--sound"), stdin=subprocess.PIPE)
+    notify.stdin.write(machine.output().encode())
+    notify.stdin.flush()
+    (item,) = machine.harness()["attention"]
+    fields = {name: item[name] for name in ("id", "kind", "cause", "title", "detail", "deadline", "host")}
+    assert hooked(machine, 2) == [fields | {"event": event, "away": True} for event in ("raised", "reminder")]
+    assert machine.lines("toasts") + machine.lines("sounds") == []
+    omarchy(machine)
+    assert eventually(lambda: machine.lines("sounds")) == ["RIFF"]
+    assert len(eventually(lambda: machine.lines("toasts"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("screen", "away"),
+    [
+        ({}, False),
+        ({"idle": "true"}, True),
+        ({"locked": "true"}, True),
+        ({"locked": "?"}, None),
+        (None, None),
+    ],
+)
+def test_the_hook_is_told_whether_the_user_is_away_and_nothing_private(machine, screen, away):
+    if screen is not None:
+        omarchy(machine, **screen)
+    hook(machine, LOGGING)
+    ask(machine)
+    machine.notify(machine.output("--private"))
+    (told,) = hooked(machine, 1)
+    assert (told["away"], told["detail"], machine.lines("sounds")) == (away, "", [])
+
+
+@pytest.mark.parametrize(
+    ("files", "is_quiet"),
+    [
+        ({"notifications.json": True}, True),
+        ({"notifications.json": True, "notifications/quiet.json": False}, False),
+        ({"notifications/history/1.json": True}, False),
+        ({}, True),
+    ],
+)
+def test_do_not_disturb_is_read_from_omarchys_newest_file_or_else_asked(machine, files, is_quiet):
+    omarchy(machine, dnd="on")
+    for name, value in files.items():
+        machine.write(f".local/state/omarchy/{name}", {"dnd": value})
+    ask(machine)
+    assert len(machine.notify()) == (not is_quiet)
+
+
+def test_nothing_is_in_view_while_the_user_is_away_or_in_a_terminal_with_tabs(machine, desk):
+    address, pid = desk.window()
+    desk.look_at(address)
+    machine.record_turn("s", "approval", pid)
+    omarchy(machine)
+    assert machine.notify() == []
+    omarchy(machine, idle="true")
+    assert len(machine.notify()) == 1
+
+    omarchy(machine)
+    address, pid = desk.window(tabs=2)
+    desk.look_at(address)
+    machine.record_turn("t", "question", pid)
+    assert [toast for toast in machine.notify() if "Question" in toast]
+
+
+@pytest.mark.parametrize(
+    ("script", "failure"),
+    [("exit 3", "failed with exit status 3"), ('echo $$ >>"$HOME/pid"; exec yes', "did not end within 10 s")],
+)
+def test_a_bad_hook_delays_nothing_and_the_doctor_shows_it(machine, script, failure):
+    hook(machine, script)
+    ask(machine)
+    follow(machine)
+    eventually(lambda: machine.lines("toasts"))
+    if "yes" in script:
+        assert is_running(eventually(lambda: machine.lines("pid"))[0])
+    eventually(lambda: failure in machine.output("--doctor"), 30)
+    assert not any(map(is_running, machine.lines("pid")[:1]))
+
+
+@pytest.mark.parametrize(("script", "runs"), [("exit 1", 1), ("echo no >&2; exit 1", 2), ("exit 2", 2)])
+def test_a_hook_that_fails_is_tried_again_and_one_that_declines_is_not(machine, script, runs):
+    hook(machine, f"{LOGGING}\n{script}")
+    ask(machine)
+    assert (len(machine.notify()), machine.notify(), len(machine.lines("hooked"))) == (1, [], runs)
+
+
+def test_the_hook_hears_of_an_alert_whose_watcher_was_killed_just_after_storing_it(machine):
+    hook(machine, f'[ -e "$HOME/killed" ] || {{ echo $$ >"$HOME/started"; exec sleep 9; }}\n{LOGGING}')
+    ask(machine)
+    widget = machine.serve().ask()
+    eventually(lambda: machine.lines("started"))
+    kill(widget.process)
+    machine.write("killed", "")
+    machine.serve().ask()
+    eventually(lambda: machine.lines("hooked"), 40)
+    assert [told["event"] for told in hooked(machine, 1)] == ["raised"]
+
+
+@pytest.mark.parametrize("mode", ["off", "attention", "all"])
+def test_the_widget_and_notify_together_tell_each_receiver_once(machine, mode):
+    hook(machine, LOGGING)
+    widget = machine.serve().ask(notify=mode)
+    notify = machine.spawn(
+        *machine.command("hermes-harness", "notify", "--sound"), stdin=subprocess.PIPE, bufsize=0
+    )
+    machine.jobs({"last_status": "error"})
+    notify.stdin.write(machine.output().encode())
+    hooked(machine, 1)  # so it is running
+    for turns in ([{"session": "s", "state": "approval", "since": time.time()}], []):
+        machine.record_turns(turns)
+        widget.ask(notify=mode).frame(lambda frame: frame["itemCount"] == len(turns) + 1)  # noqa: B023
+        eventually(lambda: "approval" in "".join(machine.lines(".local/state/hermes-harness/alerts.json")))
+        notify.stdin.write(machine.output().encode())
+        hooked(machine, 3 - len(turns))
+        eventually(lambda: len(machine.lines("toasts")) > 1 and machine.lines("sounds"))
+    notify.stdin.close()
+    assert (notify.wait(), widget.close()) == (0, 0)
+    assert [told["event"] for told in hooked(machine, 3)] == ["raised", "raised", "ended"]
+    assert (len(machine.lines("toasts")), len(machine.lines("sounds"))) == (2, 1)
+
+
+def test_the_doctor_says_if_no_sound_can_play(machine):
+    assert "Sound: played with mpv" in machine.output("--doctor")
+    (machine.bin / "mpv").unlink()
+    assert "none can play" in machine.output("--doctor")
+
+
+def verdicts(machine):
+    done = machine.run("hermes-harness", "test")
+    steps = {line[8:].partition(":")[0]: line[:8].strip() for line in done.stdout.splitlines()}
+    assert (done.returncode, machine.harness()["attention"]) == ("FAILED" in steps.values(), [])
+    assert list(steps) == ["companion", "wake-up", "status", "toast", "sound", "hook"]
+    return " ".join(steps.values())
+
+
+def test_the_test_alert_names_the_step_that_fails(machine):
+    assert verdicts(machine) == "FAILED skipped skipped ok ok skipped"
+    machine.run("hermes-companion", "install")
+    machine.write(".hermes/config.yaml", "plugins: {enabled: [hermes-harness]}")
+    hook(machine, "exit 2")
+    assert verdicts(machine) == "ok FAILED ok ok ok FAILED"
+
+    hook(machine, LOGGING)
+    follow(machine, "--sound")
+    assert verdicts(machine) == "ok ok ok ok ok ok"
+    assert [(told["event"], told["cause"]) for told in hooked(machine, 2)] == [
+        ("raised", "test"),
+        ("ended", "test"),
+    ]
+    assert (len(machine.lines("toasts")), len(machine.lines("sounds"))) == (3, 3)
+    omarchy(machine, dnd="on")
+    assert verdicts(machine) == "ok ok ok FAILED skipped ok"
+
+
+@pytest.fixture
+def ntfy(machine):
+    """The address of a topic on a real ntfy server."""
+    program = STORE / "ntfy/bin/ntfy"
+    if not program.exists():
+        pytest.skip("no ntfy: run `scripts/provision ntfy`")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    cache = machine.home / "ntfy.db"  # in memory, it answers 500 when a poll meets a push
+    machine.spawn(
+        program, "serve", "--listen-http", address, "--cache-file", cache, stderr=subprocess.DEVNULL
+    )
+    eventually(
+        lambda: (
+            subprocess.run(
+                ["curl", "-sfo/dev/null", "--noproxy", "*", f"http://{address}/v1/health"]
+            ).returncode
+            == 0
+        )
+    )
+    return f"http://{address}/mine"
+
+
+def test_the_ntfy_example_pushes_unless_the_user_is_known_to_be_there(machine, ntfy):
+    def pushes():
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            f"{ntfy}/json?poll=1"
+        ) as answer:
+            return [(each["title"], each["message"]) for each in map(json.loads, answer)]
+
+    example = (REPO / "examples/notice-ntfy").read_text()
+    path = machine.write(f"{HOOKS}/notice", example.replace("https://ntfy.sh/YOUR-TOPIC", ntfy))
+    shutil.copymode(REPO / "examples/notice-ntfy", path)
+    machine.env["PATH"] += ":/usr/bin:/bin"
+    notice = {
+        "event": "raised",
+        "kind": "approval",
+        "cause": "approval",
+        "title": "T",
+        "detail": "",
+        "host": None,
+    }
+    for fields in (
+        {"away": False},
+        {"away": True, "event": "ended"},
+        {"away": False, "cause": "test", "host": "box"},
+    ):
+        subprocess.run([path], input=json.dumps(notice | fields).encode(), env=machine.env, check=True)
+    ask(machine)
+    machine.notify()
+    eventually(lambda: len(pushes()) > 1)
+    assert pushes() == [("Hermes on box: T", "T"), ("Hermes: Approval needed", "$(touch pwned) 'Plan'")]
+
+
+def test_the_go_host_hook_takes_the_place_of_the_clipboard(machine, far):
+    far.record_turn("s", "approval", far.process().pid)
+    machine.receive(far.output())
+    hook(machine, LOGGING, "go-host")
+    assert machine.harness()["attention"][0]["action"] == "Go to the session"
+    done = machine.run("hermes-harness", "go", "--no-toast")
+    assert (done.stdout, hooked(machine, 1)) == (
+        "",
+        [{"host": "box", "profile": "default", "sessionId": "s"}],
+    )
+    hook(machine, "exit 4", "go-host")
+    assert "exit status 4" in machine.run("hermes-harness", "go", "--no-toast", "--waiting").stderr
