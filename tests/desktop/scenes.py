@@ -7,6 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from hermes_harness.alerts import ledger
+from hermes_harness.alerts.alert import Alert, Subject
 from tests.desktop.driver import COLOURS, PLUGIN, Desktop
 from tests.support import MARKUP, database
 from tests.support.machine import RECORD, Machine, ago
@@ -119,16 +121,10 @@ def usual(desktop, resolution="1280x900"):
         for row in json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status"))["harness"]["sessions"]
         if row["id"] == "s4"
     ]
-    journal = {
-        "version": 1,
-        "sent": {f"finished:{finished}": 0},
-        "shown": {},
-        "toasts": [],
-        "unseen": [finished],
-        "endedAt": 0,
-    }
     time.sleep(1)
-    desktop.write(".local/state/hermes-harness/notices.json", journal)
+    add_alerts(
+        desktop, [Alert(f"finished:{finished}", "news", "short-turn", "", time.time(), is_unseen=True)]
+    )
     return stores["default"], state
 
 
@@ -189,20 +185,33 @@ def flooded(desktop):
     add_news(desktop, NEWS * 4)
 
 
+def add_alerts(desktop, alerts):
+    """Stores them in place of any with the same id."""
+
+    def added(stored):
+        others = [each for each in stored.alerts if each.id not in {alert.id for alert in alerts}]
+        return stored._replace(alerts=others + alerts)
+
+    ledger.STORE.edit(desktop.environment(), added)
+
+
 def add_news(desktop, entries):
-    usual = {"profile": "default", "action": "Go to the session", "destination": "session"}
+    usual = {"subject": Subject(profile="default"), "action": "Go to the session", "destination": "session"}
     news = [
-        usual
-        | {
-            "id": f"n{number}",
-            "cause": cause,
-            "title": title,
-            "detail": detail,
-            "at": ago(300 + number * 2000),
-        }
+        Alert(
+            f"n{number}",
+            "news",
+            cause,
+            title,
+            0,
+            detail=detail,
+            at=time.time() - 300 - number * 2000,
+            is_listed=True,
+            **usual,
+        )
         for number, (cause, title, detail) in enumerate(entries)
     ]
-    desktop.write(".local/state/hermes-harness/news.json", {"version": 1, "since": 0, "news": news})
+    add_alerts(desktop, news)
 
 
 def keys(desktop):

@@ -287,3 +287,14 @@ def test_a_right_click_goes_to_the_session_that_waits(desktop):
     desktop.turns("red")
     desktop.click(button=RIGHT)
     eventually(lambda: desktop.focused_class() == "asking")
+
+
+def test_after_the_test_alert_enter_on_a_session_closes_the_panel(desktop, database):
+    database().session("s", title="An old talk")
+    desktop.start().open()
+    desktop.press("t")
+    desktop.shows("the test alert failed at")
+    desktop.press("2")
+    desktop.select("An old talk")
+    desktop.press("Return")
+    desktop.until(lambda widget: not widget["opened"])

@@ -4,11 +4,13 @@ from tests.desktop.driver import PLUGIN, texts
 from tests.support import eventually
 
 # Before the real command: logs each search, and makes the one for "slow" last until it is let go.
-DELAY = """
-import os, sys, time
-if sys.argv[1] == "find":
-    print(sys.argv[-1], file=open("/home/user/searches", "a"), flush=True)
-    while sys.argv[-1] == "slow" and not os.path.exists("/home/user/go"):
+DELAY = """import io, json, os, sys, time
+if sys.argv[1:] == ["find-for-panel"]:  # so the words are in no argument
+    line = sys.stdin.buffer.readline()
+    sys.stdin = io.TextIOWrapper(io.BytesIO(line))
+    query = json.loads(line)["query"]
+    print(query, file=open("/home/user/searches", "a"), flush=True)
+    while query == "slow" and not os.path.exists("/home/user/go"):
         time.sleep(0.05)
 """
 
