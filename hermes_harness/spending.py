@@ -26,7 +26,7 @@ class Spent(NamedTuple):
         return {name: seen for name, seen in stored.items() if min(seen[:3]) >= 0}
 
 
-STORE = Store("spent", Spent(), files.spending)
+STORE = Store("spent", Spent(), files.SPENT)
 
 
 def note(env: Environment, harness: Harness, poll: Callable[[], Harness]) -> None:

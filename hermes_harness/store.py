@@ -6,8 +6,9 @@
 - Where there is no file yet, what earlier releases stored is converted. The first write deletes their files.
 """
 
+import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -17,9 +18,9 @@ from .base import folders, shapes, values
 from .base.environment import Environment
 from .base.errors import LaterVersionError, SourceError
 from .base.survey import Source, Survey, how_many
-from .migrate.files import Converted
 
 T = TypeVar("T")
+Adder = Callable[[dict[str, Any], dict[str, Any]], None]  # adds an earlier file to the JSON of the record
 
 LIMIT = 8 * safe_io.MIB
 DAMAGED = ".damaged"
@@ -37,12 +38,12 @@ class _Found(NamedTuple, Generic[T]):
 
 
 class Store(Generic[T]):
-    """`empty` is the record before anything is stored. It has the format's `version`."""
+    """`empty` is the record before anything is stored, with its `version`. `earlier` is from `migrate`."""
 
-    def __init__(self, name: str, empty: T, convert: Callable[[Survey], Converted] | None = None) -> None:
+    def __init__(self, name: str, empty: T, earlier: Mapping[str, Adder] = {}) -> None:
         self._name = name
         self._empty = empty
-        self._convert = convert
+        self._earlier = earlier
         self._source = Source[T](name, remedy="Delete the file.", describe=lambda _: "read")
 
     def path(self, env: Environment) -> str:
@@ -73,19 +74,10 @@ class Store(Generic[T]):
         path = self.path(env)
         own = survey.read(self._source, self._load, path)
         is_later = own.problem is not None and own.problem.hint == LaterVersionError.HINT
-        found = _Found(
-            self._empty, is_later=is_later, damaged=(path,) if own.problem and not is_later else ()
-        )
-        if own.value:
-            found = found._replace(value=own.value, is_in_place=True)
-        elif self._convert and not own.problem:
-            document, converted, damaged = self._convert(survey)
-            value = (
-                shapes.load(type(self._empty), shapes.dump(self._empty) | document)
-                if document
-                else self._empty
-            )
-            found = _Found(value, not converted and not damaged, damaged=damaged, converted=converted)
+        if own.problem:
+            found = _Found(self._empty, is_later=is_later, damaged=() if is_later else (path,))
+        else:
+            found = _Found(own.value, is_in_place=True) if own.value else self._converted(survey)
 
         stand_in = _in_memory.get(path) or self._spare(survey)
         if stand_in is None:
@@ -93,6 +85,32 @@ class Store(Generic[T]):
         if not own.problem:
             survey.read(self._source, _report_unwritten, path)
         return found._replace(value=stand_in, is_in_place=False)
+
+    def _converted(self, survey: Survey) -> _Found[T]:
+        """Return the record that the files of earlier releases make. A damaged one costs only itself."""
+        document = shapes.dump(self._empty)
+
+        def add(_env: Environment, path: str, adder: Adder) -> T:
+            nonlocal document
+            more = copy.deepcopy(document)
+            try:
+                adder(more, safe_io.read_json(path, LIMIT, dict))
+                value = shapes.load(type(self._empty), more)
+            except (LookupError, TypeError, AttributeError, ValueError):
+                raise SourceError(f"{path} has the wrong type or value in a field") from None
+            document = more
+            return value
+
+        found = _Found(self._empty, is_in_place=True)
+        for name, adder in self._earlier.items():
+            path = f"{survey.env.state}/{name}.json"
+            if not os.path.lexists(path):
+                continue
+            if value := survey.read(self._source, add, path, adder).value:
+                found = _Found(value, damaged=found.damaged, converted=(*found.converted, path))
+            else:
+                found = found._replace(is_in_place=False, damaged=(*found.damaged, path))
+        return found
 
     def _spare(self, survey: Survey) -> T | None:
         path = self._spare_path(survey.env)

@@ -13,7 +13,18 @@ from typing import NamedTuple
 
 from tests.support import clone
 
-SOURCES = ["rules", "companion/lifecycle.py", "companion/turn.py", "companion/waits.py"]
+SOURCES = [
+    "rules",
+    "hosts/merge.py",
+    "hosts/sanitize.py",
+    "hosts/clock_offset.py",
+    "alerts/findings",
+    *(
+        f"alerts/{name}.py"
+        for name in ("alert", "causes", "life", "listing", "raising", "screen", "step", "telling")
+    ),
+    *(f"companion/{name}.py" for name in ("lifecycle", "turn", "waits")),
+]
 OPPOSITES = [
     (ast.Lt, ast.GtE),
     (ast.Gt, ast.LtE),

@@ -133,7 +133,7 @@ def test_a_damaged_file_of_1_2_costs_only_itself(machine):
     stored_by_1_2(machine)
     machine.clocks["now"] = sample("host.json", "1.2")["receivedAt"]
     machine.write(f"{STATE}/hidden.json", "{")
-    assert ("hidden.json" in machine.problem("store"), len(machine.harness()["news"])) == (True, 1)
+    assert ("hidden.json" in machine.problem("alerts"), len(machine.harness()["news"])) == (True, 1)
     machine.act("unhide")
     assert ("hidden.json.damaged" in machine.problem("store"), len(machine.harness()["news"])) == (True, 1)
 

@@ -11,7 +11,7 @@ from ..rules.status_object import Harness
 from . import listing, raising
 from .alert import Alert, Ledger
 
-STORE = store.Store("alerts", Ledger(), files.alerts)
+STORE = store.Store("alerts", Ledger(), files.ALERTS)
 
 
 def gather(survey: Survey) -> Ledger:

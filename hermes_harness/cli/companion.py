@@ -17,10 +17,13 @@ from ..base.errors import SourceError
 from ..base.survey import Survey
 from ..base.vocabulary import DEFAULT, PLUGIN
 from ..probes import companion, config, install, plugin, profiles
-from . import first_run
+from ..status import Options, gather, judge
+from . import rehearsal
 from .command import Parser, run
 
 ENABLE_SECONDS = 300
+
+_COMMANDS = ("hermes-status", "hermes-harness", "hermes-companion", "hermes-safe-io")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -69,10 +72,10 @@ def _act(args: Namespace) -> None:
 
 def _finish(env: Environment, *, is_interactive: bool) -> None:
     if is_interactive:
-        first_run.offer_links(env)
-    first_run.name_restarts(env)
+        _offer_links(env)
+    _name_restarts(env)
     if is_interactive:
-        first_run.send_test_alert(env)
+        _send_test_alert(env)
 
 
 def _homes(survey: Survey, wanted: str | None) -> dict[str, str]:
@@ -133,7 +136,7 @@ def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> None:
         raise SourceError("there is no Hermes on PATH to enable it with")
     print(f"To enable it, Hermes will rewrite config.yaml without its comments, in: {', '.join(names)}.")
     print("A copy of the file is left beside it first.")
-    if not confirmed and not first_run.agrees("Go ahead?"):
+    if not confirmed and not _agrees("Go ahead?"):
         return
     failed = []
     for name in names:
@@ -179,3 +182,38 @@ def _describe(survey: Survey, name: str, home: str) -> str:
     state = f"perhaps not enabled ({reading.problem.message})" if reading.problem else "not enabled"
     command = f"hermes -p {name} plugins enable {PLUGIN}"
     return f"installed, {state}. Run this, answer no if asked about tools, and restart Hermes:\n  {command}"
+
+
+def _agrees(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _offer_links(env: Environment) -> None:
+    """Offer to link the commands that are not on PATH. Nothing that exists is replaced."""
+    scripts = os.path.dirname(os.path.realpath(sys.argv[0]))
+    folder = f"{env.home}/.local/bin"
+    missing = [
+        name for name in _COMMANDS if not env.program(name) and not os.path.lexists(f"{folder}/{name}")
+    ]
+    names = [name for name in missing if os.path.isfile(f"{scripts}/{name}")]
+    if names and _agrees(f"Link {', '.join(names)} into ~/.local/bin?"):
+        os.makedirs(folder, exist_ok=True)
+        for name in names:
+            os.symlink(f"{scripts}/{name}", f"{folder}/{name}")
+
+
+def _name_restarts(env: Environment) -> None:
+    facts = gather(Survey(env), Options(skip_nodes=True, sums=False))
+    for each in judge(env, facts, None).processes:
+        if each.is_gateway and each.needs_restart():
+            print(f"Restart the gateway (pid {each.pid}), to load the companion: hermes gateway restart")
+        elif each.needs_restart():
+            print(f"Restart the Hermes with pid {each.pid}, to load the companion: /exit, then hermes -c")
+
+
+def _send_test_alert(env: Environment) -> None:
+    """Send it, unless this is a machine with no desktop, such as a host."""
+    if env.program("omarchy-notification-send") or env.program("notify-send"):
+        print("Sending a test alert. `hermes-harness test` repeats it.", flush=True)
+        rehearsal.print_steps(Environment(env.variables))

@@ -1,4 +1,4 @@
-"""What one refresh costs. Every round runs each subject once, so that they share the machine's moods."""
+"""What one command costs. Every round runs each subject once, so that they share the machine's moods."""
 
 import json
 import os
@@ -13,12 +13,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from tests.support import REPO, STORE, homes, model, release
+from tests.support import REPO, STORE, homes
 from tests.support.machine import Machine, ago
 from tests.support.plugin import Plugin
 
 USUAL = 2000
-LIBRARIES = "import datetime, json, re, sqlite3, threading, typing"
 SEARCHES = {"word7": True, "project7 word7": True, "nowhere": False}
 # A child's peak memory starts at its parent's, so the parent that asks must be a small one.
 PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
@@ -28,9 +27,8 @@ class Subject(Machine):
     def __init__(self, home, python, sessions, profiles=1, code=REPO, **history):
         super().__init__(home)
         (self.bin / "hermes").symlink_to(STORE / "hermes-0.19.0/bin/hermes")
-        self.find = [python, "-I", str(code / "scripts/hermes-harness"), "find"]
-        self.argv = [python, "-I", str(code / "scripts/hermes-status"), "--skip-nodes"]
-        self.argv += ["--quota"] if code == REPO else []
+        self.harness_argv = [python, "-I", str(code / "scripts/hermes-harness")]
+        self.argv = [python, "-I", str(code / "scripts/hermes-status"), "--skip-nodes", "--quota"]
         folders = [self.root, *(self.root / f"profiles/p{number}" for number in range(1, profiles))]
         self.oldest = {
             folder: homes.history(folder, sessions // profiles, profiles, seed, **history)
@@ -76,9 +74,33 @@ class Subject(Machine):
 
     def search(self, words, found):
         self.change()
-        milliseconds, output = timed([*self.find, words], self.env)
+        milliseconds, output = timed([*self.harness_argv, "find", words], self.env)
         assert bool(json.loads(output)) == found
         return milliseconds
+
+    def acts(self):
+        """A timed call of each command, by its name. The home gets a failed job, to go to and to hide."""
+        self.program("xdg-terminal-exec", "")
+        self.program("less", "")
+        self.jobs({"last_status": "error"})
+        line = subprocess.check_output(self.argv, env=self.env)
+        item = json.loads(line)["harness"]["attention"][0]["id"]
+
+        def act(*words, stdin=None):
+            self.change()
+            return timed([*self.harness_argv, *words], self.env, stdin)[0]
+
+        def receive():
+            milliseconds = act("receive", "box", stdin=line)
+            act("forget", "box")
+            return milliseconds
+
+        finds = {f"find {words}": partial(self.search, words, found) for words, found in SEARCHES.items()}
+        return {
+            "go": partial(act, "go", f"--item={item}"),
+            "hide": partial(act, "hide", item),
+            "receive": receive,
+        } | finds
 
     def pass_for_later_release(self):
         """With this column the indexes count as partial, so a search with no match reads the messages."""
@@ -106,7 +128,7 @@ class Subject(Machine):
         return int(output.splitlines()[-1]) * 1024 / 1e6
 
     def forget(self):
-        for path in self.home.glob(".cache/hermes-harness/*.json"):
+        for path in self.home.glob(".cache/hermes-harness/*.*"):
             if not path.name.startswith("quota"):  # or Hermes would run beside the measurement
                 path.unlink()
         return self
@@ -121,18 +143,23 @@ def bytes_read():
     return int(re.search(r"rchar: (\d+)", Path("/proc/self/io").read_text())[1])
 
 
-def timed(argv, env):
+def timed(argv, env, stdin=None):
     start = time.perf_counter()
-    output = subprocess.check_output(argv, env=env)
+    output = subprocess.check_output(argv, env=env, input=stdin or b"")
     return (time.perf_counter() - start) * 1000, output
 
 
-def report(scratch, python, rounds):
+def rounds_of(runs, rounds):
+    """Returns the median of each run, and of the ratio of two. A run is slower after some others."""
+    chance = random.Random(0)
+    orders = [chance.sample(list(runs), len(runs)) for _ in range(rounds + 2)]
+    samples = [{name: runs[name]() for name in order} for order in orders][2:]
+    return lambda name, below=None: statistics.median(each[name] / each.get(below, 1) for each in samples)
+
+
+def report(scratch, python, earlier, rounds):
     subjects = {
-        "usual": Subject(scratch / "usual", python, USUAL),
-        "usual, release 1.1": Subject(
-            scratch / "before", python, USUAL, code=release("1.1", scratch / "1.1")
-        ),
+        "usual": Subject(scratch / "usual", python, USUAL, searchable=True),
         "large": Subject(scratch / "large", python, 10 * USUAL, searchable=True),
         "10,000 runs": Subject(scratch / "runs", python, USUAL, more=homes.job_each_minute(10_000)),
         "300,000 runs": Subject(scratch / "many", python, USUAL, more=homes.job_each_minute(300_000)),
@@ -140,59 +167,51 @@ def report(scratch, python, rounds):
         "subagents": Subject(scratch / "subagents", python, USUAL, more=homes.subagents(5000)),
         "ten profiles": Subject(scratch / "ten", python, USUAL, profiles=10),
     }
-    hermes = Machine(scratch / "hermes")
-    # With a fresh answer in its cache, Hermes does not look for an update.
-    hermes.write(".hermes/.update_check", {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"})
-    version = [STORE / "hermes-0.19.0/bin/hermes", "--version"]
-    os.sync()  # or writing out the homes would stall the first refreshes
-    for subject in subjects.values():
-        subject.warm_up()
-    runs = {name: subject.refresh for name, subject in subjects.items()}
-    runs |= {
-        f"find {words}": partial(subjects["large"].search, words, found) for words, found in SEARCHES.items()
+    before = {
+        "usual": Subject(scratch / "before", python, USUAL, code=earlier, searchable=True),
+        "large": Subject(scratch / "large before", python, 10 * USUAL, code=earlier, searchable=True),
     }
-    runs["hermes --version"] = lambda: timed(version, hermes.env | model.offline(9))[0]
-    runs["its libraries"] = lambda: timed([python, "-I", "-c", LIBRARIES], hermes.env)[0]
-    runs["empty interpreter"] = lambda: timed([python, "-I", "-c", ""], hermes.env)[0]
-    chance = random.Random(0)  # a run is slower after some others, so each round has another order
-    orders = [chance.sample(list(runs), len(runs)) for _ in range(rounds + 2)]
-    samples = [{name: runs[name]() for name in order} for order in orders][2:]
-    peak = {name: max(subject.megabytes() for _ in range(3)) for name, subject in subjects.items()}
+    os.sync()  # or writing out the homes would stall the first refreshes
+    for subject in [*subjects.values(), *before.values()]:
+        subject.warm_up()
+    report_statuses(subjects, before["usual"], rounds)
+    report_acts(subjects, before, rounds)
+    print("programs run for ten profiles:", *subjects["ten profiles"].programs())
+    hook = hook_cost(Machine(scratch / "hermes"))
+    print("companion hook: median {:.0f} µs, 99th percentile {:.0f} µs (under 1,000)".format(*hook))
+    for subject in [*subjects.values(), *before.values()]:
+        subject.close()
 
-    def ratio(above, below):
-        return statistics.median(sample[above] / sample[below] for sample in samples)
 
-    for name in runs:
-        print(f"{name}: median {statistics.median(sample[name] for sample in samples):.0f} ms")
-    print(f"hermes --version / usual: {ratio('hermes --version', 'usual'):.1f} (must be at least 6)")
-    print(f"usual / its libraries: {ratio('usual', 'its libraries'):.2f} (at most 1.5)")
-    print(f"usual / release 1.1: {ratio('usual', 'usual, release 1.1'):.2f} (at most 1)")
-    for words in SEARCHES:
-        print(f"find {words} / large: {ratio(f'find {words}', 'large'):.2f} (at most 3)")
-    large = subjects["large"]
-    firsts = []
-    for _ in range(3):
-        large.warm_up()
-        firsts.append(large.search("nowhere", found=False) / large.refresh())
-    print(f"the first find / large: {statistics.median(firsts):.2f} (at most 3)")
-    after_chats = subjects["10,000 runs"].megabytes_after_chats(20)
-    print(f"read after twenty chats, beside 10,000 runs: {after_chats:.1f} MB")
+def report_statuses(subjects, before, rounds):
+    median = rounds_of({name: each.refresh for name, each in (subjects | {"1.2": before}).items()}, rounds)
+    times = f"{median('usual'):.0f} ms against {median('1.2'):.0f}"
+    print(f"a single hermes-status: {times}: {median('usual', '1.2'):.2f} (at most 1.25)")
     print("Against the usual home, time may be 1.25 (ten profiles: 2), with 20 MB read and a peak of 30 MB.")
     for name, subject in subjects.items():
+        peak = max(subject.megabytes() for _ in range(3))
         cold_peak = subject.forget().megabytes()
         cold = subject.warm_up()
-        warm = f"time {ratio(name, 'usual'):.2f}, read {subject.megabytes_read():.1f} MB"
-        from_cold = f"{len(cold)} refreshes of up to {max(cold):.0f} ms, {cold_peak:.1f} MB"
-        print(f"{name}: {warm}, peak {peak[name]:.1f} MB; from no cache, {from_cold}")
+        warm = f"time {median(name, 'usual'):.2f}, read {subject.megabytes_read():.1f} MB, peak {peak:.1f} MB"
+        print(
+            f"{name}: {warm}; from no cache, {len(cold)} runs of up to {max(cold):.0f} ms, {cold_peak:.1f} MB"
+        )
+    after_chats = subjects["10,000 runs"].megabytes_after_chats(20)
+    print(f"read after twenty chats, beside 10,000 runs: {after_chats:.1f} MB")
+
+
+def report_acts(subjects, before, rounds):
+    for size in before:
+        now, then = subjects[size].acts(), before[size].acts()
+        median = rounds_of(now | {f"{name} 1.2": run for name, run in then.items()}, rounds)
+        for name in now:
+            print(
+                f"{name}, {size} home: {median(name):.0f} ms, {median(name, f'{name} 1.2'):.2f} of release 1.2"
+            )
+    large = subjects["large"]
     large.pass_for_later_release()  # last, since it changes the home
-    thorough = [large.search("nowhere", found=False) / large.refresh() for _ in range(5)]
-    print(f"find nowhere / large, from Hermes 0.20: {statistics.median(thorough):.2f} (at most 3)")
-    print("programs run for ten profiles:", *subjects["ten profiles"].programs())
-    print(
-        "companion hook: median {:.0f} µs, 99th percentile {:.0f} µs (under 1,000)".format(*hook_cost(hermes))
-    )
-    for subject in subjects.values():
-        subject.close()
+    thorough = statistics.median(large.search("nowhere", found=False) for _ in range(5))
+    print(f"find nowhere, large home, from Hermes 0.20: {thorough:.0f} ms")
 
 
 def hook_cost(machine):

@@ -3,65 +3,70 @@
 import json
 import os
 import re
+import shutil
 import statistics
 import time
 
 from tests.benchmark.adapter import USUAL
 from tests.desktop import driver
-from tests.support import eventually, homes
+from tests.support import eventually, homes, release
 from tests.support.machine import Machine
 
 APPROVALS = 11
 IDLE_SECONDS = 60
 
-# Prints how often the shell had a child of ours, in how many separate spells, and the shell's own CPU time.
+# Prints the shell's own CPU time over some seconds.
 SAMPLER = """
 import sys, time
-shell, seconds = sys.argv[1], float(sys.argv[2])
-read = lambda pid, name: open(f"/proc/{pid}/{name}").read()
-cpu = lambda: 10 * sum(map(int, read(shell, "stat").rpartition(") ")[2].split()[11:13]))
-def ours():
-    try:
-        return any("hermes" in read(pid, "cmdline") for pid in read(shell, f"task/{shell}/children").split())
-    except OSError:
-        return False
-start, seen, end = cpu(), [], time.monotonic() + seconds
-while time.monotonic() < end:
-    seen.append(ours())
-    time.sleep(0.01)
-spells = sum(now and not before for before, now in zip([False, *seen], seen))
-print(f"{spells} runs of ours, alive {sum(seen) / len(seen):.1%} of the time, shell CPU {cpu() - start} ms")
+cpu = lambda: 10 * sum(map(int, open(f"/proc/{sys.argv[1]}/stat").read().rpartition(") ")[2].split()[11:13]))
+start = cpu()
+time.sleep(float(sys.argv[2]))
+print(f"shell CPU {cpu() - start} ms")
 """
 
 
 def report(scratch):
     print("host:", "the real Omarchy shell" if driver.REAL_OMARCHY else "the stand-in")
-    desktop = driver.Desktop(scratch / "desktop")
     far = Machine(scratch / "far").install()
+    homes.history(far.root, USUAL)
+    desktops = {name: driver.Desktop(scratch / f"desktop {name}") for name in ("today", "release 1.2")}
+    shutil.rmtree(desktops["release 1.2"].home / driver.PLUGIN)
+    release("1.2", desktops["release 1.2"].home / driver.PLUGIN)
     try:
-        desktop.service = "omarchy" if driver.REAL_OMARCHY else "mako"
-        desktop.use_real_hermes()
-        homes.history(desktop.root / "profiles/history", USUAL)
-        desktop.start()
-        for present in (False, True):
-            desktop.settings(present=present)
-            desktop.restart_shell(widgets=int(present))
-            print(f"idle {IDLE_SECONDS} s {'with' if present else 'without'} the widget: {idle(desktop)}")
-        desktop.open_hermes_in_tmux()
-        desktop.background("dbus-monitor", "member=Notify", log="bus.log")
-        summarise("approval", [approval_delays(desktop) for _ in range(APPROVALS)], (300, 400))
-        summarise("a host's line", host_delays(desktop, far), (500, 500))
+        for name, desktop in desktops.items():
+            desktop.service = "omarchy" if driver.REAL_OMARCHY else "mako"
+            desktop.use_real_hermes()
+            homes.history(desktop.root / "profiles/history", USUAL)
+            desktop.start()
+            print(f"idle {IDLE_SECONDS} s, {name}: {idle(desktop)}")
+            print(f"opening the panel, {name}: median {statistics.median(openings(desktop)):.0f} ms")
+            desktop.open_hermes_in_tmux()
+            desktop.background("dbus-monitor", "member=Notify", log="bus.log")
+        rounds = [[approval_delays(desktop) for desktop in desktops.values()] for _ in range(APPROVALS)]
+        for name, delays in zip(desktops, zip(*rounds, strict=True), strict=True):
+            summarise(f"{name}: an approval", delays)
+        ratio = statistics.median(today[1] / before[1] for today, before in rounds)
+        print(f"an approval to its toast, against release 1.2: {ratio:.2f} (at most 0.5)")
+        summarise("today: a host's line", host_delays(desktops["today"], far))
     finally:
-        desktop.close()
-        far.close()
+        for machine in (*desktops.values(), far):
+            machine.close()
 
 
-def summarise(event, delays, targets):
-    for name, target, samples in zip(("icon", "toast"), targets, zip(*delays, strict=True), strict=True):
-        median = statistics.median(samples)
-        print(f"{event} to {name}: median {median:.0f} ms (under {target}), worst {max(samples):.0f} ms")
-    ratio = statistics.median(toast / icon for icon, toast in delays)
-    print(f"{event}, toast / icon: {ratio:.2f} (for an approval, at most 1.5)")
+def summarise(event, delays):
+    for name, samples in zip(("icon", "toast"), zip(*delays, strict=True), strict=True):
+        print(
+            f"{event} to its {name}: median {statistics.median(samples):.0f} ms, worst {max(samples):.0f} ms"
+        )
+
+
+def openings(desktop):
+    """For how long each opening holds the shell, until the rows are there."""
+    for _ in range(APPROVALS):
+        desktop.until(lambda widget: not widget["mapped"])
+        yield float(desktop.sh("qs", "ipc", "-p", "/opt/omarchy/shell", "call", "spy", "timeOpening"))
+        time.sleep(1)
+        desktop.press("Escape")
 
 
 def idle(desktop):
@@ -93,7 +98,6 @@ def approval_delays(desktop):
 
 def host_delays(desktop, far):
     """From the time that a line with an approval is written to the receiver."""
-    homes.history(far.root, USUAL)
     pid = far.process().pid
     os.mkfifo(desktop.home / "pipe")
     desktop.background("sh", "-c", f"{driver.PLUGIN}/scripts/hermes-harness receive box <pipe")

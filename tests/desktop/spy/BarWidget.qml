@@ -63,6 +63,15 @@ BarWidget {
     })
   }
 
+  // Returns the milliseconds that it takes to open the panel, or -1 if that has no rows yet.
+  function timeOpening() {
+    const widget = bar.moduleWidgets(settings.target)[0]
+    const start = Date.now()
+    widget.open()
+    const taken = Date.now() - start
+    return describe(widget).panel.some(label => label.text === "Gateway") ? taken : -1
+  }
+
   function report() {
     const widgets = bar.moduleWidgets(settings.target).map(describe)
     const neighbourOpened = bar.moduleWidgets(moduleName).some(spy => spy.opened)

@@ -12,6 +12,7 @@ Singleton {
   IpcHandler {
     target: "spy"
 
+    function timeOpening(): string { return String(root.spies[0].timeOpening()) }
     function look(): string { return JSON.stringify(root.spies[0].report()) }
   }
 }
