@@ -67,7 +67,7 @@ Item {
 
   // Returns the footer's key hints: those of the entry under the cursor, or else the page's.
   function hints() {
-    if (!present) return ""
+    if (!frame?.pages.History) return "" // `present` may not yet have followed the frame
     const ofEntry = [cursor.entry?.enterHint, ...cursor.entry?.hints ?? []].filter(Boolean)
     const usual = [...ofEntry.length > 0 ? ofEntry : (page ?? frame.pages.Now).hints, frame.undoHint]
     return (isTyping ? ["↑↓ choose", cursor.entry?.enterHint, "Esc stop searching"] : usual).filter(Boolean).join(" · ")

@@ -205,9 +205,8 @@ def report_acts(subjects, before, rounds):
         now, then = subjects[size].acts(), before[size].acts()
         median = rounds_of(now | {f"{name} 1.2": run for name, run in then.items()}, rounds)
         for name in now:
-            print(
-                f"{name}, {size} home: {median(name):.0f} ms, {median(name, f'{name} 1.2'):.2f} of release 1.2"
-            )
+            ratio = median(name, f"{name} 1.2")
+            print(f"{name}, {size} home: {median(name):.0f} ms, {ratio:.2f} of release 1.2")
     large = subjects["large"]
     large.pass_for_later_release()  # last, since it changes the home
     thorough = statistics.median(large.search("nowhere", found=False) for _ in range(5))

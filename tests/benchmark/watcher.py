@@ -98,7 +98,8 @@ def memory(subject, python):
                 line.split(":", 1) for line in Path(f"/proc/{widget.pid}/status").read_text().splitlines()
             )
             megabytes = int(status["VmRSS"].split()[0]) * 1024 / 1e6
-            counts = f"{status['Threads'].strip()} threads, {len(os.listdir(f'/proc/{widget.pid}/fd'))} descriptors"
+            descriptors = len(os.listdir(f"/proc/{widget.pid}/fd"))
+            counts = f"{status['Threads'].strip()} threads, {descriptors} descriptors"
             print(
                 f"after {number} polls and {count} alerts: {megabytes:.1f} MB (at most 30), {counts}",
                 flush=True,

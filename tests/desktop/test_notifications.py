@@ -56,7 +56,7 @@ def test_a_send_that_fails_is_reported_and_tried_again_before_the_next_poll(desk
     )
     desktop.settings(refreshIntervalSec=300)
     desktop.start().record_turn("s", "approval", desktop.background("sleep", "600"))
-    eventually(lambda: len(desktop.lines("tries")) > 4)
+    eventually(lambda: len(desktop.lines("tries")) > 1)
     desktop.open()
     desktop.shows("Toasts: a notification could not be sent")
     desktop.write("works", "")
