@@ -13,6 +13,8 @@ from hermes_harness.cli.serve import MAX_FRAME
 from tests.support import clone, eventually, is_running
 from tests.support.machine import kill
 
+pytestmark = pytest.mark.every_python
+
 FAILED = {"last_status": "error", "last_error": "Disk full"}
 BAD_REQUESTS = [b"{", b"[]", b'{"protocol": 2}', b'{"protocol": 1, "notify": 7}', b"\xff", b"[" * 100_000]
 

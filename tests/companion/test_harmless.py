@@ -9,6 +9,8 @@ import pytest
 from hermes_harness.companion import inside
 from tests.support import REPO
 
+pytestmark = pytest.mark.every_python
+
 START = """
 import gc, os, signal, sys, threading, time
 from pathlib import Path
