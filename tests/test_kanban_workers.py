@@ -6,7 +6,8 @@ import sqlite3
 import pytest
 
 from hermes_harness.base.environment import Environment
-from hermes_harness.probes.state_db import high_water, recent_sessions, search, session_count
+from hermes_harness.probes.state_db import search
+from hermes_harness.probes.state_db.history import History
 from hermes_harness.probes.state_db.lineage import Lineage
 from hermes_harness.probes.state_db.schema import Schema
 
@@ -124,9 +125,11 @@ def test_thousands_of_workers_add_no_work_to_a_cached_refresh(machine, crowded):
     schema = Schema(db)
 
     def refresh():
-        arguments = (Environment(machine.env), db, str(crowded.path), schema, Lineage(db, schema))
-        chains = recent_sessions.latest(*arguments, high_water.read(db))
-        return [chain[0].id for chain in chains], session_count.count(*arguments, high_water.read(db))
+        history = History(Environment(machine.env), db, str(crowded.path), schema, [])
+        lineage = Lineage(db, schema)
+        answer = [chain[0].id for chain in history.latest(lineage)], history.count(lineage)
+        history.store()
+        return answer
 
     expected = ([f"s{number}" for number in range(15)], 20)
     assert refresh() == expected
@@ -137,12 +140,14 @@ def test_thousands_of_workers_add_no_work_to_a_cached_refresh(machine, crowded):
 
 def test_a_count_that_passes_the_deadline_continues_where_it_stopped(machine, crowded):
     db, counts = crowded.db, []
-    schema, marks = Schema(db), high_water.read(db)
+    schema = Schema(db)
     while not counts or (counts[-1] is None and len(counts) < 20):
+        db.set_progress_handler(None, 0)
+        history = History(Environment(machine.env), db, str(crowded.path), schema, [])
         db.set_progress_handler(lambda: True, 50_000)
         try:
-            env = Environment(machine.env)
-            counts.append(session_count.count(env, db, str(crowded.path), schema, Lineage(db, schema), marks))
+            counts.append(history.count(Lineage(db, schema)))
         except sqlite3.OperationalError:
             counts.append(None)
+        history.store()
     assert (counts[0], counts[-1]) == (None, 20)

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from hermes_harness.base.environment import Environment
-from hermes_harness.probes.state_db import high_water, recent_sessions
+from hermes_harness.probes.state_db.high_water import STEP
+from hermes_harness.probes.state_db.history import History
 from hermes_harness.probes.state_db.lineage import Lineage
 from hermes_harness.probes.state_db.schema import Schema
 from tests.support.machine import kill
@@ -145,7 +146,7 @@ def test_the_cap_never_cuts_a_busy_session(machine, database):
     assert listed(machine)[15:] == ["leased", "waiting"]
 
 
-@pytest.mark.parametrize("messages_since", [0, high_water.STEP + 1])
+@pytest.mark.parametrize("messages_since", [0, STEP + 1])
 def test_a_long_history_is_ranked_exactly_through_the_shortlist(machine, database, messages_since):
     store = database()
     store.db.execute("BEGIN")
@@ -263,9 +264,10 @@ def test_ranking_does_less_work_than_a_pass_over_the_sessions(machine, database)
     schema = Schema(store.db)
 
     def latest():
-        return recent_sessions.latest(
-            env, store.db, str(store.path), schema, Lineage(store.db, schema), high_water.read(store.db)
-        )
+        history = History(env, store.db, str(store.path), schema, [])
+        chains = history.latest(Lineage(store.db, schema))
+        history.store()
+        return chains
 
     first = latest()
     store.db.set_progress_handler(lambda: steps.append(100), 100)

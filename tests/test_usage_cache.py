@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from hermes_harness.probes.state_db import high_water, recent_sessions, session_count, usage_totals
+from hermes_harness.probes.state_db import blocks, high_water, history
 from tests.support.database import Database
 
 DAY = 86_400
@@ -133,11 +133,10 @@ def clock(monkeypatch):
     moment = {"now": START}
     monkeypatch.setattr("time.time", lambda: moment["now"])
     for module, name, value in (
-        (usage_totals, "OPEN", 2),
-        (usage_totals, "BLOCK", 3),
+        (blocks, "LIVE", 2),
+        (blocks, "BLOCK", 3),
         (high_water, "STEP", 4),
-        (recent_sessions, "MAX_LISTED", 4),
-        (recent_sessions, "SPARE", 1),
+        (history, "MAX_LISTED", 4),
     ):
         monkeypatch.setattr(module, name, value)
     return moment
@@ -210,8 +209,8 @@ def test_the_sums_are_made_anew_in_a_new_month(machine, database, clock, tmp_pat
 
 
 def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, database, clock, monkeypatch):
-    monkeypatch.setattr(usage_totals, "BLOCKS_A_REFRESH", 5)
-    monkeypatch.setattr(session_count, "CHILDREN_A_REFRESH", 2)
+    monkeypatch.setattr(blocks, "ROWS_A_REFRESH", 12)
+    monkeypatch.setattr(history, "CHILDREN_A_REFRESH", 2)
     clock["now"] = START
     hermes = Hermes(database(), clock)
     hermes.begin(0)
@@ -220,6 +219,7 @@ def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, databas
         hermes.compress(0)
     for _ in range(30):
         hermes.job(0)
+    clock["now"] += 600
     looks = [machine.harness() for _ in range(3)]
     assert [look["sessions"][0]["id"] for look in looks] == ["s4"] * 3
     assert [look["usage"]["incomplete"] for look in looks] == [True, True, False]
@@ -227,9 +227,26 @@ def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, databas
     assert looks[-1]["usage"]["month"]["tokens"] == 34 * 100 + 3 * 50
 
 
+@pytest.mark.parametrize("field", ["blocks", "summary"])
+@pytest.mark.parametrize("damage", ["[[", "[1]", '{"1": [["s1", []]]}'])
+def test_damaged_sums_are_made_anew(machine, database, clock, tmp_path, field, damage):
+    hermes = Hermes(database(), clock)
+    for number in range(5):
+        clock["now"] += 600
+        hermes.begin(number)
+    facts(machine)
+    (path,) = machine.home.glob(".cache/hermes-harness/cachedhistory-*.json")
+    stored = json.loads(path.read_text())
+    stored["value"]["sums"][field] = damage
+    path.write_text(json.dumps(stored))
+    for _ in range(2):
+        assert facts(machine) == fresh(machine, tmp_path)
+        hermes.begin(0)
+
+
 def test_sums_that_pass_the_deadline_cost_nothing_else(machine, database, monkeypatch):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    monkeypatch.setattr(usage_totals.Summer, "total", lambda summer, *_: summer._db.execute(endless))
+    monkeypatch.setattr(blocks.Summer, "total", lambda summer, *_: summer._db.execute(endless))
     database().session("one", input_tokens=5)
     harness = machine.harness()
     assert (harness["sessions"][0]["id"], harness["problems"]) == ("one", [])

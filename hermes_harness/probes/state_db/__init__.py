@@ -13,23 +13,12 @@ from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
-from . import (
-    activity,
-    blocks,
-    folders,
-    goals,
-    high_water,
-    last_message,
-    listing,
-    recent_sessions,
-    session_count,
-    usage_totals,
-)
+from . import activity, blocks, folders, goals, last_message, listing
 from .admissions import Admissions, AdmissionTable
+from .history import History
 from .lineage import Lineage, Row
-from .owners import JOB, Owners
 from .schema import Schema
-from .spending import Cost, Spend, Spending
+from .spending import JOB, Cost, Spend, Spending
 
 RECENT_SECONDS = 24 * 3600
 REMEMBERED_SECONDS = 3600  # so that the caches on disk are made anew each day, even if nothing is written
@@ -118,42 +107,37 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
 
 def _read(env: Environment, path: str, request: Request) -> _Snapshot | None:
     with safe_io.database(path) as db:
-        if db is None:
-            return None
-        schema = Schema(db)
-        if schema.is_being_created():
+        if db is None or (schema := Schema(db)).is_being_created():
             return None
         lineage = Lineage(db, schema)
-        marks = high_water.read(db)
-        latest = recent_sessions.latest(env, db, path, schema, lineage, marks)
-        claims = activity.claims(db, schema, lineage)
-        going_on = activity.judge(env, claims)
-        state_db = _read_sessions(db, schema, lineage, latest, going_on, request)
-        state_db = state_db._replace(
-            leases=None if claims.leases is None else [each.text for each in claims.leases]
-        )
-        state_db = state_db._replace(sessions_key=marks.sessions_key())
-        owners = Owners(lineage)
-        spending = Spending(db, schema, request.midnights)
-        listed = [conversation.ids[-1] for conversation in state_db.conversations]
-        with safe_io.time_permitting():
-            if request.sums:
-                totals = usage_totals.Summer(db, spending, owners, request.midnights).total(
-                    env, path, marks, listed
-                )
-                state_db = _with_totals(state_db, totals, db, schema, lineage)
-                count = session_count.count(env, db, path, schema, lineage, marks)
-                state_db = state_db._replace(session_count=count)
-                if totals.is_begun_anew:  # as after a deletion. A search then need not wait for them.
-                    folders.read(env, db, path, schema, marks)
-            elif request.asked:
-                costs = {owner: owners.lifetime(owner, spending, without=[]) for owner in listed}
-                state_db = state_db._replace(lifetime_costs=costs)
+        history = History(env, db, path, schema, request.midnights)
+        latest = history.latest(lineage)
+        try:
+            claims = activity.claims(db, schema, lineage)
+            going_on = activity.judge(env, claims)
+            state_db = _read_sessions(db, schema, lineage, latest, going_on, request)._replace(
+                leases=None if claims.leases is None else [each.text for each in claims.leases],
+                sessions_key=history.marks.sessions_key(),
+            )
+            listed = [conversation.ids[-1] for conversation in state_db.conversations]
+            with safe_io.time_permitting():
+                if request.sums:
+                    totals = history.totals(blocks.Summer(db, schema, lineage, request.midnights), listed)
+                    state_db = _with_totals(state_db, totals, db, schema, lineage)
+                    state_db = state_db._replace(session_count=history.count(lineage))
+                    if history.is_new:  # as after a deletion. A search then need not wait for them.
+                        folders.read(env, db, path, schema)
+                elif request.asked:
+                    spending = Spending(db, schema, lineage, request.midnights)
+                    costs = {owner: spending.lifetime(owner) for owner in listed}
+                    state_db = state_db._replace(lifetime_costs=costs)
+        finally:  # also at the database's deadline
+            history.store()
         return _Snapshot(state_db, claims, going_on)
 
 
 def _with_totals(
-    state_db: StateDb, totals: usage_totals.Totals, db: sqlite3.Connection, schema: Schema, lineage: Lineage
+    state_db: StateDb, totals: blocks.Totals, db: sqlite3.Connection, schema: Schema, lineage: Lineage
 ) -> StateDb:
     costliest = []
     for owner in blocks.costliest(totals.by_owner):

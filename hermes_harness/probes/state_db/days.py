@@ -35,7 +35,7 @@ class Days:
         """
         last = self._plausible_time(last_seen) or self._last_active()
         if last is None or last < self._midnights[0]:
-            return {}
+            return {BEFORE: 1}
         first = max(self._plausible_time(first_seen) or 0, self._start_before(last))
         first_day, last_day = self._day(min(first, last)), self._day(last)
         if first_day == last_day:

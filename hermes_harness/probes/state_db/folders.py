@@ -3,33 +3,33 @@
 They are slow to read: no index has them, and each is stored behind a long system prompt.
 """
 
+import json
 import sqlite3
 from typing import NamedTuple
 
 from ... import cache
 from ...base.environment import Environment
-from .high_water import TOUCHED, HighWaterMarks
+from . import high_water
 from .lineage import FOUND_SOURCES
 from .schema import Schema
 
 
 class Folders(NamedTuple):
-    marks: HighWaterMarks
+    marks: high_water.Marks
     rowids: dict[str, str]  # of each folder's sessions, with commas between
 
 
-def read(
-    env: Environment, db: sqlite3.Connection, path: str, schema: Schema, marks: HighWaterMarks
-) -> dict[str, list[str]]:
+def read(env: Environment, db: sqlite3.Connection, path: str, schema: Schema) -> dict[str, list[str]]:
     """Return the row ids of each folder's sessions. Only those used since the last call are read."""
     entry = cache.Entry(env, Folders, path)
     stored = entry.get()
+    marks = high_water.read(db, schema)
     query = f"""
         SELECT CAST(s.rowid AS TEXT), ifnull({schema.text("cwd")}, '') FROM sessions s
         WHERE {FOUND_SOURCES}"""
     if stored and marks.follow(stored.marks, db):
-        touched = f"{query} AND +s.rowid IN (SELECT rowid FROM sessions WHERE id IN ({TOUCHED}))"
-        current = dict(db.execute(touched, stored.marks._asdict()))
+        touched = json.dumps(high_water.touched(db, schema, stored.marks, env.now, env.now))
+        current = dict(db.execute(f"{query} AND +s.rowid IN (SELECT value FROM json_each(?))", [touched]))
     else:
         stored = None
         current = dict(db.execute(query))

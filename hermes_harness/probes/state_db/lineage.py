@@ -11,8 +11,9 @@ from .schema import LAST_MESSAGE, Schema
 
 MAX_LINKS = 500
 UNATTENDED = ("cron", "kanban", "tool")  # sources of runs that no one takes part in
+RUN_SOURCES = (*UNATTENDED, "subagent")
 # Hermes's own list also leaves out a single query ("oneshot"). It is the user's, so a search finds it.
-UNLISTED_SOURCES = (*UNATTENDED, "subagent", "oneshot")
+UNLISTED_SOURCES = (*RUN_SOURCES, "oneshot")
 
 # Takes the distinct sources from the index, so that the rows of a hundred thousand cron runs are never read.
 _SOURCES_EXCEPT = """s.source IN (
@@ -22,7 +23,7 @@ _SOURCES_EXCEPT = """s.source IN (
         FROM sources WHERE name NOTNULL)
     SELECT name FROM sources WHERE name NOT IN {})"""
 LISTED_SOURCES = _SOURCES_EXCEPT.format(UNLISTED_SOURCES)
-FOUND_SOURCES = _SOURCES_EXCEPT.format((*UNATTENDED, "subagent"))
+FOUND_SOURCES = _SOURCES_EXCEPT.format(RUN_SOURCES)
 
 _RESET_REASONS = ("session_reset", "session_switch", "idle", "daily", "suspended", "resume_pending_expired")
 
@@ -62,7 +63,6 @@ class Lineage:
         self._unmarked = f"NOT {forked} AND NOT {delegated}"
         is_worker = schema.is_kanban_worker()
         self._worker_query = f"SELECT {is_worker} FROM sessions s WHERE s.rowid = ?"
-        self._workers: dict[int, bool] = {}
         columns = {
             "rowid": "s.rowid",
             "id": schema.text("id"),
@@ -90,9 +90,7 @@ class Lineage:
 
     def is_kanban_worker(self, rowid: int) -> bool:
         """Return whether the session is a worker with the source `cli`. Much cheaper than reading its row."""
-        if rowid not in self._workers:
-            self._workers[rowid] = self._db.execute(self._worker_query, [rowid]).fetchone() == (1,)
-        return self._workers[rowid]
+        return bool(self._db.execute(self._worker_query, [rowid]).fetchone() == (1,))
 
     def chain_of(self, row: Row) -> list[Row]:
         """Return the whole chain that the session belongs to, or [] for a subagent's session."""

@@ -39,6 +39,9 @@ class Schema:
     def has_column(self, name: str) -> bool:
         return name in self._columns
 
+    def has_usage_table(self) -> bool:
+        return "last_seen" in self.columns_of("session_model_usage")
+
     def is_being_created(self) -> bool:
         """Return whether Hermes is still creating the database.
 

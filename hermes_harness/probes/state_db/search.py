@@ -12,7 +12,7 @@ from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import SourceError, TooSlowError
 from ...base.survey import Source, how_many
-from . import folders, high_water
+from . import folders
 from .lineage import FOUND_SOURCES, Lineage, Row
 from .message_search import MessageSearch
 from .schema import Schema
@@ -93,7 +93,7 @@ def _by_name(
         SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
         AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
     titles = [(rowid, title.casefold()) for rowid, title in db.execute(query)]
-    by_folder = folders.read(env, db, path, schema, high_water.read(db))
+    by_folder = folders.read(env, db, path, schema)
     by_word = {}
     for word in words:
         folded = word.casefold()

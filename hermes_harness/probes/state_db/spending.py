@@ -2,6 +2,8 @@
 
 `session_model_usage` has a row for each model and task. Whatever a session's own row counts beyond those rows
 is attributed to the session's model.
+
+It counts to an owner: a conversation, named by the id of its first session, or JOB and a job's id.
 """
 
 import json
@@ -10,11 +12,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...base import values
-from .days import Days
+from .days import BEFORE, Days
+from .lineage import Lineage
 from .schema import COUNTERS, Schema, counter
 
 NANOS = 10**9  # per dollar. Costs are whole numbers, so that a sum does not depend on its order.
 FIRST_OF_MONTH = 6  # as a `Spend.day`; the week that ends on it comes before
+JOB = "job:"
 
 _AMOUNTS = (*COUNTERS, "api_call_count", "estimated_cost_usd", "actual_cost_usd")
 _MAX_COST = 1e9
@@ -44,12 +48,9 @@ class Cost(NamedTuple):
 
 
 class SessionSpending(NamedTuple):
-    rowid: int
-    id: str
-    parent: str | None
-    days: list[Spend]  # within the midnights
-    lifetime: Cost
-    # Its `model` column, if some spending is attributed by that alone. `/model` changes it with no trace.
+    owner: str
+    spends: list[Spend]  # of its whole life
+    # Its `model` column, if spending in the days goes by that alone. `/model` changes it with no trace.
     assumed_model: str | None
 
 
@@ -76,60 +77,64 @@ def merged(spends: Iterable[Spend]) -> list[Spend]:
 
 
 class Spending:
-    def __init__(self, db: sqlite3.Connection, schema: Schema, midnights: list[float]) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, schema: Schema, lineage: Lineage, midnights: list[float]
+    ) -> None:
         self._db = db
+        self._schema = schema
+        self._lineage = lineage
         self._midnights = midnights
         self._session_columns = _amount_columns(schema.columns_of("sessions"))
-        self._model = schema.text("model")
-        self._parent = schema.text("parent_session_id")
-        usage = schema.columns_of("session_model_usage")
-        self._usage_columns = _amount_columns(usage) if "last_seen" in usage else None
-
-    @property
-    def has_usage_table(self) -> bool:
-        return self._usage_columns is not None
+        self._usage_columns = _amount_columns(schema.columns_of("session_model_usage"))
 
     def of(self, rowids: Sequence[int]) -> list[SessionSpending]:
         """Return the spending of the sessions with these row ids."""
         query = f"""
-            SELECT rowid, CAST(id AS TEXT), {self._parent}, started_at, {self._session_columns}
+            SELECT CAST(id AS TEXT), {self._schema.text("parent_session_id")}, started_at,
+                {self._session_columns}
             FROM sessions s WHERE rowid IN (SELECT value FROM json_each(?))"""
         return [self._of_session(*row) for row in self._db.execute(query, [json.dumps(rowids)])]
 
-    def with_other_models(self, assumed: str) -> list[int]:
-        """Return the row ids whose model is no longer the one in this JSON object, whose keys they are."""
-        if assumed == "{}":
-            return []
+    def lifetime(self, owner: str) -> Cost:
+        """Return what a conversation has cost with its later links and its subagents."""
+        family = self.of(self._lineage.descendants(owner))
+        # A branch is a child too, but has spent for itself.
+        return summed(spend for session in family if session.owner == owner for spend in session.spends)
+
+    def with_other_models(self, assumed: dict[str, str]) -> list[int]:
+        """Return those of the row ids whose model is no longer the assumed one."""
         query = f"""
             SELECT s.rowid FROM json_each(?) AS assumed CROSS JOIN sessions s ON s.rowid = assumed.key
-            WHERE ifnull({self._model}, '') != assumed.value"""
-        return [rowid for (rowid,) in self._db.execute(query, [assumed])]
+            WHERE ifnull({self._schema.text("model")}, '') != assumed.value"""
+        return [rowid for (rowid,) in self._db.execute(query, [json.dumps(assumed)])]
 
     def _of_session(
-        self, rowid: int, session: str, parent: str | None, started_at: object, *cells: Any
+        self, session: str, parent: str | None, started_at: object, *cells: Any
     ) -> SessionSpending:
         days = Days(self._db, session, started_at, self._midnights)
         model, status, rest = _parse_cells(cells)
-        wholes = []
-        by_day: list[Spend] = []
+        spends: list[Spend] = []
         for first_seen, last_seen, *usage in self._usage_rows(session):
             used_model, used_status, amounts = _parse_cells(usage)
             rest = {name: max(0, rest[name] - amounts[name]) for name in _AMOUNTS}
-            wholes.append(_priced(used_model, used_status, amounts))
-            by_day += _split_by_day(
-                wholes[-1], days.weights(amounts["api_call_count"], first_seen, last_seen)
-            )
+            weights = days.weights(amounts["api_call_count"], first_seen, last_seen)
+            spends += _split_by_day(_priced(used_model, used_status, amounts), weights)
         remainder = _priced(model, status, rest)
-        has_remainder = bool(remainder.tokens or remainder.nanos)
-        if has_remainder:
-            by_day += _split_by_day(remainder, days.weights(rest["api_call_count"]))
-        assumed_model = (cells[0] or "") if has_remainder else None
-        return SessionSpending(
-            rowid, session or "", parent, by_day, summed([*wholes, remainder]), assumed_model
-        )
+        assumed_model = None
+        if remainder.tokens or remainder.nanos:
+            weights = days.weights(rest["api_call_count"])
+            spends += _split_by_day(remainder, weights)
+            assumed_model = None if max(weights) == BEFORE else cells[0] or ""
+        return SessionSpending(self._owner(session or "", parent), spends, assumed_model)
+
+    def _owner(self, session: str, parent: str | None) -> str:
+        chain = self._lineage.owner_chain(self._lineage.by_id(session)) if parent else []
+        first = chain[-1].id if chain else session
+        # A run's id is cron_JOB_DATE_TIME.
+        return JOB + first.removeprefix("cron_").rsplit("_", 2)[0] if first.startswith("cron_") else first
 
     def _usage_rows(self, session: str) -> list[Any]:
-        if not self.has_usage_table:
+        if not self._schema.has_usage_table():
             return []
         query = f"""
             SELECT first_seen, last_seen, {self._usage_columns} FROM session_model_usage
@@ -185,6 +190,6 @@ def _split_by_day(whole: Spend, weights: dict[int, int]) -> Iterator[Spend]:
         # Rounding the running total keeps the sum of the shares equal to the whole.
         tokens = whole.tokens * after // total - whole.tokens * before // total
         nanos = whole.nanos and whole.nanos * after // total - whole.nanos * before // total
-        if day >= 0 and (tokens or nanos):
+        if tokens or nanos:
             yield Spend(day=day, model=whole.model, tokens=tokens, nanos=nanos, partial=whole.partial)
         before = after
