@@ -202,6 +202,14 @@ def test_the_first_letter_of_a_word_is_not_taken_for_an_escape(machine, database
     assert ids(machine, "ear") == ids(machine, "able") == []
 
 
+def test_a_commoner_word_is_found_inside_a_longer_one_although_it_is_rare_too(machine, store):
+    said(store, "chat", "redeploy the needle")
+    for number in range(2):
+        store.session(f"other{number}")
+        store.message(f"other{number}", content="deploy")
+    assert ids(machine, "needle", "deploy") == ["chat"]
+
+
 def test_by_id_or_its_beginning(machine, store):
     for name in ("20261225_083822_2bfa59", "20261226_000000_aaaaaa"):
         said(store, name, "")

@@ -1,5 +1,6 @@
 """Finds the sessions in whose messages a word is: through Hermes's indexes, and else by reading them."""
 
+import json
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -19,15 +20,9 @@ _MAY_BE_HALF_INDEXED = f"(m.role = 'tool' AND length(m.content) > {INDEXED_RESUL
 
 
 class MessageSearch:
-    def __init__(self, db: sqlite3.Connection, schema: Schema, *, thorough: bool = False) -> None:
-        """A `thorough` search also reads the messages that Hermes has indexed only in part. That is slow."""
+    def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
         self._db = db
         self._schema = schema
-        self._is_thorough = thorough
-
-    def may_miss(self, word: str) -> bool:
-        """Return whether a search that is not thorough may miss the word."""
-        return self._schema.release() > 19 and self.is_indexed(word) and not _is_unspaced(word)
 
     def is_indexed(self, word: str) -> bool:
         """Return whether an index can hold the word. None holds `%`, an emoji or two Han characters."""
@@ -49,11 +44,16 @@ class MessageSearch:
                     raise
         yield from self._scan(word)  # there is no index for it, or that is damaged
 
-    def is_in(self, rowid: int, word: str) -> bool:
+    def half_indexed(self, word: str) -> Iterator[int]:
+        """Yield what `sessions` may miss, by reading the messages that Hermes indexes in part. It is slow."""
+        if self._schema.release() > 19 and self.is_indexed(word) and not _is_unspaced(word):
+            yield from self._scan(word, f"{_may_have(word)} AND {_MAY_BE_HALF_INDEXED}")
+
+    def is_in(self, rowids: list[int], word: str) -> bool:
         query = f"""
             SELECT 1 FROM sessions s CROSS JOIN messages m ON m.session_id = s.id
-            WHERE s.rowid = :rowid AND {_has_word(word)} LIMIT 1"""
-        return self._db.execute(query, {"rowid": rowid, "word": word}).fetchone() is not None
+            WHERE s.rowid IN (SELECT value FROM json_each(:rowids)) AND {_has_word(word)} LIMIT 1"""
+        return self._db.execute(query, {"rowids": json.dumps(rowids), "word": word}).fetchone() is not None
 
     def _through_indexes(self, word: str) -> Iterator[int]:
         index = _TRIGRAMS if _is_unspaced(word) else _WORDS
@@ -65,8 +65,6 @@ class MessageSearch:
         if self._has_gaps(index):
             unindexed = f"NOT EXISTS (SELECT 1 FROM {index}_docsize WHERE id = messages.rowid)"
             yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
-        if self._is_thorough and index == _WORDS:
-            yield from self._scan(word, f"{_may_have(word)} AND {_MAY_BE_HALF_INDEXED}")
 
     def _within_longer_words(self, word: str) -> Iterator[int]:
         """Yield the matches in which the index of words has the word as part of a longer one."""
@@ -81,7 +79,7 @@ class MessageSearch:
         # Within unspaced text, it takes a whole sentence for one word.
         if len(word) >= 3 and self._has(_TRIGRAMS):
             yield from self._matching(_TRIGRAMS, _phrase(word), _IS_UNSPACED)
-        elif not self._is_thorough:  # which reads all unspaced text anyway
+        else:
             yield from self._scan(word, f"{_may_have(word)} AND {_IS_UNSPACED}")
 
     def _has_gaps(self, index: str) -> bool:

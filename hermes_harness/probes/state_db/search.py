@@ -6,7 +6,6 @@ It returns ids, and never any text.
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
 
 from ... import safe_io
 from ...base.environment import Environment
@@ -18,17 +17,12 @@ from .message_search import MessageSearch
 from .schema import Schema
 
 MAX_FOUND = 30
-SAMPLE = 300  # of a word's messages, to tell a rare word from a common one
+SAMPLE = 300  # of each word's messages, to choose the word that gives the fewest candidates
 SHORTEST_ID = 5  # characters; an id begins with its year
 
 SOURCE = Source[list[str]](
     "search", remedy="Check the database with `hermes doctor`.", describe=how_many, seconds=6
 )
-
-
-class _Sample(NamedTuple):
-    is_partial: bool  # other sessions may have the word too
-    sessions: list[int]
 
 
 def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
@@ -39,7 +33,7 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
             if db is None or (schema := Schema(db)).is_being_created():
                 return None
             named = _by_name(env, db, path, schema, words)
-            for conversation in _quick_or_thorough_matches(db, schema, named):
+            for conversation in _matches(Lineage(db, schema), MessageSearch(db, schema), named):
                 found[conversation] = None
                 if len(found) == MAX_FOUND:
                     break
@@ -53,24 +47,13 @@ def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
     return list(found)
 
 
-def _quick_or_thorough_matches(
-    db: sqlite3.Connection, schema: Schema, named: dict[str, set[int]]
-) -> Iterator[str]:
-    """Yield the matches of a quick search or, if it has none, those of a thorough one."""
-    lineage = Lineage(db, schema)
-    quick = MessageSearch(db, schema)
-    has_match = False
-    for conversation in _matches(lineage, quick, named):
-        has_match = True
-        yield conversation
-    if not has_match and any(map(quick.may_miss, named)):
-        yield from _matches(lineage, MessageSearch(db, schema, thorough=True), named)
-
-
 def _conversations(lineage: Lineage, rowids: Iterable[int]) -> Iterator[list[Row]]:
     """Yield the chain of each conversation of the user's that one of the sessions belongs to, once."""
-    yielded = set()
-    for rowid in _distinct(rowids):
+    seen, yielded = set(), set()
+    for rowid in rowids:
+        if rowid in seen:
+            continue
+        seen.add(rowid)
         links = [] if lineage.is_kanban_worker(rowid) else lineage.owner_chain(lineage.by_rowid(rowid))
         if lineage.is_found(links) and links[0].id not in yielded:
             yielded.add(links[0].id)
@@ -108,44 +91,26 @@ def _by_name(
 def _matches(lineage: Lineage, messages: MessageSearch, named: dict[str, set[int]]) -> Iterator[str]:
     """Yield the ids of the conversations that have every word, the best matches first and with repeats.
 
-    The rarest word gives the candidates, and each of those is then checked for the others.
+    The rarest word gives the candidates, and each of those is read for the others.
     """
+    has_match = False
     for links in _conversations(lineage, sorted(set.intersection(*named.values()), reverse=True)):
+        has_match = True
         yield links[0].id
-    samples = {word: _sample(messages, word) if len(named) > 1 else _Sample(True, []) for word in named}
 
-    def frequency(word: str) -> tuple[bool, bool, int]:
-        sample = samples[word]
-        return (
-            sample.is_partial and not sample.sessions,
-            sample.is_partial,
-            len(named[word]) + len(sample.sessions),
-        )
-
-    def has(rowid: int, word: str) -> bool:
-        if rowid in named[word] or rowid in samples[word].sessions:
-            return True
-        return samples[word].is_partial and messages.is_in(rowid, word)
-
-    rarest, *others = sorted(named, key=frequency)
-    in_messages = messages.sessions(rarest) if samples[rarest].is_partial else samples[rarest].sessions
-    for links in _conversations(lineage, chain(sorted(named[rarest], reverse=True), in_messages)):
-        parts = _parts(lineage, links) if others else []
-        if all(any(has(rowid, word) for rowid in parts) for word in others):
-            yield links[0].id
-
-
-def _sample(messages: MessageSearch, word: str) -> _Sample:
+    hits = {word: messages.sessions(word) for word in named}
     # A word of one or two letters takes a scan of all messages, for the sake of unspaced text.
-    if not messages.is_indexed(word) or len(word) < 3:
-        return _Sample(is_partial=True, sessions=[])
-    hits = list(islice(messages.sessions(word), SAMPLE))
-    return _Sample(is_partial=len(hits) == SAMPLE, sessions=hits)
+    quick = [word for word in named if len(word) >= 3 and messages.is_indexed(word)]
+    samples = {word: list(islice(hits[word], SAMPLE)) for word in quick} if len(named) > 1 else {}
+    known = {word: sorted(named[word], reverse=True) + samples.get(word, []) for word in named}
+    rarest = min(samples or named, key=lambda word: (len(samples.get(word, [])) == SAMPLE, len(known[word])))
+    others = {word: set(known[word]) for word in named if word != rarest}
 
-
-def _distinct(rowids: Iterable[int]) -> Iterator[int]:
-    seen = set()
-    for rowid in rowids:
-        if rowid not in seen:
-            seen.add(rowid)
-            yield rowid
+    for candidates in (chain(known[rarest], hits[rarest]), messages.half_indexed(rarest)):
+        for links in _conversations(lineage, candidates):
+            parts = _parts(lineage, links) if others else []
+            if all(others[word].intersection(parts) or messages.is_in(parts, word) for word in others):
+                has_match = True
+                yield links[0].id
+        if has_match:
+            return
