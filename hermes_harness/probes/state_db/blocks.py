@@ -15,10 +15,9 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ... import safe_io
-from .days import BEFORE
 from .lineage import FOUND_SOURCES, RUN_SOURCES, Lineage
 from .schema import Schema
-from .spending import FIRST_OF_MONTH, JOB, Cost, Spend, Spending, merged, summed
+from .spending import BEFORE, FIRST_OF_MONTH, JOB, Cost, Spend, Spending, merged, summed
 
 TOP = 5
 BLOCK = 64  # rows
