@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import cache, hooks, spending, waking
 from .alerts import ledger, listing
-from .alerts.findings import gateway_items, happenings, job_items, login_items, session_items, task_items
+from .alerts.findings import gateway_items, happenings, job_items, session_items
 from .alerts.findings.items import Finding
 from .base import values
 from .base.environment import Environment
@@ -14,7 +14,7 @@ from .base.survey import Problem, Reading, Survey
 from .migrate import ids
 from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
 from .probes.cron.jobs import Job
-from .probes.limits import Limit, of_record
+from .probes.limits import Limit, gather_quota, of_record
 from .rules import (
     attention,
     budget,
@@ -26,7 +26,6 @@ from .rules import (
     jobs,
     limits,
     sessions,
-    setup,
     sources,
     turns,
     usage,
@@ -177,7 +176,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
         happened += happenings.of_fallback(row, session)
     findings += _findings_of_root(facts)
     for name, found in facts.homes.items():
-        findings += login_items.of_profile(env, found, [each for each in listed if each[0].home is found])
+        findings += session_items.of_login(env, found, [each for each in listed if each[0].home is found])
         findings += _findings_of_profile(env, facts, name, gateway_of[name])
         happened += happenings.of_home(found)
     found_items = [each for each in findings if isinstance(each, Item)]
@@ -202,7 +201,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
 def _findings_of_root(facts: Facts) -> Iterator[Finding]:
     """Run the rules for what all profiles share."""
     yield from session_items.of_companion(facts.recorded)
-    yield from task_items.of_boards(facts.boards, list(facts.homes))
+    yield from job_items.of_boards(facts.boards, list(facts.homes))
     if not facts.profiles.is_complete:
         yield Unjudged(sources.PROFILE_LIST)
     if not facts.installed or not facts.profiles.is_complete:
@@ -239,7 +238,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
     here = attention.overall_state(present, verdicts.sessions, []) != "missing"
     all_sessions = verdicts.sessions + [session for host in hosts for session in host.sessions]
     checks = [check for found in facts.homes.values() for check in found.checks]
-    note = setup.note(list(facts.homes.values()), verdicts.processes, facts.alerts.hidden)
+    note = coverage.setup_note(list(facts.homes.values()), verdicts.processes, facts.alerts.hidden)
     return Status(
         foreign=facts.record.fields,
         installed=facts.installed,
@@ -289,10 +288,8 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
 def _quota(
     survey: Survey, hermes: install.Install | None, found: profiles.Profiles, homes: dict[str, home.Home]
 ) -> list[Limit]:
-    from .probes import quota
-
     asked = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
-    return quota.gather(survey, install.runnable(survey.env, hermes), asked)
+    return gather_quota(survey, install.runnable(survey.env, hermes), asked)
 
 
 def _hosts(survey: Survey, hidden: set[str]) -> Hosts:

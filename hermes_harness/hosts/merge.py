@@ -16,10 +16,9 @@ from ..base.vocabulary import BUSY
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
 from ..rules import attention, sources
-from ..rules.coverage import Coverage
+from ..rules.coverage import Coverage, Setup
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
-from ..rules.setup import Setup
 from ..rules.sources import Unjudged
 from ..rules.status_object import Host, Item, News, Omitted, Profile
 from ..rules.usage import Usage

@@ -13,7 +13,7 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.vocabulary import DEFAULT
 from ..probes import process
-from ..probes.command_line import hermes_arguments, option_value, subcommand
+from ..probes.agents import hermes_arguments, option_value, subcommand
 
 _RESUME = ("--resume", "-r")
 _CONTINUE = ("--continue", "-c")

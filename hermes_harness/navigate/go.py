@@ -12,7 +12,7 @@ from ..base.vocabulary import TERMINALS
 from ..probes import config, process, profiles
 from ..rules.sessions import Session
 from ..rules.status_object import Harness, Item, News, Status
-from . import clients, logs, terminals
+from . import clients, terminals
 from .locations import Location
 
 _WITH_A_WINDOW = (None, *TERMINALS, "desktop")
@@ -33,7 +33,7 @@ def to_target(env: Environment, status: Status, target: Item | News) -> Session 
     elif destination == "pairing":
         _page(env, status, [*hermes, "pairing", "list"])
     elif destination in ("job-output", "gateway-log", "unit-journal"):
-        terminals.open_on(env, logs.command(env, target, destination))
+        terminals.open_on(env, terminals.log_command(env, target, destination))
     else:
         to_hermes(env, status, target.profile)
     return None
@@ -43,7 +43,7 @@ def to_job(env: Environment, status: Status, job_id: str, profile: str | None) -
     """Show a job's last output. That may outlast the job."""
     profiles_with_it = (job.profile for job in status.harness.cron if job.id == job_id)
     terminals.open_on(
-        env, logs.last_output(env, profile or next(profiles_with_it, status.harness.profile), job_id)
+        env, terminals.last_output(env, profile or next(profiles_with_it, status.harness.profile), job_id)
     )
 
 
@@ -51,7 +51,9 @@ def to_usage(env: Environment) -> None:
     """Open the panel's Usage page or, with no widget, the text view."""
     shell = env.program("omarchy-shell")
     if not (shell and safe_io.ask(env, [shell, "hermes-harness", "page", "Usage"], 3) == "ok\n"):
-        terminals.open_on(env, logs.paged(env, own_command("hermes-status", "--skip-nodes", "--format=text")))
+        terminals.open_on(
+            env, terminals.paged(env, own_command("hermes-status", "--skip-nodes", "--format=text"))
+        )
 
 
 def to_session(env: Environment, status: Status, session_id: str, profile: str | None) -> Session:
@@ -120,7 +122,7 @@ def _start(env: Environment, status: Status, words: list[str], folder: str | Non
 
 def _page(env: Environment, status: Status, command: list[str]) -> None:
     _require_hermes(status)
-    terminals.open_on(env, logs.paged(env, command))
+    terminals.open_on(env, terminals.paged(env, command))
 
 
 def _require_hermes(status: Status) -> None:

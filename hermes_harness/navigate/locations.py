@@ -2,7 +2,8 @@
 
 from ..base.environment import Environment
 from ..probes import process
-from . import herdr, terminals, tmux, windows
+from . import terminals, windows
+from .panes import HerdrPane, TmuxPane
 
 MAX_NESTING = 4
 
@@ -85,7 +86,7 @@ class Location:
         name = self._terminal.name.lower() if self._terminal else ""
         return next((words for program, words in _INTERMEDIARIES.items() if name.startswith(program)), None)
 
-    def _find_pane(self, on_tty: list[process.Process]) -> tmux.Pane | herdr.Pane | None:
+    def _find_pane(self, on_tty: list[process.Process]) -> TmuxPane | HerdrPane | None:
         """Return the tmux or herdr pane that the process runs in, if any.
 
         The program that made the tty decides which. The variables alone would mislead, since a terminal that
@@ -96,11 +97,11 @@ class Location:
         variables: dict[str, str] = {}
         for member in on_tty:  # ask them all: a process that retitles itself overwrites its variables
             variables |= member.variables("TMUX", "HERDR_PANE_ID", "HERDR_SOCKET_PATH")
-        pane: tmux.Pane | herdr.Pane
+        pane: TmuxPane | HerdrPane
         if self._terminal.name.startswith("tmux"):
-            pane = tmux.Pane(self._env, variables, self._tty)
+            pane = TmuxPane(self._env, variables, self._tty)
         elif self._terminal.name == "herdr":
-            pane = herdr.Pane(self._env, variables)
+            pane = HerdrPane(self._env, variables)
         else:
             return None
         return pane if pane.exists else None

@@ -9,18 +9,17 @@ from ..base.environment import Environment
 from ..base.survey import Source, Survey
 from ..base.vocabulary import DEFAULT, Presence
 from . import (
-    background,
     config,
     cron,
     error_log,
     gateway,
+    install,
     limits,
     plugin,
     profiles,
     registry,
     reviews,
     state_db,
-    update,
 )
 
 # Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
@@ -34,7 +33,7 @@ class Home(NamedTuple):
     gateway: gateway.Traces
     schedule: cron.Schedule
     openings: dict[str, registry.Opening]
-    checks: list[update.UpdateCheck]
+    checks: list[install.UpdateCheck]
     context_lengths: dict[str, int]
     config_is_read: bool = False
     companion_outdated: bool = False
@@ -71,7 +70,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             gateway=gateway.gather(own, folder),
             schedule=cron.gather(own, folder, name),
             openings=registry.gather(own, folder),
-            checks=update.gather(own, folder) if name in (DEFAULT, found.selected) else [],
+            checks=install.gather_checks(own, folder) if name in (DEFAULT, found.selected) else [],
             paused=profiles.is_paused(folder, root),
             context_lengths=config.gather_context_lengths(own, folder) if presence == "enabled" else {},
             config_is_read=reading.problem is None,
@@ -82,7 +81,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             errors=error_log.gather(own, folder),
             nous_refusal=limits.gather_nous(own, folder),
             to_review=tuple(reviews.gather(own, folder)),
-            commands=background.gather(own, folder),
+            commands=registry.gather_commands(own, folder),
         )
 
     readings = {}

@@ -1,4 +1,4 @@
-"""Finds the install behind the `hermes` launcher, and reads its version.
+"""Finds the install behind the `hermes` launcher, and reads its version and whether that is the latest.
 
 Running `hermes --version` is the last resort: it takes half a second, writes into the Hermes home and may use
 the network.
@@ -212,3 +212,45 @@ def _assigned_string(source: str, name: str) -> str | None:
         if target.rstrip() == name and value.startswith(("'", '"')):
             return value[1:].partition(value[0])[0] or None
     return None
+
+
+class UpdateCheck(NamedTuple):
+    checked_at: float
+    behind: bool | None
+    version: str  # the version that was checked; "" if not recorded
+    commit: str  # the commit that was checked; "" if not recorded
+
+
+UPDATE = Source[UpdateCheck](
+    "update",
+    remedy="Delete the file; Hermes writes it again at its next check.",
+    describe=lambda check: {True: "behind", False: "up to date", None: "Hermes could not tell"}[check.behind],
+)
+
+
+def gather_checks(survey: Survey, home: str) -> list[UpdateCheck]:
+    """Return the results of the update checks that Hermes has cached. Nothing here checks for updates."""
+    readings = [
+        survey.read(UPDATE, read_check, f"{home}/.update_check"),
+        survey.read(UPDATE, read_newest_check, f"{home}/source-checks"),
+    ]
+    return [reading.value for reading in readings if reading.value]
+
+
+def read_check(_env: Environment, path: str) -> UpdateCheck | None:
+    fields = safe_io.read_json(path, 64 * safe_io.KIB, dict)
+    if fields is None:
+        return None
+    behind = values.mapping(fields.get("status", fields)).get("behind")  # -1: behind, but not counted
+    return UpdateCheck(
+        checked_at=values.epoch(fields.get("ts")) or 0,
+        behind=behind != 0 if type(behind) is int else None,
+        version=values.text(fields.get("ver")),
+        commit=values.text(values.mapping(fields.get("identity")).get("head")),
+    )
+
+
+def read_newest_check(env: Environment, folder: str) -> UpdateCheck | None:
+    """Read the newest check in the folder. From 0.22, Hermes keeps one for each source of its code."""
+    paths = [f"{folder}/{name}" for name in safe_io.list_folder(folder) if name.endswith(".json")]
+    return read_check(env, max(paths, key=lambda path: safe_io.modified_at(path) or 0)) if paths else None

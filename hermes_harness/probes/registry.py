@@ -1,4 +1,4 @@
-"""Reads Hermes's registry of open sessions, and returns those whose process is alive.
+"""Reads Hermes's lists of open sessions and background commands, and returns those whose process is alive.
 
 An open session need not be busy.
 """
@@ -24,6 +24,9 @@ class Opening(NamedTuple):
 
 SOURCE = Source[dict[str, Opening]](
     "registry", remedy="Hermes writes this file again when it next opens a session.", describe=how_many
+)
+COMMANDS = Source[dict[str, str]](
+    "background", remedy="Hermes writes this file again when it next starts a command.", describe=how_many
 )
 
 
@@ -61,3 +64,23 @@ def _has_start_time(env: Environment, recorded: float | None, found: process.Pro
     boot = recorded - found.start_ticks / process.TICKS
     stepped = shift <= SMALL_STEP_SECONDS or abs(boot - round(boot)) < 1e-5
     return shift <= process.CLOCK_SLACK or (stepped and found.may_be_hermes())
+
+
+def gather_commands(survey: Survey, home: str) -> dict[str, str]:
+    return survey.read(COMMANDS, read_commands, f"{home}/processes.json").value or {}
+
+
+def read_commands(env: Environment, path: str) -> dict[str, str] | None:
+    """Return the session key of each command that is still alive, by Hermes's id for the command.
+
+    Each Hermes process overwrites the file with its own, so the companions' reports may know of more.
+    """
+    entries = safe_io.read_json(path, safe_io.MIB, list)
+    if entries is None:
+        return None
+    running = {}
+    for entry in map(values.mapping, entries):
+        start_ticks = values.count(entry.get("host_start_time"))
+        if start_ticks and process.started(env, values.count(entry.get("pid")), start_ticks):
+            running[values.text(entry.get("session_id"))] = values.text(entry.get("session_key"))
+    return running

@@ -1,9 +1,9 @@
 """Chooses each core field's value, where both Hermes and Omarchy's provider record can give one."""
 
 from ..base.vocabulary import Origin
+from ..probes.install import UpdateCheck
 from ..probes.nodes import Nodes
 from ..probes.record import Record
-from ..probes.update import UpdateCheck
 from .sessions import Session
 
 

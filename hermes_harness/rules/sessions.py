@@ -10,7 +10,7 @@ from ..base.fields import Label, Pid, Private, Time
 from ..base.vocabulary import BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
 from ..probes.state_db.listing import Conversation
-from . import halts, turns, waits
+from . import halts, turns
 from .evidence import Evidence
 from .halts import Halt
 from .turns import LastTurn
@@ -83,7 +83,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         last = last._replace(unseen=last.id in unseen)
     admissions = row.admissions()
     cost = row.lifetime_cost()
-    ran_out = waits.missed(row.turns, row.home, env.now, stored.last_message_at)
+    ran_out = turns.missed_wait(row.turns, row.home, env.now, stored.last_message_at)
     return Session(
         id=stored.ids[0],
         profile=row.home.name,
@@ -115,7 +115,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
 def deadline(row: Evidence, wait: Turn, now: float) -> str | None:
     """Return when Hermes should stop waiting. If it waits on past that time, the time was wrong."""
     surface = row.stored.source if row.stored.via_gateway else wait.holder.surface
-    seconds = waits.allowed(wait.cause or wait.state, wait.reason, surface, row.home)
+    seconds = turns.seconds_allowed(wait.cause or wait.state, wait.reason, surface, row.home)
     return values.iso(wait.since + seconds) if seconds and wait.since + seconds > now else None
 
 

@@ -9,10 +9,9 @@ from ..base.vocabulary import HostState, Kind, Origin, Presence, State, UnitStat
 from ..probes.companion import Bell
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
-from .coverage import Coverage
+from .coverage import Coverage, Setup
 from .gateways import Gateway
 from .sessions import Session
-from .setup import Setup
 from .usage import Usage
 
 SCHEMA_VERSION = 1

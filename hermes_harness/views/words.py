@@ -11,10 +11,9 @@ from ..base.vocabulary import Activity, Fault, HostState
 from ..base.words import budget, cost, duration, forecast, joined, retry
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
-from ..rules.coverage import Coverage
+from ..rules.coverage import Coverage, Setup
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
-from ..rules.setup import Setup
 from ..rules.status_object import Harness, Host, Item, News, Status
 from ..rules.usage import Day, Month
 

@@ -10,7 +10,7 @@ from hermes_harness.alerts.receivers import toast
 from hermes_harness.alerts.screen import Screen
 from hermes_harness.alerts.step import step
 from hermes_harness.rules import sources
-from hermes_harness.rules.setup import Setup
+from hermes_harness.rules.coverage import Setup
 from hermes_harness.rules.usage import Day, Usage
 from tests.support.records import (
     DAY,

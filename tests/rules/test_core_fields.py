@@ -1,8 +1,8 @@
 import pytest
 
+from hermes_harness.probes.install import UpdateCheck
 from hermes_harness.probes.nodes import Nodes
 from hermes_harness.probes.record import Record
-from hermes_harness.probes.update import UpdateCheck
 from hermes_harness.rules import core_fields
 from tests.support.records import NOW, session
 

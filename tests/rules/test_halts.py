@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.alerts.findings import login_items, session_items
+from hermes_harness.alerts.findings import session_items
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Progress
 from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
@@ -241,6 +241,6 @@ LOGINS = {
 def test_a_profile_has_one_item_for_its_login(turns, facts, expected):
     row = evidence(*turns, **facts)
     session = sessions.describe(env(), row)
-    items = [*login_items.of_profile(env(), row.home, [(row, session)] * 2)]
+    items = [*session_items.of_login(env(), row.home, [(row, session)] * 2)]
     assert [item.session_id for item in items] == expected
     assert "login" not in [item.cause for item in session_items.of_session(env(), row, session)]

@@ -2,7 +2,7 @@ import pytest
 
 from hermes_harness.hosts import merge
 from hermes_harness.rules import sources
-from hermes_harness.rules.setup import Setup
+from hermes_harness.rules.coverage import Setup
 from hermes_harness.rules.status_object import Omitted
 from tests.support.records import (
     NOW,

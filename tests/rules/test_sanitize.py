@@ -4,8 +4,8 @@ from hermes_harness.base import shapes
 from hermes_harness.hosts import sanitize
 from hermes_harness.hosts.clock_offset import ClockOffset
 from hermes_harness.rules import caps
+from hermes_harness.rules.coverage import Setup
 from hermes_harness.rules.sessions import Missed
-from hermes_harness.rules.setup import Setup
 from hermes_harness.rules.status_object import Omitted
 from hermes_harness.rules.usage import Costliest, Day
 from tests.support.records import (

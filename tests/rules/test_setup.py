@@ -1,7 +1,6 @@
 import pytest
 
-from hermes_harness.rules import setup
-from hermes_harness.rules.coverage import Running
+from hermes_harness.rules.coverage import Running, Setup, setup_note
 from tests.support.records import home
 
 pytestmark = pytest.mark.quick
@@ -13,14 +12,14 @@ def profile(companion, name="default", outdated=False, config_is_read=True):
 
 def not_enabled(where=""):
     detail = f"It is not enabled{where}, so approvals are not seen."
-    return setup.Setup("companion:not-enabled", "Enable the companion", detail)
+    return Setup("companion:not-enabled", "Enable the companion", detail)
 
 
 def outdated(where=""):
-    return setup.Setup("companion:outdated", "Update the companion", f"It is outdated{where}.")
+    return Setup("companion:outdated", "Update the companion", f"It is outdated{where}.")
 
 
-ABSENT = setup.Setup(
+ABSENT = Setup(
     "companion:absent", "Set up the companion", "Without it, approvals and questions are not seen."
 )
 NOTES = {
@@ -46,12 +45,12 @@ NOTES = {
 
 @pytest.mark.parametrize(("homes", "expected"), NOTES.values(), ids=NOTES)
 def test_the_note(homes, expected):
-    assert setup.note(homes, [], hidden=()) == expected
+    assert setup_note(homes, [], hidden=()) == expected
 
 
 @pytest.mark.parametrize(("companion", "is_hidden"), [("absent", True), ("installed", False)])
 def test_hiding_one_note_does_not_hide_another(companion, is_hidden):
-    assert setup.note([profile(companion)], [], hidden={"companion:absent"}).hidden is is_hidden
+    assert setup_note([profile(companion)], [], hidden={"companion:absent"}).hidden is is_hidden
 
 
 def test_a_hermes_that_is_not_watched_is_to_be_restarted_once_the_companion_is_ready():
@@ -60,15 +59,15 @@ def test_a_hermes_that_is_not_watched_is_to_be_restarted_once_the_companion_is_r
         Running(6, watched=True),
         Running(7, watched=False),
     ]
-    note = setup.note([profile("enabled")], running, hidden=())
+    note = setup_note([profile("enabled")], running, hidden=())
     assert (note.title, note.needs_install) == ("Restart Hermes", False)
     assert note.detail.startswith("Not watched: the gateway, pid 7.")
-    assert setup.note([profile("installed")], running, hidden=()) == not_enabled()
-    assert setup.note([profile("enabled")], running[1:2], hidden=()) is None
+    assert setup_note([profile("installed")], running, hidden=()) == not_enabled()
+    assert setup_note([profile("enabled")], running[1:2], hidden=()) is None
 
 
 def test_an_older_companion_is_first_to_be_updated_and_then_restarted():
     running = [Running(5, watched=True, is_outdated=True), Running(6, watched=True)]
-    assert setup.note([profile("enabled", outdated=True)], running, hidden=()) == outdated()
-    note = setup.note([profile("enabled")], running, hidden=())
+    assert setup_note([profile("enabled", outdated=True)], running, hidden=()) == outdated()
+    note = setup_note([profile("enabled")], running, hidden=())
     assert (note.title, note.needs_install, "in: pid 5." in note.detail) == ("Restart Hermes", False, True)

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.alerts.findings import task_items
+from hermes_harness.alerts.findings import job_items
 from hermes_harness.probes.kanban import BlockedTask, Boards
 from hermes_harness.rules import sources
 from tests.support.records import items_of, maker, outcome
@@ -12,7 +12,7 @@ BOARD = sources.key("board", "site")
 
 
 def judged(*tasks, list_is_read=True, unread=()):
-    return task_items.of_boards(Boards(list(tasks), list_is_read, list(unread)), ["default", "work"])
+    return job_items.of_boards(Boards(list(tasks), list_is_read, list(unread)), ["default", "work"])
 
 
 @pytest.mark.parametrize(

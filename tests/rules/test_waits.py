@@ -2,7 +2,7 @@ import pytest
 
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.config import Config
-from hermes_harness.rules import waits
+from hermes_harness.rules import turns as rules
 from tests.support.records import DAY, NOW, home, stored, turn, waited
 
 pytestmark = pytest.mark.quick
@@ -36,7 +36,7 @@ UNREAD = None  # the release is known from the database
 )
 def test_the_time_allowed(kind, surface, release, config, seconds):
     found = home(config=Config(**config), state_db=release and stored(release=release))
-    assert waits.allowed(kind, None, surface, found) == seconds
+    assert rules.seconds_allowed(kind, None, surface, found) == seconds
 
 
 @pytest.mark.parametrize(
@@ -55,11 +55,11 @@ def test_the_time_allowed(kind, surface, release, config, seconds):
 )
 def test_the_time_allowed_for_each_kind_of_prompt(kind, reason, surface, release, seconds):
     found = home(config=Config(approval_timeout=90), state_db=stored(release=release))
-    assert waits.allowed(kind, reason, surface, found) == seconds
+    assert rules.seconds_allowed(kind, reason, surface, found) == seconds
 
 
 def missed(turns, last_message_at=None):
-    return waits.missed(turns, home(state_db=stored(release=19)), NOW, last_message_at)
+    return rules.missed_wait(turns, home(state_db=stored(release=19)), NOW, last_message_at)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
-"""Rules for scheduled jobs: an item for each job that failed, and one for a scheduler that starts none."""
+"""Rules for unattended work: a job that failed, a scheduler that starts none, and a blocked kanban task."""
 
 from collections.abc import Iterator
 
 from ...base import values
 from ...base.environment import Environment
 from ...base.redaction import gist
-from ...probes.cron import Schedule
+from ...base.vocabulary import DEFAULT
+from ...probes.cron import MISSED_TICKS_SECONDS, Schedule
 from ...probes.cron.jobs import OVERDUE_SECONDS
-from ...probes.cron.ticker import MISSED_TICKS_SECONDS
+from ...probes.kanban import Boards
 from ...rules import sources
 from ...rules.gateways import LOADING_SECONDS, Gateway
 from ...rules.sources import Unjudged
@@ -101,3 +102,18 @@ def _scheduler_item(
     elif planned and gateway.running and is_silent:
         item = subject.item(cause, detail="The gateway runs, but no longer starts jobs.", sources=keys)
         yield item._replace(title="Scheduler stopped")
+
+
+def of_boards(boards: Boards, profiles: list[str]) -> Iterator[Finding]:
+    if not boards.list_is_read:
+        yield Unjudged(sources.BOARD_LIST)
+    for board in boards.unread:
+        yield Unjudged(sources.key("board", board))
+    for task in boards.tasks:
+        profile = task.assignee if task.assignee in profiles else DEFAULT
+        item = Subject("kanban", profile, f"{task.board} {task.id}").item(
+            "parked" if task.parked else "blocked",
+            detail=task.title or values.text(task.id),
+            sources=[sources.BOARD_LIST, sources.key("board", task.board), *sources.in_profile(profile)],
+        )
+        yield item._replace(task_id=task.id, board=task.board)

@@ -1,4 +1,4 @@
-"""Rules for sessions: an item for each open request, a halted turn, a paused goal and a missed wait."""
+"""Rules for sessions: an item for each open request, halted turn, paused goal, missed wait and dead login."""
 
 from collections.abc import Iterator
 
@@ -20,6 +20,9 @@ _GUESSED_TITLES = {
     "approval": "A tool seems to be asking for approval",
     "question": "A tool seems to be asking for a password",
 }
+
+OTHER_PROVIDER_SECONDS = 60  # for another key or provider to answer instead
+SETTLING_SECONDS = 5  # within which Hermes itself notes the refusal in its files
 
 
 def of_session(env: Environment, evidence: Evidence, session: Session) -> Iterator[Item]:
@@ -51,7 +54,7 @@ def of_home(home: Home) -> Iterator[Finding]:
         yield Unjudged(sources.SETUP)
 
 
-def halt_sources(home: Home, halt: Halt) -> list[str]:
+def _halt_sources(home: Home, halt: Halt) -> list[str]:
     topics = ["sessions", "log"] if halt.cause == "rate-limited" else ["sessions"]
     return sources.in_profile(home.name, *topics) + (
         _companion_sources(halt.reported) if halt.reported else []
@@ -84,11 +87,11 @@ def _cause_of(wait: Turn, kind: Kind) -> str:
 
 def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:
     halt = halts.of_session(env, evidence)
-    if halt is None or halt.cause == "login":  # that is the profile's trouble; see login_items.py
+    if halt is None or halt.cause == "login":  # that is the profile's trouble; see `of_login`
         return
     in_database = Subject("turn", evidence.home.name, evidence.stored.ids[0])
     subject = _subject("turn", halt.reported) if halt.reported else in_database
-    keys = halt_sources(evidence.home, halt)
+    keys = _halt_sources(evidence.home, halt)
     item = subject.item(halt.cause, detail="", sources=keys, episode=halt.id, since=values.iso(halt.since))
     yield item._replace(reason=halt.reason, retry_at=values.iso(halt.retry_at))
 
@@ -130,3 +133,36 @@ def _subject(kind: Kind, turn: Turn) -> Subject:
 
 def _companion_sources(turn: Turn) -> list[str]:
     return [sources.COMPANION_FOLDER, sources.key("companion", turn.file)]
+
+
+def of_login(env: Environment, home: Home, listed: list[tuple[Evidence, Session]]) -> Iterator[Item]:
+    """Yield one item for a login that has run out, however many sessions run into it.
+
+    `listed` are the profile's sessions, the most recently active first.
+    """
+    mended_at = _mended_at(home)
+    subject = Subject("turn", home.name, "login")
+    keys = sources.in_profile(home.name, "sessions", "log")
+    for evidence, session in listed:
+        halt = halts.of_session(env, evidence)
+        if halt and halt.cause == "login" and halt.since > mended_at:
+            keys = list(dict.fromkeys(keys + _halt_sources(home, halt)))
+            item = subject.item("login", detail=session.title, sources=keys, since=values.iso(halt.since))
+            yield item._replace(session_id=session.id)
+            return
+    if home.errors is None or home.state_db_unread:  # it cannot be told whether a reply has come since
+        return
+    for refusal in home.errors.refusals:
+        is_due = not refusal.tries_another or env.now - refusal.at > OTHER_PROVIDER_SECONDS
+        if is_due and refusal.at > mended_at and halts.is_recent(env, refusal.at):
+            detail = "Hermes cannot start a turn until you log in again."
+            yield subject.item("login", detail=detail, sources=keys, since=values.iso(refusal.at))
+            return
+
+
+def _mended_at(home: Home) -> float:
+    """Return the time before which a refusal is over: a model has answered, or the login has been changed."""
+    messages = home.state_db.last_messages.values() if home.state_db else []
+    replied_at = max((message.at for message in messages if message.ending in ("reply", "limit")), default=0)
+    changed_at = home.errors.login_changed_at if home.errors else 0
+    return max(replied_at, changed_at - SETTLING_SECONDS)

@@ -1,17 +1,27 @@
 """Reads a profile's cron folder. Gives each job's health and result, and whether the scheduler ticks."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
+from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
+from ...base.errors import SourceError
 from ...base.survey import Source, Survey, how_many
 from . import outputs, runs
 from .jobs import Job, StoredJob, read_jobs
-from .ticker import MISSED_TICKS_SECONDS, Ticker, read_ticker, read_time
 
 RESULT_SECONDS = 7 * 24 * 3600
 MAX_RESULTS = 50
 SAME_RUN_SECONDS = 60  # between the times that jobs.json and executions.db give a run's end
+MISSED_TICKS_SECONDS = 180
+
+
+class Ticker(NamedTuple):
+    """The scheduler's heartbeat, which it writes each minute whether or not the tick succeeds."""
+
+    silent_seconds: float
+    may_have_slept: bool  # the machine has been suspended for long enough to explain the silence
 
 
 class Schedule(NamedTuple):
@@ -81,3 +91,22 @@ def _read_results(env: Environment, _folder: str, home: str, jobs: list[StoredJo
         if paths and not outputs.is_silent(paths[0]):
             results.append(job)
     return results
+
+
+def read_time(_env: Environment, path: str) -> float | None:
+    """Return the time that a file holds. From Hermes 0.22, a pid follows it."""
+    text = safe_io.read_text(path, safe_io.KIB)
+    if text is None:
+        return None
+    with suppress(ValueError, IndexError):
+        if moment := values.epoch(float(text.split()[0])):
+            return moment
+    raise SourceError(f"{path} does not hold a time")
+
+
+def read_ticker(env: Environment, path: str) -> Ticker | None:
+    ticked_at = read_time(env, path)
+    if ticked_at is None:
+        return None
+    silent = env.now - ticked_at
+    return Ticker(silent, may_have_slept=MISSED_TICKS_SECONDS < silent < env.asleep + MISSED_TICKS_SECONDS)

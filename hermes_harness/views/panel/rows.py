@@ -6,8 +6,8 @@ from ...base import values
 from ...base.vocabulary import BUSY, GLYPH, OPEN, TERMINALS
 from ...base.words import countdown, duration, joined
 from ...probes.cron.jobs import Job
+from ...rules.coverage import Setup
 from ...rules.sessions import Session
-from ...rules.setup import Setup
 from ...rules.status_object import Harness, Host, Item
 from .. import words
 from . import places
