@@ -336,5 +336,5 @@ def _profile(facts: Facts, name: str, gateway: gateways.Gateway) -> Profile:
         paused=found.paused,
         companion=found.companion,
         companion_outdated=found.companion_outdated,
-        session_count=found.session_count(),
+        session_count=found.state_db.session_count,
     )

@@ -21,10 +21,26 @@ from . import (
     reviews,
     state_db,
 )
+from .state_db import StateDb
 
 # Healthy homes are read fastest one after another, as their threads would fight over the interpreter.
 # One that takes longer than this is left to run beside the rest.
 HEAD_START_SECONDS = 0.02
+
+# What stands in for a database that cannot be read, and for one that does not exist.
+UNREAD_DATABASE = StateDb(
+    conversations=[],
+    unlisted=set(),
+    working={},
+    subagents={},
+    abandoned={},
+    leases=None,
+    admissions={},
+    last_messages={},
+    goals={},
+    release=0,
+)
+NO_DATABASE = UNREAD_DATABASE._replace(session_count=0, spending=[], is_summed=True)
 
 
 class Home(NamedTuple):
@@ -32,26 +48,29 @@ class Home(NamedTuple):
     config: config.Config
     gateway: gateway.Traces
     schedule: cron.Schedule
-    openings: dict[str, registry.Opening]
-    checks: list[install.UpdateCheck]
-    context_lengths: dict[str, int]
+    state_db: StateDb = UNREAD_DATABASE
+    openings: dict[str, registry.Opening] = {}
+    checks: list[install.UpdateCheck] = []
+    context_lengths: dict[str, int] = {}
     config_is_read: bool = False
     companion_outdated: bool = False
     paused: bool = False
     companion: Presence = "absent"
-    state_db: "state_db.StateDb | None" = None
-    state_db_unread: bool = False
     nous_refusal: limits.Refusal | None = None
     to_review: tuple[reviews.Review, ...] = ()
     errors: error_log.ErrorLog | None = None  # None if the log cannot be read
     commands: dict[str, str] = {}  # the session key of each background command, by its id
 
-    def session_count(self) -> int | None:
-        if self.state_db:
-            return self.state_db.session_count
-        return None if self.state_db_unread else 0
+    def is_database_unread(self) -> bool:
+        return self.state_db is UNREAD_DATABASE
 
 
+_UNREAD = Home(
+    name="",
+    config=config.Config(),
+    gateway=gateway.Traces(unreadable=True, is_partial=True),
+    schedule=cron.Schedule([], jobs_are_read=False),
+)
 SOURCE = Source[Home](
     "profiles", remedy="Check the disk or mount that it lies on.", describe=lambda _: "read", seconds=6
 )
@@ -76,8 +95,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             config_is_read=reading.problem is None,
             companion=presence,
             companion_outdated=presence != "absent" and plugin.gather_outdated(own, root, name, folder),
-            state_db=stored.value,
-            state_db_unread=stored.problem is not None,
+            state_db=UNREAD_DATABASE if stored.problem else stored.value or NO_DATABASE,
             errors=error_log.gather(own, folder),
             nous_refusal=limits.gather_nous(own, folder),
             to_review=tuple(reviews.gather(own, folder)),
@@ -91,17 +109,4 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             readings[name] = own.start(SOURCE, read, folder, name, own)
             readings[name].wait(HEAD_START_SECONDS)
     homes = {name: reading.value for name, reading in readings.items()}
-    return {name: homes.get(name) or _unread(name) for name in found.folders}
-
-
-def _unread(name: str) -> Home:
-    return Home(
-        name=name,
-        config=config.Config(),
-        gateway=gateway.Traces(unreadable=True, is_partial=True),
-        schedule=cron.Schedule([], jobs_are_read=False),
-        openings={},
-        checks=[],
-        context_lengths={},
-        state_db_unread=True,
-    )
+    return {name: homes.get(name) or _UNREAD._replace(name=name) for name in found.folders}

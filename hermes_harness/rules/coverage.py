@@ -44,7 +44,7 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
     gateways = {}
     for home in homes:
         pids |= {opening.holder.pid for opening in home.openings.values()}
-        pids |= {holder.pid for holder in home.state_db.working.values()} if home.state_db else set()
+        pids |= {holder.pid for holder in home.state_db.working.values()}
         live, state = home.gateway.live, home.gateway.state
         # One that is still starting has not yet loaded its plugins.
         if live and not (state and (state.pid != live.own_pid or state.phase == "starting")):

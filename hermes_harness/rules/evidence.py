@@ -7,11 +7,7 @@ from ..base.vocabulary import BUSY, DEFAULT, WAITING, Holder
 from ..probes.companion import Reporter, Turn
 from ..probes.error_log import Retry
 from ..probes.home import Home
-from ..probes.state_db.admissions import Admissions
-from ..probes.state_db.goals import StoredGoal
-from ..probes.state_db.last_message import LastMessage
 from ..probes.state_db.listing import Conversation
-from ..probes.state_db.spending import Cost
 from . import turns
 from .coverage import Running
 
@@ -29,13 +25,21 @@ class Surroundings(NamedTuple):
 
 
 class Evidence:
-    """All that is known of one session. Each method gives one source's word on it."""
+    """All that is known of one session. Each attribute and method gives one source's word on it."""
 
     def __init__(self, home: Home, stored: Conversation, around: Surroundings) -> None:
         self.home = home
         self.stored = stored
         self.around = around
         self.turns: list[Turn] = []
+        self.terminal = next((each for each in around.reporters if each.session_id in stored.ids), None)
+        self.worker = self._of_chain(home.state_db.working)  # holds the lease of the session's own turn
+        self.abandoned_at = self._of_chain(home.state_db.abandoned)  # when a turn began whose process died
+        self.admissions = self._of_chain(home.state_db.admissions)
+        self.last_message = self._of_chain(home.state_db.last_messages)
+        self.goals = self._of_chain(home.state_db.goals) or []
+        self.lifetime_cost = self._of_chain(home.state_db.lifetime_costs)
+        self.retry = self._of_chain(around.retries)
 
     def open_waits(self) -> list[Turn]:
         """Return the requests that wait for the user, the oldest first."""
@@ -47,14 +51,10 @@ class Evidence:
         own = [turn for turn in self.turns if turn.is_own()]
         return turns.most_pressing(own, self.stored, self.home.state_db)
 
-    def terminal(self) -> Reporter | None:
-        """Return the report of the terminal that shows the session."""
-        return next((each for each in self.around.reporters if each.session_id in self.stored.ids), None)
-
     def client(self) -> Holder | None:
         """Return the process that has the session open, by the companion or else by Hermes's registry."""
-        if terminal := self.terminal():
-            return Holder(terminal.pid, "cli")
+        if self.terminal:
+            return Holder(self.terminal.pid, "cli")
         opening = self._of_chain(self.home.openings)
         # After `/new` or `/resume`, the registry goes on naming the session that was left.
         if opening is None or opening.since <= (self.stored.ended_at or -1):
@@ -68,13 +68,9 @@ class Evidence:
             return False
         return any(not each.watched and each.started_at <= since for each in self.around.processes)
 
-    def worker(self) -> Holder | None:
-        """Return the process that holds the lease of the session's own turn."""
-        return self._of_chain(self.home.state_db.working) if self.home.state_db else None
-
     def subagents(self) -> list[Holder]:
         """Return the process of each subagent that works for the session."""
-        stored = self._of_chain(self.home.state_db.subagents) if self.home.state_db else None
+        stored = self._of_chain(self.home.state_db.subagents)
         delegated = [turn for turn in self.turns if turn.delegated]
         settled = [turns.settled(turn, self.stored, self.home.state_db) for turn in delegated]
         reported = [turn.holder for turn in settled if turn.state == "working" and not turn.closed_at]
@@ -84,25 +80,6 @@ class Evidence:
         """Return how many commands run in the background for it. A chat's key outlasts its session."""
         keys = self.stored.ids if self.stored.ended_at else [*self.stored.ids, self.stored.routing_key]
         return sum(bool(key) and key in keys for key in self.around.commands.values())
-
-    def abandoned_at(self) -> float | None:
-        """Return when a turn began whose lease has outlived its process."""
-        return self._of_chain(self.home.state_db.abandoned) if self.home.state_db else None
-
-    def admissions(self) -> Admissions | None:
-        return self._of_chain(self.home.state_db.admissions) if self.home.state_db else None
-
-    def last_message(self) -> LastMessage | None:
-        return self._of_chain(self.home.state_db.last_messages) if self.home.state_db else None
-
-    def goals(self) -> list[StoredGoal]:
-        return (self._of_chain(self.home.state_db.goals) if self.home.state_db else None) or []
-
-    def lifetime_cost(self) -> Cost | None:
-        return self._of_chain(self.home.state_db.lifetime_costs) if self.home.state_db else None
-
-    def retry(self) -> Retry | None:
-        return self._of_chain(self.around.retries)
 
     def _of_chain(self, by_session: dict[str, T]) -> T | None:
         for link in self.stored.ids:
@@ -131,9 +108,8 @@ def join(
     rows = []
     unlisted = set()
     for home in homes.values():
-        if home.state_db:
-            rows += [Evidence(home, stored, around) for stored in home.state_db.conversations]
-            unlisted |= home.state_db.unlisted
+        rows += [Evidence(home, stored, around) for stored in home.state_db.conversations]
+        unlisted |= home.state_db.unlisted
     # A wait gives its session a row whatever else is known of it, and the row then takes the other reports.
     for turn in sorted(reported, key=lambda turn: turn.state not in WAITING):
         row = _row_of(turn, rows)

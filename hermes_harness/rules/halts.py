@@ -42,9 +42,9 @@ def of_session(env: Environment, row: Evidence) -> Halt | None:
     if own and own.state == "working" and not own.closed_at:
         return _rate_limit(env, row, own) or _silence(env, row, own)
     # Where the gateway keeps admissions, they alone tell of a failure, so that it is not two items.
-    if admissions := row.admissions():
+    if admissions := row.admissions:
         return _rate_limit(env, row, None) if admissions.started else _admitted(env, row, admissions)
-    if row.worker():
+    if row.worker:
         return _rate_limit(env, row, None) or _silence(env, row, None)
     if own and not _has_gone_on_unwatched(row, own):
         return _reported_failure(env, row, own)
@@ -62,7 +62,7 @@ def is_recent(env: Environment, moment: float) -> bool:
 def _has_gone_on_unwatched(row: Evidence, own: Turn) -> bool:
     """Return whether the session has had a message since the reporting process left it."""
     if own.cause == "lost":  # its last messages may be a little later than the companion's last word
-        return (row.abandoned_at() or 0) > own.since + 1
+        return (row.abandoned_at or 0) > own.since + 1
     return own.closed_at is not None and (row.stored.last_message_at or 0) > own.closed_at + 1
 
 
@@ -71,9 +71,9 @@ def _reported_failure(env: Environment, row: Evidence, own: Turn) -> Halt | None
         return None
     if own.cause == "lost":
         # Only the database tells a lost turn from one that had ended with no hook.
-        is_lost = not row.home.state_db_unread and _is_still_lost(env, row, own.started_at, own.since)
+        is_lost = not row.home.is_database_unread() and _is_still_lost(env, row, own.started_at, own.since)
         return Halt("lost", own.since, turns.turn_id(own), own) if is_lost else None
-    last = row.last_message()
+    last = row.last_message
     is_at_limit = last is not None and last.ending == "limit" and last.at >= own.started_at
     cause = "limit" if is_at_limit else _CAUSES.get(own.reason, "failed")
     if cause == "limit" and _has_goal(row):
@@ -82,7 +82,7 @@ def _reported_failure(env: Environment, row: Evidence, own: Turn) -> Halt | None
 
 
 def _abandoned(env: Environment, row: Evidence) -> Halt | None:
-    started_at = row.abandoned_at()
+    started_at = row.abandoned_at
     if started_at is None:
         return None
     last_seen_at = max(started_at, row.stored.last_active_at or 0)
@@ -93,7 +93,7 @@ def _abandoned(env: Environment, row: Evidence) -> Halt | None:
 
 def _is_still_lost(env: Environment, row: Evidence, started_at: float, last_seen_at: float) -> bool:
     """Return whether a turn whose process has died got no ending, and nobody has taken the session up."""
-    last = row.last_message()
+    last = row.last_message
     has_ending = last is not None and last.ending != "open" and last.at >= started_at
     is_taken_up = row.client() is not None or (row.stored.ended_at or 0) >= started_at
     may_live = row.home.gateway.out_of_sight
@@ -102,7 +102,7 @@ def _is_still_lost(env: Environment, row: Evidence, started_at: float, last_seen
 
 def _stored_failure(env: Environment, row: Evidence) -> Halt | None:
     """Return the failure that a session's last message shows, while its Hermes is unwatched and running."""
-    last = row.last_message()
+    last = row.last_message
     if last is None or not is_recent(env, last.at) or not row.may_be_open_unseen(last.at):
         return None
     if last.ending == "failed" or last.ending == "login" or (last.ending == "limit" and not _has_goal(row)):
@@ -112,7 +112,7 @@ def _stored_failure(env: Environment, row: Evidence) -> Halt | None:
 
 def _has_goal(row: Evidence) -> bool:
     """Return whether a goal carries the session on past a turn's limit, or has an item of its own."""
-    return any(goal.status == "active" or goal.has_paused_itself() for goal in row.goals())
+    return any(goal.status == "active" or goal.has_paused_itself() for goal in row.goals)
 
 
 def _admitted(env: Environment, row: Evidence, admissions: Admissions) -> Halt | None:
@@ -124,23 +124,22 @@ def _admitted(env: Environment, row: Evidence, admissions: Admissions) -> Halt |
     if admissions.lost and not row.stored.ended_at:
         return Halt("lost", since, f"admission-{admissions.lost}")
     if admissions.failed and env.now - since < turns.OPEN_NEWS_SECONDS:
-        last = row.last_message()
+        last = row.last_message
         cause = last.ending if last and (last.ending == "login" or last.ending == "limit") else "failed"
         return Halt(cause, since, f"admission-{admissions.failed}")
     return None
 
 
 def _rate_limit(env: Environment, row: Evidence, own: Turn | None) -> Halt | None:
-    retry = row.retry()
+    retry = row.retry
     if retry is None or retry.until - retry.since <= LONG_RETRY_SECONDS:
         return None
     progress_at = own.progress.at if own and own.progress else 0
     moved_on_at = max(progress_at, own.started_at if own else 0, row.stored.last_message_at or 0)
     if moved_on_at > retry.since + 1 or env.now > retry.until + RETRY_SPARE_SECONDS:
         return None
-    has_leases = row.home.state_db is not None and row.home.state_db.leases is not None
-    admissions = row.admissions()
-    is_running = own or row.worker() or (admissions and admissions.started)
+    has_leases = row.home.state_db.leases is not None
+    is_running = own or row.worker or (row.admissions and row.admissions.started)
     if not is_running and (has_leases or not row.may_be_open_unseen(retry.since)):
         return None
     # A turn's retries are one halt, and its prompt is its last message all the while.
@@ -158,7 +157,7 @@ def _silence(env: Environment, row: Evidence, own: Turn | None) -> Halt | None:
             return Halt("silent", own.progress.at, turns.turn_id(own), own, own.tool)
         return None
     active_at = row.stored.last_active_at
-    if active_at is None or not row.worker() or row.subagents():
+    if active_at is None or not row.worker or row.subagents():
         return None
     silence = env.now - active_at
     if max(silence - env.asleep, min(silence, row.around.seconds_awake)) > SILENT_SECONDS:

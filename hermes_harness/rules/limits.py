@@ -26,7 +26,7 @@ def profiles_to_ask(homes: dict[str, Home], selected: str) -> list[str]:
 
 def _reached(now: float, home: Home) -> Iterator[Limit]:
     """Yield each provider's latest refusal, until its time has come."""
-    messages = home.state_db.last_messages.values() if home.state_db else []
+    messages = home.state_db.last_messages.values()
     refusals = [Refusal(each.provider, each.at, each.resets_at) for each in messages if each.resets_at]
     refusals += [home.nous_refusal] if home.nous_refusal else []
     latest = {each.provider: each for each in sorted(refusals, key=lambda each: each.at)}

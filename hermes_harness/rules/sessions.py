@@ -81,8 +81,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         last = last._replace(state="working", reason=None)
     elif last and last.state == "finished":
         last = last._replace(unseen=last.id in unseen)
-    admissions = row.admissions()
-    cost = row.lifetime_cost()
+    cost = row.lifetime_cost
     ran_out = turns.missed_wait(row.turns, row.home, env.now, stored.last_message_at)
     return Session(
         id=stored.ids[0],
@@ -97,7 +96,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         pid=holder.pid if holder else None,
         surface=holder.surface if holder else None,
         turn=last,
-        queued=admissions.queued if admissions else None,
+        queued=row.admissions.queued if row.admissions else None,
         cwd=stored.cwd or None,
         context=_context(row),
         yolo=_yolo(row),
@@ -105,7 +104,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         missed=Missed(ran_out.kind, values.iso(ran_out.until), ran_out.reason) if ran_out else None,
         watched=_is_watched(row, turn, holder) if activity in OPEN else None,
         goal=_goal(row),
-        background=None if row.home.state_db_unread else row.command_count() + len(row.subagents()),
+        background=None if row.home.is_database_unread() else row.command_count() + len(row.subagents()),
         via_gateway=stored.via_gateway,
         cost_usd=cost.dollars() if cost else None,
         cost_partial=bool(cost and cost.partial),
@@ -125,7 +124,7 @@ def _last_turn(env: Environment, row: Evidence, turn: Turn | None, halt: Halt | 
     if last and turn and last.state in WAITING:
         return last._replace(deadline=deadline(row, turn, env.now))
     if halt is None:
-        is_overruled = last and last.state == "failed" and (last.cause == "lost" or row.admissions())
+        is_overruled = last and last.state == "failed" and (last.cause == "lost" or row.admissions)
         return None if is_overruled else last
     is_stall = halt.cause in halts.STALLS
     if last and last.state == "working" and not is_stall:  # a subagent goes on
@@ -142,7 +141,7 @@ def _last_turn(env: Environment, row: Evidence, turn: Turn | None, halt: Halt | 
 
 def _pursues_goal(env: Environment, row: Evidence, turn: Turn | None) -> bool:
     """Return whether the session has a goal for which Hermes goes on by itself."""
-    for goal in row.goals():
+    for goal in row.goals:
         active_at = max(goal.at, row.stored.last_active_at or 0)
         is_due = goal.status == "active" and not goal.parked and env.now - active_at < BETWEEN_TURNS_SECONDS
         if goal.kind != "goal" or not is_due:
@@ -154,7 +153,7 @@ def _pursues_goal(env: Environment, row: Evidence, turn: Turn | None) -> bool:
 
 
 def _goal(row: Evidence) -> Goal | None:
-    for goal in row.goals():
+    for goal in row.goals:
         if goal.kind == "goal" and goal.status != "cleared":
             return Goal(goal.status, goal.turns, goal.max_turns)
     return None
@@ -166,7 +165,7 @@ def _is_watched(row: Evidence, turn: Turn | None, holder: Holder | None) -> bool
     pid = holder.pid if holder else None
     if row.stored.via_gateway and row.home.gateway.live:
         pid = row.home.gateway.live.pid
-    return row.terminal() is not None or any(pid and each.pid == pid for each in row.around.reporters)
+    return row.terminal is not None or any(pid and each.pid == pid for each in row.around.reporters)
 
 
 def _context(row: Evidence) -> Context | None:
@@ -186,11 +185,10 @@ def _context(row: Evidence) -> Context | None:
 
 
 def _yolo(row: Evidence) -> bool | None:
-    terminal = row.terminal()
     if row.home.config.approvals_off:
         return True
-    if terminal and terminal.yolo is not None:
-        return terminal.yolo
+    if row.terminal and row.terminal.yolo is not None:
+        return row.terminal.yolo
     if row.stored.yolo:
         return True
     told = [turn.yolo for turn in row.turns if turn.yolo is not None and not turn.closed_at]
@@ -201,9 +199,8 @@ def _activity(row: Evidence, turn: Turn | None, *, goes_on: bool) -> tuple[Activ
     """Return what the session does, and its process. `goes_on` says that it works, whatever its turn says."""
     stored = row.stored
     live = turn if turn and not turn.closed_at else None
-    worker = row.worker() or next(iter(row.subagents()), None)
+    worker = row.worker or next(iter(row.subagents()), None)
     client = row.client()
-    admissions = row.admissions()
     if stored.via_gateway:  # the turn's process is the gateway, and a detached session has no other
         holder: Holder | None = Holder(client.pid if client else None, stored.source)
     elif live and live.state in WAITING:
@@ -213,7 +210,7 @@ def _activity(row: Evidence, turn: Turn | None, *, goes_on: bool) -> tuple[Activ
 
     if live and live.state in WAITING:
         return "waiting", holder
-    is_admitted = admissions and admissions.started and row.home.gateway.live
+    is_admitted = row.admissions and row.admissions.started and row.home.gateway.live
     if goes_on or worker or is_admitted or (live and live.state == "working"):
         return "working", holder
     if client or (live and not stored.via_gateway):

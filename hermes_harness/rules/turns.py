@@ -68,7 +68,7 @@ def worth_keeping(turn: Turn) -> bool:
     return turn.state not in ("finished", "interrupted") or bool(turn.waited)
 
 
-def most_pressing(turns: list[Turn], stored: Conversation, state_db: StateDb | None) -> Turn | None:
+def most_pressing(turns: list[Turn], stored: Conversation, state_db: StateDb) -> Turn | None:
     """Return the one to show: the oldest wait, else the oldest that works, else the latest that ended.
 
     A session may have waits, a turn and subagents at once, and may have been in several processes.
@@ -99,7 +99,7 @@ def summary(turn: Turn, stored: Conversation) -> LastTurn:
     )
 
 
-def settled(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
+def settled(turn: Turn, stored: Conversation, state_db: StateDb) -> Turn:
     """Return the turn with an end that the companion could not see."""
     lease_is_gone = turn.lease and _lease_is_gone(turn.lease, stored, state_db)
     if turn.cause == "lost" and lease_is_gone:  # it had ended before its process was killed
@@ -118,18 +118,18 @@ def _urgency(turn: Turn) -> tuple[bool, bool, float]:
     return turn.state in WAITING, turn.state == "working", -turn.since if turn.state in BUSY else turn.since
 
 
-def _lease_is_gone(key: str, stored: Conversation, state_db: StateDb | None) -> bool:
+def _lease_is_gone(key: str, stored: Conversation, state_db: StateDb) -> bool:
     """Return whether the database shows that the turn no longer holds its lease.
 
     A session that Hermes does not store takes no lease. A lease that has expired in a suspend is still there.
     """
-    if state_db is None or state_db.leases is None or stored.tokens is None:
+    if state_db.leases is None or stored.tokens is None:
         return False
     return not any(f"turn={key}" in lease for lease in state_db.leases)
 
 
-def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb | None) -> Turn:
-    last = state_db.last_messages.get(stored.ids[0]) if state_db else None
+def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb) -> Turn:
+    last = state_db.last_messages.get(stored.ids[0])
     if last and last.at >= turn.started_at and last.ending in ("failed", "login", "interrupted"):
         return turn._replace(state="interrupted" if last.ending == "interrupted" else "failed", since=last.at)
     # An interrupt leaves a message, so the last one dates the end.
@@ -142,13 +142,13 @@ def seconds_allowed(kind: str, reason: str | None, surface: str | None, home: Ho
 
     No hook says it. None if there is no limit, or if it is a default that this Hermes may not have.
     """
-    release = home.state_db.release if home.state_db else None
+    release = home.state_db.release
     if kind == "password":
         return _FOR_A_SECRET.get(reason or "sudo", {}).get(surface)
     if reason == "file edit" and release == 19:
         return 60
     if kind == "approval":
-        seconds = _or_default(home.config.approval_timeout, {19: 60, 22: 300}.get(release or 0))
+        seconds = _or_default(home.config.approval_timeout, {19: 60, 22: 300}.get(release))
     else:
         seconds = _for_a_question(home.config, surface, release)
     return seconds if seconds and seconds > 0 else None
@@ -181,7 +181,7 @@ def _ran_out(waited: Waited, seconds: float | None) -> bool:
     return seconds is not None and -EARLY_SECONDS <= waited.seconds - seconds <= LATE_SECONDS
 
 
-def _for_a_question(config: Config, surface: str | None, release: int | None) -> float | None:
+def _for_a_question(config: Config, surface: str | None, release: int) -> float | None:
     elsewhere = _or_default(config.agent_clarify_timeout, 3600)
     if release == 22:
         return _or_default(config.clarify_timeout, elsewhere)

@@ -7,14 +7,13 @@ from typing import Annotated, NamedTuple
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Private
-from ..probes.home import Home
+from ..probes.home import NO_DATABASE, Home
 from ..probes.state_db import Spender
 from ..probes.state_db.blocks import TOP
 from ..probes.state_db.spending import FIRST_OF_MONTH, Cost, Spend, summed
 from . import budget, sessions
 
 WEEK = 7
-
 
 IsPartial = Annotated[bool, Private(False)]  # some of the tokens have no price
 
@@ -106,8 +105,8 @@ def total(
     start = _first_day(env.now)
     today = (date.fromtimestamp(env.now) - start).days
     by_profile = {home.name: _spends(home, today) for home in homes}
-    incomplete = any(_is_incomplete(home) for home in homes)
-    has_sums = any(home.state_db and home.state_db.spending is not None for home in homes)
+    incomplete = not all(home.state_db.is_summed for home in homes)
+    has_sums = any(home.state_db is not NO_DATABASE and home.state_db.spending is not None for home in homes)
     is_known = has_sums or not incomplete
 
     by_day: list[list[Spend]] = [[] for _ in range(today + 1)]
@@ -150,20 +149,21 @@ def total(
 
 def job_costs(home: Home) -> dict[str, Cost] | None:
     """Return each job's cost in the month, or None if that is not known."""
-    return None if _is_incomplete(home) else home.state_db.job_costs if home.state_db else {}
+    return home.state_db.job_costs if home.state_db.is_summed else None
 
 
 def _of_profile(home: Home, spends: list[Spend] | None, seen: budget.Seen) -> ProfileUsage:
-    tokens, cost_usd, cost_partial = _sum(_since(FIRST_OF_MONTH, spends))
+    in_month = spends and [spend for spend in spends if spend.day >= FIRST_OF_MONTH]
+    tokens, cost_usd, cost_partial = _sum(in_month)
     # A database that is missing may only have been moved for a while.
-    if home.state_db is None or not home.state_db.is_summed:
+    if home.state_db is NO_DATABASE or not home.state_db.is_summed:
         return ProfileUsage(home.name, tokens, cost_usd, cost_partial)
     key = home.state_db.sessions_key
     return ProfileUsage(home.name, tokens, cost_usd, cost_partial, budget.removed(seen, key, cost_usd), key)
 
 
 def _costliest(env: Environment, homes: list[Home]) -> list[Costliest]:
-    spenders = [(home, each) for home in homes if home.state_db for each in home.state_db.costliest]
+    spenders = [(home, each) for home in homes for each in home.state_db.costliest]
     ranked = sorted(spenders, key=lambda pair: pair[1].cost.rank())
     return [_as_costliest(env, home, spender) for home, spender in ranked[:TOP]]
 
@@ -189,24 +189,13 @@ def _first_day(now: float) -> date:
     return date.fromtimestamp(now).replace(day=1) - timedelta(days=FIRST_OF_MONTH)
 
 
-def _is_incomplete(home: Home) -> bool:
-    """Return whether the home's database could not be read, or is still being summed."""
-    return home.state_db_unread or (home.state_db is not None and not home.state_db.is_summed)
-
-
 def _spends(home: Home, today: int) -> list[Spend] | None:
     """Return what the home has spent, or None if that is not known."""
-    if home.state_db is None:
-        return None if home.state_db_unread else []
     spends = home.state_db.spending
     if spends is None:
         return None
     # What a wrong clock has dated in the future counts as today's.
     return [spend._replace(day=today) if spend.day > today else spend for spend in spends]
-
-
-def _since(day: int, spends: list[Spend] | None) -> list[Spend] | None:
-    return None if spends is None else [spend for spend in spends if spend.day >= day]
 
 
 def _sum(spends: list[Spend] | None) -> tuple[int | None, float | None, bool]:

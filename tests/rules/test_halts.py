@@ -5,6 +5,7 @@ from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Progress
 from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
 from hermes_harness.probes.gateway import Traces
+from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.state_db.last_message import LastMessage
 from hermes_harness.rules import attention, halts, sessions
 from hermes_harness.rules.coverage import Running
@@ -72,7 +73,7 @@ HALTS = {
     "killed after its lease was given up": ([LOST._replace(lease="t")], {"leases": []}, None),
     "killed, and resumed": ([LOST], SHOWN, None),
     "killed, and ended": ([LOST], {"ended_at": NOW}, None),
-    "killed, with no database to tell": ([LOST], {"state_db": None, "state_db_unread": True}, None),
+    "killed, with no database to tell": ([LOST], {"state_db": UNREAD_DATABASE}, None),
     "perhaps alive out of sight": ([LOST], {"gateway": Traces(out_of_sight=True)}, None),
     "killed, and a later turn": ([LOST, turn(state="finished", since=NOW)], {}, None),
     "an abandoned lease": ([], ABANDONED | ending("open"), "lost"),
@@ -233,7 +234,7 @@ LOGINS = {
     "no other provider has answered": ([], logged(61, tries_another=True), [None]),
     "with no log to tell": ([], {"errors": None}, []),
     "over a day ago": ([], logged(DAY + 1, changed_ago=2 * DAY), []),
-    "with no database to tell": ([], logged(9) | {"state_db": None, "state_db_unread": True}, []),
+    "with no database to tell": ([], logged(9) | {"state_db": UNREAD_DATABASE}, []),
 }
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from hermes_harness.alerts.findings import session_items
 from hermes_harness.probes.companion import Recorded
+from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.rules import sessions, sources
 from tests.support.records import NOW, admissions, ago, env, evidence, home, outcome, table, turn, waited
 
@@ -69,7 +70,10 @@ def test_what_an_item_says(turns, facts, expected, its_sources):
 
 @pytest.mark.parametrize("reported", [APPROVAL, FAILED, missed()])
 def test_an_item_keeps_its_id_when_the_database_gives_its_session_another_name(reported):
-    (unread,), (read,) = items(reported, state_db=None), items(reported, ids=["next", "s"], name="work")
+    (unread,), (read,) = (
+        items(reported, state_db=UNREAD_DATABASE),
+        items(reported, ids=["next", "s"], name="work"),
+    )
     assert (read.id, read.profile, read.session_id) == (unread.id, "work", "next")
 
 
@@ -101,7 +105,7 @@ def test_the_companions_unread_files_are_unjudged(folder_is_read, unread_files, 
     ("found", "unjudged"),
     [
         (home(config_is_read=True), set()),
-        (home(config_is_read=True, state_db_unread=True), {DATABASE}),
+        (home(config_is_read=True, state_db=UNREAD_DATABASE), {DATABASE}),
         (home(config_is_read=False), {CONFIG, sources.SETUP}),
     ],
 )

@@ -6,6 +6,7 @@ from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Context
 from hermes_harness.probes.config import Config
 from hermes_harness.probes.gateway import Live, Traces
+from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.registry import Opening
 from hermes_harness.probes.state_db.spending import NANOS, Cost
 from hermes_harness.rules import sessions
@@ -64,7 +65,7 @@ ACTIVITIES = {
     "opened since it ended": ([], OPEN | {"ended_at": NOW - 90}, ("idle", 8, "tui")),
     "a lease": ([], HELD, ("working", 9, "desktop")),
     "a turn, after it ended": ([turn()], {"ended_at": NOW}, ("working", 7, "cli")),
-    "a turn, with no database": ([turn()], {"state_db": None}, ("working", 7, "cli")),
+    "a turn, with no database": ([turn()], {"state_db": UNREAD_DATABASE}, ("working", 7, "cli")),
     "a turn, and a lease": ([turn()], HELD, ("working", 7, "cli")),
     "a turn, and open elsewhere": ([turn()], OPEN, ("working", 8, "tui")),
     "a wait, and open elsewhere": ([turn(state="question")], HELD | OPEN, ("waiting", 7, "cli")),
@@ -144,7 +145,7 @@ FIELDS = {
         {"subagents": {"s": [Holder(7, None)]}},
         {"background": 2},
     ),
-    "no database to count by": ([], {"state_db": None, "state_db_unread": True}, {"background": None}),
+    "no database to count by": ([], {"state_db": UNREAD_DATABASE}, {"background": None}),
     "compressed since it was measured": (
         [measured(20, 500)._replace(state="finished")],
         {"last_active_at": NOW},

@@ -1,6 +1,7 @@
 import pytest
 
 from hermes_harness.base.vocabulary import Holder
+from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.state_db.last_message import LastMessage
 from hermes_harness.rules import turns
 from tests.support.records import (
@@ -50,7 +51,7 @@ STILL_WORKING = ("working", 5)
 # The turn, which started 6 s ago, and the other facts. Then its state, and the age of that state.
 ENDS = {
     "a Hermes with no leases": (LEASED, {"leases": None}, STILL_WORKING),
-    "no database": (LEASED, {"state_db": None}, STILL_WORKING),
+    "no database": (LEASED, {"state_db": UNREAD_DATABASE}, STILL_WORKING),
     "a session that is not stored": (LEASED, GONE | {"tokens": None}, STILL_WORKING),
     "a turn that the companion watches": (turn(), GONE, STILL_WORKING),
     "a turn that a hook has ended": (turn(lease="t", state="finished"), GONE, ("finished", 5)),
@@ -66,7 +67,7 @@ ENDS = {
     "stored as interrupted": (erred(60), closed_by_hermes(1, failed=False), ("interrupted", 1)),
     "stored as failed": (LEASED, closed_by_hermes(1, failed=True), ("failed", 1)),
     "an earlier turn is stored as failed": (LEASED, closed_by_hermes(60, failed=True), ("interrupted", 6)),
-    "exited on the failure": (erred(60, closed_at=NOW + 1), {"state_db": None}, ("failed", 4)),
+    "exited on the failure": (erred(60, closed_at=NOW + 1), {"state_db": UNREAD_DATABASE}, ("failed", 4)),
     "left after seeing the failure": (erred(60, closed_at=NOW + 2), GONE, ("interrupted", 4)),
     "left after it finished": (turn(state="finished", closed_at=NOW + 2), {}, ("finished", 5)),
 }

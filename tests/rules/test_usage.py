@@ -3,6 +3,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from hermes_harness.base.environment import Environment
+from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.state_db.spending import NANOS, Spend
 from hermes_harness.rules import usage
 from hermes_harness.rules.budget import Seen
@@ -27,7 +28,7 @@ def spent(*spends, name="default", is_summed=True):
     return home(name=name, state_db=stored(spending=list(spends), is_summed=is_summed))
 
 
-UNREAD = home(name="unread", state_db_unread=True)
+UNREAD = home(name="unread", state_db=UNREAD_DATABASE)
 NOT_SUMMED = home(name="large", state_db=stored(spending=None, is_summed=False))
 UNKNOWN = (None, None, False)
 

@@ -2,6 +2,7 @@ import pytest
 
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.config import Config
+from hermes_harness.probes.home import NO_DATABASE
 from hermes_harness.rules import turns as rules
 from tests.support.records import DAY, NOW, home, stored, turn, waited
 
@@ -35,7 +36,7 @@ UNREAD = None  # the release is known from the database
     ],
 )
 def test_the_time_allowed(kind, surface, release, config, seconds):
-    found = home(config=Config(**config), state_db=release and stored(release=release))
+    found = home(config=Config(**config), state_db=stored(release=release) if release else NO_DATABASE)
     assert rules.seconds_allowed(kind, None, surface, found) == seconds
 
 

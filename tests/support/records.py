@@ -7,7 +7,7 @@ from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Problem
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes import companion, config, cron, error_log, gateway, state_db
-from hermes_harness.probes.home import Home
+from hermes_harness.probes.home import NO_DATABASE, Home
 from hermes_harness.probes.state_db.admissions import Admissions
 from hermes_harness.probes.state_db.goals import StoredGoal
 from hermes_harness.probes.state_db.listing import Conversation
@@ -103,9 +103,7 @@ home = maker(
     config=config.Config(),
     gateway=gateway.Traces(),
     schedule=cron.Schedule([]),
-    openings={},
-    checks=[],
-    context_lengths={},
+    state_db=NO_DATABASE,
     errors=error_log.EMPTY,
 )
 goal = maker(StoredGoal, kind="goal", status="active", at=NOW - 5, turns=7, max_turns=20)

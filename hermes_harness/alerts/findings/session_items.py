@@ -45,7 +45,7 @@ def of_companion(recorded: Recorded) -> Iterator[Finding]:
 
 
 def of_home(home: Home) -> Iterator[Finding]:
-    if home.state_db_unread:
+    if home.is_database_unread():
         yield Unjudged(sources.key("sessions", home.name))
     if home.errors is None:
         yield Unjudged(sources.key("log", home.name))
@@ -98,7 +98,7 @@ def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:
 
 def _paused_goals(env: Environment, evidence: Evidence, session: Session) -> Iterator[Item]:
     """Yield an item for a goal or a loop that has paused itself, unless the user has left its session."""
-    for goal in evidence.goals():
+    for goal in evidence.goals:
         may_be_open = session.activity == "unknown" and halts.is_recent(env, goal.at)
         if goal.has_paused_itself() and (session.activity in OPEN or may_be_open):
             item = Subject("turn", session.profile, session.id).item(
@@ -150,7 +150,7 @@ def of_login(env: Environment, home: Home, listed: list[tuple[Evidence, Session]
             item = subject.item("login", detail=session.title, sources=keys, since=values.iso(halt.since))
             yield item._replace(session_id=session.id)
             return
-    if home.errors is None or home.state_db_unread:  # it cannot be told whether a reply has come since
+    if home.errors is None or home.is_database_unread():  # it cannot be told whether a reply has come since
         return
     for refusal in home.errors.refusals:
         is_due = not refusal.tries_another or env.now - refusal.at > OTHER_PROVIDER_SECONDS
@@ -162,7 +162,7 @@ def of_login(env: Environment, home: Home, listed: list[tuple[Evidence, Session]
 
 def _mended_at(home: Home) -> float:
     """Return the time before which a refusal is over: a model has answered, or the login has been changed."""
-    messages = home.state_db.last_messages.values() if home.state_db else []
+    messages = home.state_db.last_messages.values()
     replied_at = max((message.at for message in messages if message.ending in ("reply", "limit")), default=0)
     changed_at = home.errors.login_changed_at if home.errors else 0
     return max(replied_at, changed_at - SETTLING_SECONDS)
