@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from . import cache, hooks, spending, waking
+from . import cache, spending, waking
 from .alerts import ledger, listing
 from .alerts.findings import gateway_items, happenings, job_items, session_items
 from .alerts.findings.items import Finding
@@ -13,7 +13,6 @@ from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .migrate import ids
 from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
-from .probes.cron.jobs import Job
 from .probes.limits import Limit, gather_quota, of_record
 from .rules import (
     attention,
@@ -32,12 +31,6 @@ from .rules import (
 )
 from .rules.sources import Unjudged
 from .rules.status_object import SCHEMA_VERSION, Harness, Host, Item, News, Profile, Status
-
-
-class Hosts(NamedTuple):
-    listed: list[Host]
-    findings: list[Finding]
-    happenings: list[News]
 
 
 class Facts(NamedTuple):
@@ -61,19 +54,17 @@ class Facts(NamedTuple):
     units: dict[str, units.Unit]
     has_node_program: bool
     nodes: nodes.Nodes | None
-    hosts: Hosts
+    hosts: list[Host]
+    host_findings: list[Finding]
     problems: list[Problem]
 
 
 class Verdicts(NamedTuple):
     profiles: dict[str, Profile]
     sessions: list[sessions.Session]
-    jobs: list[Job]
-    items: list[Item]
-    unjudged: list[str]
+    findings: list[Finding]
     usage: usage.Usage
     processes: list[coverage.Running]
-    happenings: list[News]
 
 
 class Options(NamedTuple):
@@ -130,10 +121,8 @@ def gather(survey: Survey, options: Options) -> Facts:
     root_digest = values.digest(os.path.realpath(root)) if os.path.isdir(root) else None
     stored = [alert for alert in ledger.gather(survey).alerts if options.hosts or not alert.subject.host]
     shown = listing.of(stored, root_digest, env.now)
-    has_hosts = options.hosts and os.path.lexists(env.hosts)
-    hosts = _hosts(survey, shown.hidden) if has_hosts else Hosts([], [], [])
-    has_gateway = any(each.gateway.live for each in homes.values())
-    needs_commit = has_gateway or any(check.commit for each in homes.values() for check in each.checks)
+    hosts, host_findings = _hosts(survey, shown.hidden) if options.hosts else ([], [])
+    to_ask = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
     return Facts(
         root=root_digest,
         profiles=found,
@@ -147,81 +136,96 @@ def gather(survey: Survey, options: Options) -> Facts:
             each.id: each.sources for each in stored if not each.ended_at and each.belongs_to(root_digest)
         },
         seen_spending=spending.STORE.read(survey).of(env.now, root_digest),
-        quota=_quota(survey, hermes, found, homes) if options.quota else [],
+        quota=gather_quota(survey, install.runnable(env, hermes), to_ask) if options.quota else [],
         seconds_awake=waking.seconds_awake(survey),
         installed=hermes is not None,
         version=version.value or "",
-        commit=install.commit(hermes) if needs_commit else None,
-        code_changed_at=install.changed_at(hermes) if has_gateway else None,
+        commit=install.commit(hermes),
+        code_changed_at=install.changed_at(hermes),
         agents=found_agents.value or {},
         units=_with_attempts(survey, unit_reading.value or {}, homes),
         has_node_program=nodes.program(env) is not None,
         nodes=live_nodes.value,
         hosts=hosts,
+        host_findings=host_findings,
         problems=survey.problems(),  # last, when every source has been read
     )
 
 
 def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
-    gateway_of = gateways.judge(env, facts.homes, facts.units)
     homes = list(facts.homes.values())
     processes = coverage.running(homes, facts.agents, facts.recorded)
     around = evidence.surroundings(homes, facts.recorded.reporters, processes, facts.seconds_awake)
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
     listed = [(row, sessions.describe(env, row, facts.alerts.unseen)) for row in rows]
-    findings: list[Finding] = []
-    happened = list(facts.hosts.happenings)
-    for row, session in listed:
-        findings += session_items.of_session(env, row, session)
-        happened += happenings.of_fallback(row, session)
-    findings += _findings_of_root(facts)
-    for name, found in facts.homes.items():
-        findings += session_items.of_login(env, found, [each for each in listed if each[0].home is found])
-        findings += _findings_of_profile(env, facts, name, gateway_of[name])
-        happened += happenings.of_home(found)
-    found_items = [each for each in findings if isinstance(each, Item)]
-    own_items = ids.restored(found_items, facts.open_alerts, facts.profiles.folders, facts.recorded.turns)
-    recent = [entry for entry in happened if env.now - entry.time() < listing.MAX_AGE_SECONDS]
+    gateway_of = gateways.judge(env, facts.homes, facts.units)
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
         sessions=[session for _, session in listed],
-        jobs=[
-            job
-            for name, found in facts.homes.items()
-            for job in jobs.listed(found.schedule, gateway_of[name], usage.job_costs(found))
-        ],
-        items=own_items + [each for each in facts.hosts.findings if isinstance(each, Item)],
-        unjudged=[each.source for each in findings + facts.hosts.findings if isinstance(each, Unjudged)],
+        findings=list(_findings(env, facts, listed, gateway_of)),
         usage=usage.total(env, homes, budget_usd, facts.seen_spending),
         processes=processes,
-        happenings=sorted(recent, key=News.time, reverse=True)[: listing.MAX_NEWS],
     )
 
 
-def _findings_of_root(facts: Facts) -> Iterator[Finding]:
-    """Run the rules for what all profiles share."""
+def _profile(facts: Facts, name: str, gateway: gateways.Gateway) -> Profile:
+    found = facts.homes[name]
+    server = facts.homes[gateway.served_by or name]
+    outdated = gateways.is_outdated(server.gateway, facts.commit, facts.code_changed_at)
+    return Profile(
+        name=name,
+        model=found.config.model,
+        provider=found.config.provider,
+        gateway=gateway._replace(outdated=outdated),
+        paused=found.paused,
+        companion=found.companion,
+        companion_outdated=found.companion_outdated,
+        session_count=found.state_db.session_count,
+    )
+
+
+def _findings(
+    env: Environment,
+    facts: Facts,
+    listed: list[tuple[evidence.Evidence, sessions.Session]],
+    gateway_of: dict[str, gateways.Gateway],
+) -> Iterator[Finding]:
+    """Run the rules for each session, for what all profiles share, and for each profile."""
+    for row, session in listed:
+        yield from session_items.of_session(env, row, session)
+        yield from happenings.of_fallback(row, session)
     yield from session_items.of_companion(facts.recorded)
     yield from job_items.of_boards(facts.boards, list(facts.homes))
     if not facts.profiles.is_complete:
         yield Unjudged(sources.PROFILE_LIST)
     if not facts.installed or not facts.profiles.is_complete:
         yield Unjudged(sources.SETUP)
+    for name, own in facts.homes.items():
+        gateway = gateway_of[name]
+        server = facts.homes[gateway.served_by or name]
+        yield from session_items.of_login(env, own, [each for each in listed if each[0].home is own])
+        yield from session_items.of_home(own)
+        yield from gateway_items.of_gateway(name, gateway, own.gateway, facts.units.get(name, units.Unit()))
+        yield from gateway_items.of_platforms(name, gateway, server.gateway)
+        yield from job_items.of_jobs(name, own.schedule)
+        excused = own.paused or gateways.is_new(env, server.gateway)
+        yield from job_items.of_scheduler(
+            env, name, own.schedule, gateway, excused=excused, seconds_awake=facts.seconds_awake
+        )
+        yield from happenings.of_home(own)
 
 
-def _findings_of_profile(
-    env: Environment, facts: Facts, name: str, gateway: gateways.Gateway
-) -> Iterator[Finding]:
-    """Run the rules for what each profile has."""
-    own = facts.homes[name]
-    server = facts.homes[gateway.served_by or name]
-    yield from session_items.of_home(own)
-    yield from gateway_items.of_gateway(name, gateway, own.gateway, facts.units.get(name, units.Unit()))
-    yield from gateway_items.of_platforms(name, gateway, server.gateway)
-    yield from job_items.of_jobs(name, own.schedule)
-    excused = own.paused or gateways.is_new(env, server.gateway)
-    yield from job_items.of_scheduler(
-        env, name, own.schedule, gateway, excused=excused, seconds_awake=facts.seconds_awake
-    )
+def _items(facts: Facts, findings: list[Finding]) -> list[Item]:
+    own = [each for each in findings if isinstance(each, Item)]
+    restored = ids.restored(own, facts.open_alerts, facts.profiles.folders, facts.recorded.turns)
+    of_hosts = [each for each in facts.host_findings if isinstance(each, Item)]
+    return attention.ranked(restored + of_hosts, facts.alerts.hidden)
+
+
+def _happenings(env: Environment, findings: list[Finding]) -> list[News]:
+    happened = [each for each in findings if isinstance(each, News)]
+    recent = [entry for entry in happened if env.now - entry.time() < listing.MAX_AGE_SECONDS]
+    return sorted(recent, key=News.time, reverse=True)[: listing.MAX_NEWS]
 
 
 def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
@@ -231,14 +235,15 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
         verdicts.sessions, selected.name, facts.record
     )
     nodes_source, shown_nodes = core_fields.nodes(facts.nodes, facts.record)
-    hosts = facts.hosts.listed
-    items = attention.ranked(verdicts.items, facts.alerts.hidden)
+    homes = list(facts.homes.values())
+    findings = facts.host_findings + verdicts.findings
+    items = _items(facts, verdicts.findings)
     # With Hermes in a container, there may be no `hermes` here.
     present = facts.installed or any(gateways.is_evident(each.gateway) for each in verdicts.profiles.values())
     here = attention.overall_state(present, verdicts.sessions, []) != "missing"
-    all_sessions = verdicts.sessions + [session for host in hosts for session in host.sessions]
-    checks = [check for found in facts.homes.values() for check in found.checks]
-    note = coverage.setup_note(list(facts.homes.values()), verdicts.processes, facts.alerts.hidden)
+    all_sessions = verdicts.sessions + [session for host in facts.hosts for session in host.sessions]
+    checks = [check for found in homes for check in found.checks]
+    note = coverage.setup_note(homes, verdicts.processes, facts.alerts.hidden)
     return Status(
         foreign=facts.record.fields,
         installed=facts.installed,
@@ -255,7 +260,9 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             schema_version=SCHEMA_VERSION,
             generated_at=values.iso(env.now),
             problems=facts.problems,
-            state=attention.overall_state(here or any(host.fresh for host in hosts), all_sessions, items),
+            state=attention.overall_state(
+                here or any(host.fresh for host in facts.hosts), all_sessions, items
+            ),
             nodes_source=nodes_source,
             model_source=model_source,
             session_source=session_source,
@@ -267,50 +274,30 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             profiles=list(verdicts.profiles.values()),
             sessions=verdicts.sessions,
             usage=verdicts.usage,
-            cron=verdicts.jobs,
+            cron=[job for each in homes for job in jobs.listed(each, verdicts.profiles[each.name].gateway)],
             attention=items,
             setup=note if facts.installed or verdicts.processes else None,
             own_bell=cache.bell(env),
             here=here,
-            hosts=hosts,
+            hosts=facts.hosts,
             observed_at=env.now,
             root=facts.root,
-            unjudged=verdicts.unjudged,
+            unjudged=[each.source for each in findings if isinstance(each, Unjudged)],
             coverage=coverage.count(verdicts.processes),
             news=facts.alerts.news,
             unread=sum(not entry.read for entry in facts.alerts.news),
-            happenings=verdicts.happenings,
-            limits=limits.listed(env.now, list(facts.homes.values()), facts.quota + of_record(facts.record)),
+            happenings=_happenings(env, findings),
+            limits=limits.listed(env.now, homes, facts.quota + of_record(facts.record)),
         ),
     )
 
 
-def _quota(
-    survey: Survey, hermes: install.Install | None, found: profiles.Profiles, homes: dict[str, home.Home]
-) -> list[Limit]:
-    asked = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
-    return gather_quota(survey, install.runnable(survey.env, hermes), asked)
+def _hosts(survey: Survey, hidden: set[str]) -> tuple[list[Host], list[Finding]]:
+    if not os.path.lexists(survey.env.hosts):
+        return [], []
+    from .hosts import store
 
-
-def _hosts(survey: Survey, hidden: set[str]) -> Hosts:
-    from .hosts import merge, store
-
-    received = store.gather(survey)
-    has_hook = hooks.exists(survey.env, "go-host")
-    listed = []
-    happened: list[News] = []
-    findings: list[Finding] = [Unjudged(sources.key("host", name)) for name in received.unread]
-    if not received.list_is_read:
-        findings.append(Unjudged(sources.HOST_LIST))
-    for name, delivery in received.deliveries.items():
-        if delivery.report:
-            host, its_findings = merge.judge(
-                name, delivery.report, delivery.received_at, survey.env.now, hidden, has_hook=has_hook
-            )
-            listed.append(host)
-            findings += its_findings
-            happened += merge.happened(host, delivery.report, delivery.received_at)
-    return Hosts(listed, findings, happened)
+    return store.gather(survey, hidden)
 
 
 def _with_attempts(
@@ -322,19 +309,3 @@ def _with_attempts(
         if gateways.is_in_doubt(survey.env, homes[name].gateway, unit)
     }
     return known | units.gather_attempts(survey, doubted)
-
-
-def _profile(facts: Facts, name: str, gateway: gateways.Gateway) -> Profile:
-    found = facts.homes[name]
-    server = facts.homes[gateway.served_by or name]
-    outdated = gateways.is_outdated(server.gateway, facts.commit, facts.code_changed_at)
-    return Profile(
-        name=found.name,
-        model=found.config.model,
-        provider=found.config.provider,
-        gateway=gateway._replace(outdated=outdated),
-        paused=found.paused,
-        companion=found.companion,
-        companion_outdated=found.companion_outdated,
-        session_count=found.state_db.session_count,
-    )

@@ -4,18 +4,9 @@ A line that was held up on the way looks like a clock that was set back. So a la
 once it has lasted. Otherwise the old lines that arrive after a suspend would be taken for current ones.
 """
 
-from typing import NamedTuple
-
 WOBBLE_SECONDS = 3  # a line's usual time on the way; so small a change is ignored, to keep countdowns steady
 LASTING_SECONDS = 10  # how long a larger offset must last to be accepted
 LATE_SECONDS = 30  # a line that was held up for longer is out of date
-
-
-class _Candidate(NamedTuple):
-    """A larger offset that has not been accepted yet."""
-
-    seconds: float
-    since: float
 
 
 class ClockOffset:
@@ -24,7 +15,8 @@ class ClockOffset:
     def __init__(self, known: float) -> None:
         self._seconds = known
         self._is_first_line = True
-        self._candidate: _Candidate | None = None
+        self._candidate: float | None = None  # a larger offset that has not been accepted yet
+        self._candidate_since = 0.0
 
     def of_line(self, sent_at: float, now: float) -> float | None:
         """Update the offset from a line, and return the seconds to add to that line's times.
@@ -37,9 +29,10 @@ class ClockOffset:
         may_be_held_up = delay > WOBBLE_SECONDS and not self._is_first_line
         self._is_first_line = False
         if may_be_held_up:
-            if self._candidate is None or abs(measured - self._candidate.seconds) > WOBBLE_SECONDS:
-                self._candidate = _Candidate(measured, since=now)
-            if now - self._candidate.since < LASTING_SECONDS:
+            if self._candidate is None or abs(measured - self._candidate) > WOBBLE_SECONDS:
+                self._candidate = measured
+                self._candidate_since = now
+            if now - self._candidate_since < LASTING_SECONDS:
                 return self._seconds if delay <= LATE_SECONDS else None
         self._candidate = None
         if abs(delay) > WOBBLE_SECONDS:

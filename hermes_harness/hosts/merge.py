@@ -99,9 +99,9 @@ def happened(host: Host, report: Report, received_at: float) -> list[News]:
     busy = [session for session in report.sessions if session.activity in ("waiting", "working")]
     if not busy:
         return []
-    at, first = received_at + FRESH_SECONDS, busy[0]
-    entry = happenings.of_cause("host-quiet", f"{at:.0f}", at=at, profile=first.profile, detail=first.title)
-    return [happenings.on_host(entry._replace(session_id=first.id), host.name, has_hook=host.has_hook)]
+    at = received_at + FRESH_SECONDS
+    entry = happenings.about(busy[0], "host-quiet", f"{at:.0f}", at=at)
+    return [happenings.on_host(entry, host.name, has_hook=host.has_hook)]
 
 
 def _item_here(name: str, item: Item, *, has_hook: bool) -> Item:

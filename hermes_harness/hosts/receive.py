@@ -28,10 +28,9 @@ class Receiver:
         self._variables = env.variables
         self._name = name
         self._complain = complain
-        self._stored, _ = _read_replaceable(env, name)
-        self._fingerprint = ""  # of the file, as this receiver last wrote it
-        self._is_own = False  # the file is still that one
-        self._clock_offset = ClockOffset(self._stored.report.skew if self._stored.report else 0)
+        stored, _ = _read_replaceable(env, name)
+        self._clock_offset = ClockOffset(stored.report.skew if stored.report else 0)
+        self._received_at: float | None = None  # of the last report that this receiver has stored
         self._lines: list[bytes] = []
         self._report: merge.Report | None = None  # the newest that has not been stored
         self._fault: str | None = None  # why the last line was refused
@@ -45,7 +44,8 @@ class Receiver:
         lines = Lines(MAX_LINE + 1)
         chunk = None
         while chunk != b"":
-            if select.select([descriptor], [], [], self._seconds_until_write())[0]:
+            patience = max(0, self._next_write - time.monotonic()) if self._needs_write else None
+            if select.select([descriptor], [], [], patience)[0]:
                 chunk = os.read(descriptor, 64 * safe_io.KIB)
                 for line in lines.of(chunk):
                     self._queue_line(line)
@@ -55,9 +55,6 @@ class Receiver:
         if not self._has_input:
             raise ActError(f"nothing came from {self._name}; pipe in its `hermes-status --watch --repeat`")
         return self._fault is None
-
-    def _seconds_until_write(self) -> float | None:
-        return max(0, self._next_write - time.monotonic()) if self._needs_write else None
 
     def _queue_line(self, line: bytes) -> None:
         self._has_input = self._needs_write = True
@@ -86,38 +83,25 @@ class Receiver:
         self._next_write = time.monotonic() + PAUSE_SECONDS
         with own_files.locked(f"{env.state}/hosts.lock"):
             _check_room(env, self._name)
-            damage = self._catch_up(env)
-            before = self._stored
-            self._stored = self._updated(before, env.now)
-            if self._stored != before or damage:
-                self._write(env)
+            before, damage = _read_replaceable(env, self._name)
+            after = self._updated(before, env.now)
+            if after != before or damage:
+                own_files.delete(*_leftovers(env, self._name))
+                own_files.write_json(store.path(env, self._name), shapes.dump(after))
         if damage:
             self._complain(f"{damage}, and has been replaced")
         # Wake the views only for a change, not for a repeat of the same report.
-        if not merge.is_fresh(before.received_at, env.now) or _timeless(self._stored) != _timeless(before):
+        if not merge.is_fresh(before.received_at, env.now) or _timeless(after) != _timeless(before):
             cache.ring(env)
-
-    def _catch_up(self, env: Environment) -> str:
-        """Take over what another receiver has stored meanwhile. Return any damage to the file."""
-        self._is_own = safe_io.fingerprint(store.path(env, self._name)) == self._fingerprint
-        if self._is_own:
-            return ""
-        self._stored, damage = _read_replaceable(env, self._name)
-        return damage
 
     def _updated(self, stored: store.Delivery, now: float) -> store.Delivery:
         report, self._report = self._report, None
         updated = stored._replace(fault=self._fault, fault_at=now // 60 * 60 if self._fault else 0)
-        if report is None or (not self._is_own and _is_overtaken(report, stored, now)):
+        is_own = stored.received_at == self._received_at
+        if report is None or (not is_own and _is_overtaken(report, stored, now)):
             return updated
+        self._received_at = now
         return updated._replace(report=report, received_at=now)
-
-    def _write(self, env: Environment) -> None:
-        path = store.path(env, self._name)
-        if not self._is_own:
-            own_files.delete(*store.leftovers(env, self._name))
-        own_files.write_json(path, shapes.dump(self._stored))
-        self._fingerprint = safe_io.fingerprint(path)
 
     def _parse_lines(self) -> None:
         """Keep the report of the last valid line."""
@@ -139,11 +123,17 @@ class Receiver:
 
 def forget(env: Environment, name: str) -> None:
     _check_name(name)
-    paths = store.leftovers(env, name) + ([store.path(env, name)] if name in store.names(env) else [])
+    paths = _leftovers(env, name) + ([store.path(env, name)] if name in store.names(env) else [])
     if not paths:
         raise ActError(f"no host is named {name!r}; `hermes-status --doctor` lists them")
     own_files.delete(*paths)
     ledger.forget_news(env, name)
+
+
+def _leftovers(env: Environment, name: str) -> list[str]:
+    """Return the paths of the temporary files that a killed receiver has left of a host."""
+    pattern = rf"{re.escape(name)}\.json\.\w+\.tmp"
+    return [f"{env.hosts}/{file}" for file in safe_io.list_folder(env.hosts) if re.fullmatch(pattern, file)]
 
 
 def _is_overtaken(report: merge.Report, stored: store.Delivery, now: float) -> bool:
@@ -172,11 +162,9 @@ def _check_name(name: str) -> None:
         raise UsageError("NAME is up to 64 letters, digits, dots, _ and -, and starts with a letter or digit")
 
 
-def _check_room(env: Environment, name: str) -> list[str]:
-    """Return the names of the stored hosts. Raise ActError if there is no room to add `name`."""
+def _check_room(env: Environment, name: str) -> None:
     known = store.names(env)
     if name not in known and len(known) >= store.MAX_HOSTS:
         raise ActError(
             f"there are {store.MAX_HOSTS} hosts already; make room with `hermes-harness forget NAME`"
         )
-    return known

@@ -1,16 +1,20 @@
 """hosts/NAME.json: the last good status of another machine, as `hermes-harness receive` has stored it."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from .. import safe_io
+from .. import hooks, safe_io
+from ..alerts.findings.items import Finding
 from ..base import shapes, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey, how_many
-from . import sanitize
-from .merge import Report, is_fresh
+from ..rules import sources
+from ..rules.sources import Unjudged
+from ..rules.status_object import Host
+from . import merge, sanitize
 
 FORMAT_VERSION = 1
 MAX_HOSTS = 16
@@ -21,20 +25,9 @@ NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 class Delivery(NamedTuple):
     version: int = FORMAT_VERSION
     received_at: float = 0  # of the report
-    report: Report | None = None
+    report: merge.Report | None = None
     fault: str | None = None  # of the last line, if that was refused
     fault_at: float = 0  # to the minute, so that a flood is not written again and again
-
-    def is_faulty(self, now: float) -> bool:
-        """Return whether the refused line is still worth a problem."""
-        # A link that breaks may cut a line. Its host is then quiet, and no more than that.
-        return self.fault is not None and (self.report is None or is_fresh(self.fault_at, now))
-
-
-class Received(NamedTuple):
-    deliveries: dict[str, Delivery]  # by host
-    list_is_read: bool
-    unread: list[str]  # the hosts whose files cannot be used
 
 
 _REMEDY = "Run `hermes-harness forget` with that host's name. Its next line brings it back."
@@ -51,16 +44,23 @@ def names(env: Environment) -> list[str]:
     return [stem for stem in stems if re.fullmatch(NAME, stem)]
 
 
-def gather(survey: Survey) -> Received:
-    listing = survey.read(NAMES, _read_names, survey.env.hosts)
-    found = {
-        name: survey.read(SOURCE, read, path(survey.env, name), name).value for name in listing.value or []
-    }
-    return Received(
-        deliveries={name: delivery for name, delivery in found.items() if delivery},
-        list_is_read=listing.problem is None,
-        unread=[name for name, delivery in found.items() if not (delivery and delivery.report)],
-    )
+def gather(survey: Survey, hidden: Container[str]) -> tuple[list[Host], list[Finding]]:
+    """Return the hosts as the status lists them, and their findings."""
+    env = survey.env
+    listing = survey.read(NAMES, _read_names, env.hosts)
+    has_hook = hooks.exists(env, "go-host")
+    hosts = []
+    findings: list[Finding] = [Unjudged(sources.HOST_LIST)] if listing.problem else []
+    for name in listing.value or []:
+        stored = survey.read(SOURCE, read, path(env, name), name).value
+        if stored is None or stored.report is None:
+            findings.append(Unjudged(sources.key("host", name)))
+            continue
+        host, found = merge.judge(name, stored.report, stored.received_at, env.now, hidden, has_hook=has_hook)
+        hosts.append(host)
+        findings += found
+        findings += merge.happened(host, stored.report, stored.received_at)
+    return hosts, findings
 
 
 def load(path: str) -> Delivery | None:
@@ -74,34 +74,24 @@ def _parse(path: str, text: str) -> Delivery:
     fields = safe_io.parse_json(path, text, dict, finite=True)
     report = values.mapping(fields.get("report"))
     report["unjudged"] = report.get("unjudged") or []  # null if the host's release had none
+    delivery = shapes.load_file(Delivery, FORMAT_VERSION, fields, path)
+    if delivery.report and values.epoch(delivery.received_at) is None:
+        raise SourceError(f"{path} cannot be used: its time of arrival is out of range")
     try:
-        return _checked(shapes.load_file(Delivery, FORMAT_VERSION, fields, path))
+        checked = delivery.report and sanitize.checked(delivery.report)
     except shapes.ShapeError as error:
         raise SourceError(f"{path} cannot be used: {error}") from None
+    return delivery._replace(report=checked, fault=delivery.fault and values.text(delivery.fault))
 
 
 def read(env: Environment, path: str, name: str) -> Delivery | None:
     """Return what the file holds, as `load` does. A line that was refused is a problem too."""
     delivery = load(path)
-    if delivery and delivery.is_faulty(env.now):
+    # A link that breaks may cut a line. Its host is then quiet, and no more than that.
+    if delivery and delivery.fault and (not delivery.report or merge.is_fresh(delivery.fault_at, env.now)):
         hint = "Check that the far end runs `hermes-status --watch --repeat`, and prints nothing else."
         raise SourceError(f"{name} sent {delivery.fault}", hint=hint, salvaged=delivery)
     return delivery
-
-
-def leftovers(env: Environment, name: str) -> list[str]:
-    """Return the paths of the temporary files that a killed receiver has left of a host."""
-    files = safe_io.list_folder(env.hosts)
-    return [
-        f"{env.hosts}/{file}" for file in files if re.fullmatch(rf"{re.escape(name)}\.json\.\w+\.tmp", file)
-    ]
-
-
-def _checked(delivery: Delivery) -> Delivery:
-    if delivery.report and values.epoch(delivery.received_at) is None:
-        raise shapes.ShapeError("its time of arrival is out of range")
-    report = delivery.report and sanitize.checked(delivery.report)
-    return delivery._replace(report=report, fault=delivery.fault and values.text(delivery.fault))
 
 
 def _read_names(env: Environment, folder: str) -> list[str] | None:

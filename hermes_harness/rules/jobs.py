@@ -4,20 +4,20 @@ from typing import get_args
 
 from ..base import values
 from ..base.vocabulary import Health
-from ..probes.cron import Schedule
 from ..probes.cron.jobs import Job
+from ..probes.home import Home
 from ..probes.state_db.spending import Cost
 from .gateways import Gateway
 
 
-def listed(schedule: Schedule, gateway: Gateway, costs: dict[str, Cost] | None = None) -> list[Job]:
-    """Return the jobs, the unhealthy first and then the next to run. `costs` is None if they are unknown."""
+def listed(home: Home, gateway: Gateway) -> list[Job]:
+    """Return the jobs, the unhealthy first and then the next to run."""
     has_gateway = None if gateway.starting else gateway.running
-    if schedule.is_ticking():  # perhaps by other means than a gateway
+    if home.schedule.is_ticking():  # perhaps by other means than a gateway
         has_gateway = True
-    jobs = [stored.job._replace(has_gateway=has_gateway) for stored in schedule.jobs]
-    if costs is not None:
-        jobs = [_with_cost(job, costs.get(job.id, Cost())) for job in jobs]
+    jobs = [stored.job._replace(has_gateway=has_gateway) for stored in home.schedule.jobs]
+    if home.state_db.is_summed:
+        jobs = [_with_cost(job, home.state_db.job_costs.get(job.id, Cost())) for job in jobs]
     return sorted(jobs, key=_order)
 
 

@@ -10,7 +10,7 @@ from ..base.fields import Label, Private
 from ..probes.home import NO_DATABASE, Home
 from ..probes.state_db import Spender
 from ..probes.state_db.blocks import TOP
-from ..probes.state_db.spending import FIRST_OF_MONTH, Cost, Spend, summed
+from ..probes.state_db.spending import FIRST_OF_MONTH, Spend, summed
 from . import budget, sessions
 
 WEEK = 7
@@ -145,11 +145,6 @@ def total(
     return Usage(
         estimated=True, incomplete=incomplete, days=days[-WEEK:], models=_by_model(in_week), month=month
     )
-
-
-def job_costs(home: Home) -> dict[str, Cost] | None:
-    """Return each job's cost in the month, or None if that is not known."""
-    return home.state_db.job_costs if home.state_db.is_summed else None
 
 
 def _of_profile(home: Home, spends: list[Spend] | None, seen: budget.Seen) -> ProfileUsage:

@@ -2,9 +2,13 @@ import pytest
 
 from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
 from hermes_harness.rules import jobs
-from tests.support.records import HOUR, ago, job, verdict
+from tests.support.records import HOUR, ago, home, job, stored, verdict
 
 pytestmark = pytest.mark.quick
+
+
+def listed(schedule, gateway):
+    return jobs.listed(home(schedule=schedule, state_db=stored(is_summed=False)), gateway)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +24,7 @@ pytestmark = pytest.mark.quick
 )
 def test_whether_anything_is_there_to_start_a_job(gateway, silent, has_gateway):
     schedule = Schedule([StoredJob(job())], silent and Ticker(silent, may_have_slept=False))
-    assert jobs.listed(schedule, gateway) == [job(has_gateway=has_gateway)]
+    assert listed(schedule, gateway) == [job(has_gateway=has_gateway)]
 
 
 def test_the_unhealthy_come_first_and_then_the_next_to_run():
@@ -32,4 +36,4 @@ def test_the_unhealthy_come_first_and_then_the_next_to_run():
         job(health="ok", next_run_at=None, has_gateway=True),
         job(health="paused", next_run_at=None, has_gateway=True),
     ]
-    assert jobs.listed(Schedule([StoredJob(each) for each in reversed(in_order)]), verdict()) == in_order
+    assert listed(Schedule([StoredJob(each) for each in reversed(in_order)]), verdict()) == in_order

@@ -44,10 +44,7 @@ def of_fallback(evidence: Evidence, session: Session) -> Iterator[News]:
     if own and own.fallback:
         model, at = own.fallback
         key = digest(f"{own.session_id} {model}")
-        entry = of_cause(
-            "fallback", key, at=at, profile=session.profile, detail=session.title, in_title=model
-        )
-        yield entry._replace(session_id=session.id)
+        yield about(session, "fallback", key, at=at, in_title=model)
 
 
 def of_finished_work(session: Session) -> News | None:
@@ -57,14 +54,13 @@ def of_finished_work(session: Session) -> News | None:
         return None
     if session.activity == "working" or (session.goal and session.goal.state == "active"):
         return None  # a subagent goes on, or the goal will
-    entry = of_cause(
-        "finished",
-        turn.id,
-        at=values.epoch(turn.since),
-        profile=session.profile,
-        detail=session.title,
-        in_title=words.duration(work_seconds(session)),
-    )
+    duration = words.duration(work_seconds(session))
+    return about(session, "finished", turn.id, at=values.epoch(turn.since), in_title=duration)
+
+
+def about(session: Session, cause: str, key: str, *, at: float | None, in_title: str = "") -> News:
+    """Return news that leads to a session."""
+    entry = of_cause(cause, key, at=at, profile=session.profile, detail=session.title, in_title=in_title)
     return entry._replace(session_id=session.id)
 
 

@@ -7,15 +7,13 @@ from ...base import values
 from ...base.values import digest
 from ...base.vocabulary import Kind
 from ...rules.sources import Unjudged
-from ...rules.status_object import Item
+from ...rules.status_object import Item, News
 from .. import causes
 
 MAX_PROFILE_IN_ID = 64
 MAX_OWN_ID = 100  # of a host's id, so that it still fits with the host's name before it
 
-
-# A rule yields an item for what is failing, Unjudged if it cannot tell, and nothing for what is healthy.
-Finding = Item | Unjudged
+Finding = Item | Unjudged | News
 
 
 class Subject(NamedTuple):
@@ -34,8 +32,8 @@ class Subject(NamedTuple):
         self,
         cause: str,
         *,
-        detail: str,
         sources: list[str],
+        detail: str = "",
         episode: str = "",
         since: str | None = None,
         in_title: str = "",

@@ -67,7 +67,6 @@ def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
         kind: Kind = "approval" if wait.state == "approval" else "question"
         item = _subject(kind, wait).item(
             _cause_of(wait, kind),
-            detail="",
             sources=_companion_sources(wait),
             episode=turns.turn_id(wait),
             since=values.iso(wait.since),
@@ -92,7 +91,7 @@ def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:
     in_database = Subject("turn", evidence.home.name, evidence.stored.ids[0])
     subject = _subject("turn", halt.reported) if halt.reported else in_database
     keys = _halt_sources(evidence.home, halt)
-    item = subject.item(halt.cause, detail="", sources=keys, episode=halt.id, since=values.iso(halt.since))
+    item = subject.item(halt.cause, sources=keys, episode=halt.id, since=values.iso(halt.since))
     yield item._replace(reason=halt.reason, retry_at=values.iso(halt.retry_at))
 
 
@@ -104,7 +103,6 @@ def _paused_goals(env: Environment, evidence: Evidence, session: Session) -> Ite
             item = Subject("turn", session.profile, session.id).item(
                 "goal-paused",
                 in_title=goal.kind.capitalize(),
-                detail="",
                 sources=sources.in_profile(session.profile, "sessions"),
                 episode=f"{goal.kind} {goal.at}",
                 since=values.iso(values.epoch(goal.at)),
@@ -118,7 +116,6 @@ def _missed_wait(evidence: Evidence, session: Session) -> Iterator[Item]:
         item = _subject("turn", turn).item(
             "missed",
             in_title=_MISSED_WORDS.get(missed.kind, "Question"),
-            detail="",
             sources=sources.in_profile(session.profile, "sessions", "config") + _companion_sources(turn),
             episode=moment(missed.at),
             since=missed.at,
