@@ -33,8 +33,8 @@ class Source(Generic[T]):
         self.describe = describe
 
 
-# The places whose probe still hangs. They get no new thread, or the watcher would add one at each poll.
-_stalled: set[tuple[Source[Any], str]] = set()
+# The probes that have timed out. While one hangs, its place gets no new thread, or each poll would add one.
+_stalled: dict[tuple[Source[Any], str], threading.Thread] = {}
 _settling = threading.Lock()
 
 
@@ -96,32 +96,19 @@ class Reading(Generic[T]):
 
     def take(self, look: Callable[[], T | None]) -> None:
         """Run the probe, and keep its value or its failure, unless the reading has timed out meanwhile."""
-        value = None
-        failure = None
         try:
-            value = look()
+            self._settle(look())
         except SourceError as error:
-            value = error.salvaged
-            failure = (str(error), error.hint or self.source.remedy)
+            self._settle(error.salvaged, str(error), error.hint or self.source.remedy)
         except Exception as error:  # noqa: BLE001 - a bug in one probe must not cost the other facts
             # The exception's own text may quote the source, and with it a key.
             message = f"{self.place} could not be read: unexpected {type(error).__name__}"
-            failure = (message, "Report this, with the output of `hermes-status --doctor`.")
-        with _settling:
-            _stalled.discard((self.source, self.place))
-            if not self._done.is_set():
-                self._value = value
-                self._problem = self._as_problem(*failure) if failure else None
-                self._done.set()
+            self._settle(None, message, "Report this, with the output of `hermes-status --doctor`.")
 
     def give_up(self) -> None:
         """End an unfinished reading with a problem that says that it timed out."""
-        with _settling:
-            if not self._done.is_set():
-                _stalled.add((self.source, self.place))
-                message = f"{self.place} did not answer within {self.source.seconds:g} s"
-                self._problem = self._as_problem(message, "Check the disk or mount that it lies on.")
-                self._done.set()
+        message = f"{self.place} did not answer within {self.source.seconds:g} s"
+        self._settle(None, message, "Check the disk or mount that it lies on.")
 
     def _await(self) -> None:
         if self._thread is None or self._done.is_set():
@@ -129,16 +116,22 @@ class Reading(Generic[T]):
         limit = self.source.seconds
         self._thread.join(limit and max(0, self._began + limit - time.monotonic()))
         if self._thread.is_alive():
+            _stalled[self.source, self.place] = self._thread
             self.give_up()
-        elif not self._done.is_set():  # its thread has died, as of a MemoryError
-            self._problem = self._as_problem(
-                f"{self.place} could not be read", "Check that memory is not short."
-            )
-            self._done.set()
+        else:  # it has an outcome by now, unless its thread has died, as of a MemoryError
+            self._settle(None, f"{self.place} could not be read", "Check that memory is not short.")
 
-    def _as_problem(self, message: str, hint: str) -> Problem:
-        printable = "".join(c if c.isprintable() else " " for c in self._env.shorten(message)[:MAX_MESSAGE])
-        return Problem(source=self.source.name, message=printable, hint=hint, profile=self.profile)
+    def _settle(self, value: T | None, message: str | None = None, hint: str = "") -> None:
+        """Keep the outcome, unless the reading has one already. A message makes it a problem."""
+        with _settling:
+            if self._done.is_set():
+                return
+            self._value = value
+            if message is not None:
+                shortened = self._env.shorten(message)[:MAX_MESSAGE]
+                printable = "".join(letter if letter.isprintable() else " " for letter in shortened)
+                self._problem = Problem(self.source.name, message=printable, hint=hint, profile=self.profile)
+            self._done.set()
 
 
 class Survey:
@@ -171,7 +164,8 @@ class Survey:
         The reading's `value` and `problem` wait for the probe.
         """
         reading = self.adopt(Reading(self.env, source, place, self._profile))
-        if (source, place) in _stalled:
+        earlier = _stalled.get((source, place))
+        if earlier and earlier.is_alive():
             reading.give_up()
         else:
             reading.begin(partial(probe, self.env, place, *args, **kwargs))
