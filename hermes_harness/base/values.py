@@ -1,5 +1,6 @@
 """Converts values of any type, as other programs stored them, into safe texts, numbers and times."""
 
+import json
 import re
 import zlib
 from datetime import datetime
@@ -66,6 +67,14 @@ def switch(value: object) -> bool | None:
 
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def parsed(printed: str | bytes | None) -> object:
+    """Return the value that a program has printed as JSON, or None if it is not JSON."""
+    try:
+        return json.loads(printed or "")
+    except (ValueError, RecursionError):
+        return None
 
 
 def epoch(value: object) -> float | None:

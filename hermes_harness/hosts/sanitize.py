@@ -81,7 +81,7 @@ def _omitted(sent: Harness, capped: Harness, of_its_hosts: int) -> Omitted:
     """Return how much the report lacks, whether the host or this machine has left it out."""
     # The caps count the items in `more_attention` as omitted, but the report has them.
     carried = sum(not item.hidden for item in sent.more_attention + capped.more_attention)
-    total = sent.omitted.plus(capped.omitted)
+    total = Omitted(*(there + here for there, here in zip(sent.omitted, capped.omitted, strict=True)))
     return total._replace(attention=max(0, total.attention - carried - of_its_hosts))
 
 

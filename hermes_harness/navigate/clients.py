@@ -35,7 +35,7 @@ def running(env: Environment, root: str) -> list[Client]:
     clients = []
     for found in process.everyone():
         words = hermes_arguments(found.arguments())
-        if words is None or not _is_chat(words):
+        if words is None or subcommand(words) != "chat" or set(words) & set(_ONE_SHOT):
             continue
         homes = _open_homes(found)
         profile = _profile_in(homes, root) if homes else option_value(words, _PROFILE)
@@ -75,11 +75,6 @@ def tui_session(client: Client) -> str | None:
                     note = safe_io.read_json(path, 64 * safe_io.KIB, dict) or {}
                     return values.text(note.get("session_id")) or None
     return None
-
-
-def _is_chat(words: list[str]) -> bool:
-    """Return whether the arguments start an interactive chat."""
-    return subcommand(words) == "chat" and not set(words) & set(_ONE_SHOT)
 
 
 def _open_homes(found: process.Process) -> set[str]:

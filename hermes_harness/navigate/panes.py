@@ -1,7 +1,5 @@
 """Finds and selects a pane of tmux or herdr, and lists the clients that can show it."""
 
-import json
-from contextlib import suppress
 from typing import Any
 
 from .. import safe_io
@@ -82,10 +80,8 @@ class HerdrPane:
         return ["herdr"] if self._session == "default" else ["herdr", "session", "attach", self._session]
 
     def _call(self, *words: str) -> dict[str, Any]:
-        with suppress(ValueError, RecursionError):
-            answer = json.loads(safe_io.ask(self._env, [*self._herdr, *words], SECONDS) or "")
-            return values.mapping(values.mapping(answer).get("result"))
-        return {}
+        answer = values.parsed(safe_io.ask(self._env, [*self._herdr, *words], SECONDS))
+        return values.mapping(values.mapping(answer).get("result"))
 
 
 def _session_of(client: process.Process) -> str | None:

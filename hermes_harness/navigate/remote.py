@@ -14,9 +14,11 @@ from ..rules.status_object import Harness, Host, Item, News
 _PLAIN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
 
 
-def host_of_session(harness: Harness, name: str | None, session_id: str) -> Host | None:
-    """Return the host with that name or, with no name, the one that alone has the session."""
-    return named(harness, name) if name else _holding(harness, session_id)
+def holding(harness: Harness, session_id: str) -> Host | None:
+    """Return the host that has a session which this machine has not."""
+    if any(row.id == session_id for row in harness.sessions):
+        return None
+    return next((host for host in harness.hosts if _session(host, session_id, None)), None)
 
 
 def named(harness: Harness, name: str) -> Host:
@@ -28,10 +30,13 @@ def named(harness: Harness, name: str) -> Host:
 
 def to_session(env: Environment, host: Host, session_id: str, profile: str | None) -> str:
     """Go to a host's session. Return what to tell the user, or "" if the hook has taken them there."""
-    session = _session(host, session_id, profile) or _among_costliest(host, session_id, profile)
-    if session is None:
+    owners = [row.profile for row in host.sessions if row.id == session_id]
+    if host.usage.month:  # one of the costliest may be too old for the list
+        owners += [row.profile for row in host.usage.month.top if row.session_id == session_id]
+    owner = next((each for each in owners if profile in (None, each)), None)
+    if owner is None:
         raise ActError(f"{host.name} lists no session with the id {session_id!r}; look for it there")
-    return "" if _by_hook(env, host, session.profile, session.id) else _of_session(env, host, session)
+    return "" if _by_hook(env, host, owner, session_id) else _directions(env, host, owner, session_id)
 
 
 def to_target(env: Environment, host: Host, target: Item | News) -> str:
@@ -39,7 +44,7 @@ def to_target(env: Environment, host: Host, target: Item | News) -> str:
     if _by_hook(env, host, target.profile, target.session_id):
         return ""
     if session := _session(host, target.session_id, target.profile):
-        return _of_session(env, host, session)
+        return _directions(env, host, session.profile, session.id)
     return f"This is on {host.name}: {target.title}. Look into it there."
 
 
@@ -61,58 +66,27 @@ def _by_hook(env: Environment, host: Host, profile: str, session_id: str | None)
     return True
 
 
-def _holding(harness: Harness, session_id: str | None) -> Host | None:
-    """Return the host that has a session which this machine has not."""
-    if any(row.id == session_id for row in harness.sessions):
-        return None
-    return next((host for host in harness.hosts if _session(host, session_id, None)), None)
-
-
 def _session(host: Host, session_id: str | None, profile: str | None) -> Session | None:
     return next(
         (row for row in host.sessions if row.id == session_id and profile in (None, row.profile)), None
     )
 
 
-def _among_costliest(host: Host, session_id: str, profile: str | None) -> Session | None:
-    """Return a session that is too old for the host's list, with the little that its usage tells."""
-    for row in host.usage.month.top if host.usage.month else []:
-        if row.session_id == session_id and profile in (None, row.profile):
-            return Session(
-                id=session_id,
-                profile=row.profile,
-                title=row.title,
-                source=None,
-                model=None,
-                last_active_at=None,
-                ended_at=None,
-                tokens=None,
-                activity="unknown",
-                pid=None,
-                surface=None,
-                turn=None,
-            )
-    return None
-
-
-def _of_session(env: Environment, host: Host, session: Session) -> str:
+def _directions(env: Environment, host: Host, profile: str, session_id: str) -> str:
+    """Return where a session is and how to resume it, and copy that command."""
+    session = _session(host, session_id, profile)
     where = f"This session is on {host.name}."
-    if session.is_held():
+    purpose = "to resume it there" if session and host.fresh else "to resume it there if it is closed"
+    if session and session.is_held():
         surface = "a terminal" if session.surface in (None, *TERMINALS) else str(session.surface).capitalize()
         where = f"This session is open on {host.name}, in {surface}. Continue it there."
-    if not (re.fullmatch(_PLAIN, session.id) and re.fullmatch(_PLAIN, session.profile)):
+        purpose = "for when it is closed"
+    if not (re.fullmatch(_PLAIN, session_id) and re.fullmatch(_PLAIN, profile)):
         return where
 
-    interface = ["--tui"] if session.source == "tui" else []
-    command = " ".join(["hermes", "-p", session.profile, *interface, "--resume", session.id])
+    interface = ["--tui"] if session and session.source == "tui" else []
+    command = " ".join(["hermes", "-p", profile, *interface, "--resume", session_id])
     copier = env.program("wl-copy")
     if copier:
         safe_io.launch(env, [copier, "--", command])  # it stays, to serve the clipboard
-    return f"{where} {'Copied' if copier else 'Run this'}, {_purpose(host, session)}: {command}"
-
-
-def _purpose(host: Host, session: Session) -> str:
-    if session.is_held():
-        return "for when it is closed"
-    is_known = host.fresh and session in host.sessions
-    return "to resume it there" if is_known else "to resume it there if it is closed"
+    return f"{where} {'Copied' if copier else 'Run this'}, {purpose}: {command}"

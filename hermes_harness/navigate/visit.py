@@ -9,7 +9,7 @@ from ..base.environment import Environment
 from ..base.errors import ActError
 from ..base.survey import Survey
 from ..base.vocabulary import WAITING
-from ..rules.status_object import Harness, Item, News, Status
+from ..rules.status_object import Harness, Host, Item, News, Status
 from ..status import for_an_act
 from . import go, remote
 
@@ -34,12 +34,12 @@ def visit(env: Environment, wanted: Wanted) -> str:
     status = for_an_act(env, None if wanted.host else wanted.profile, wanted.session)
     host = remote.named(status.harness, wanted.host) if wanted.host else None
     if wanted.session is not None:
-        return _to_session(env, status, wanted.session, wanted)
+        return _to_session(env, status, wanted.session, wanted.profile, host)
     if wanted.job is not None and host:
         return remote.to_job(env, host, wanted.job, wanted.profile)
     if wanted.job is not None:
         go.to_job(env, status, wanted.job, wanted.profile)
-    elif target := _target(env, status, wanted):
+    elif target := _target(env, status.harness, wanted):
         return _to_target(env, status, target)
     elif host:
         return f"Nothing on {host.name} is known to need you."
@@ -48,20 +48,26 @@ def visit(env: Environment, wanted: Wanted) -> str:
     return ""
 
 
-def _target(env: Environment, status: Status, wanted: Wanted) -> Item | News | None:
+def _target(env: Environment, harness: Harness, wanted: Wanted) -> Item | News | None:
     if wanted.item is not None:
-        return _by_id(status.harness, wanted.item)
-    if wanted.waiting:
-        return _first_wait(status.harness)
-    return _advance(env, status.harness, wanted.profile, wanted.host)
+        targets: list[Item | News] = [*harness.all_items(), *harness.news]
+        for target in targets:
+            if target.id == wanted.item:
+                return target
+        raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
+    if wanted.waiting:  # even a hidden one
+        return next(iter(_waits(harness.all_items())), None)
+    return _advance(env, harness, wanted.profile, wanted.host)
 
 
-def _to_session(env: Environment, status: Status, session_id: str, wanted: Wanted) -> str:
-    if host := remote.host_of_session(status.harness, wanted.host, session_id):
-        message = remote.to_session(env, host, session_id, wanted.profile)
+def _to_session(
+    env: Environment, status: Status, session_id: str, profile: str | None, host: Host | None
+) -> str:
+    if host := host or remote.holding(status.harness, session_id):
+        message = remote.to_session(env, host, session_id, profile)
         _arrive(env, host.name, session_id)
         return message
-    _arrive(env, None, go.to_session(env, status, session_id, wanted.profile).id)
+    _arrive(env, None, go.to_session(env, status, session_id, profile).id)
     return ""
 
 
@@ -89,19 +95,6 @@ def _arrive(env: Environment, host: str | None, session_id: str | None) -> None:
         ledger.note_arrival(env, host, session_id)
 
 
-def _by_id(harness: Harness, wanted: str) -> Item | News:
-    targets: list[Item | News] = [*harness.all_items(), *harness.news]
-    for target in targets:
-        if target.id == wanted:
-            return target
-    raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
-
-
-def _first_wait(harness: Harness) -> Item | None:
-    """Return the wait that expires first, even if it is hidden."""
-    return next(iter(_waits(harness.all_items())), None)
-
-
 def _advance(env: Environment, harness: Harness, profile: str | None, host: str | None) -> Item | News | None:
     """Return the next wait, item or unread news. After the last, return None and start over.
 
@@ -125,5 +118,6 @@ def _advance(env: Environment, harness: Harness, profile: str | None, host: str 
 
 
 def _waits(items: list[Item]) -> list[Item]:
+    """Return the waits, the one that expires first at the front."""
     waits = [item for item in items if item.kind in WAITING]
     return sorted(waits, key=lambda item: values.epoch(item.deadline) or float("inf"))

@@ -1,12 +1,11 @@
 """Finds the window that a process runs in, from its ancestry and Hyprland's list of windows."""
 
-import json
 import os
 import re
 import time
 from collections.abc import Container
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import safe_io
 from ..base import values
@@ -81,19 +80,16 @@ def focus(env: Environment, window: Window) -> bool:
 
 
 def _list_windows(env: Environment) -> list[Window]:
-    listed = _query(env, "clients")
     windows = [
         Window(
             address=values.text(each.get("address")),
             pid=values.count(each.get("pid")) or 0,
             title=values.text(each.get("title")),
         )
-        for each in map(values.mapping, listed if isinstance(listed, list) else [])
+        for each in map(values.mapping, values.listing(_query(env, "clients")))
     ]
     return [window for window in windows if re.fullmatch(r"0x[0-9a-f]+", window.address)]
 
 
-def _query(env: Environment, subject: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(safe_io.ask(env, ["hyprctl", subject, "-j"], SECONDS) or "")
-    return None
+def _query(env: Environment, subject: str) -> object:
+    return values.parsed(safe_io.ask(env, ["hyprctl", subject, "-j"], SECONDS))

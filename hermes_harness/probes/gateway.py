@@ -3,7 +3,6 @@
 Hermes's own check takes the gateway's lock and deletes stale files. This one only looks at /proc.
 """
 
-import json
 import os
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -105,8 +104,10 @@ def gather(survey: Survey, home: str) -> Traces:
         claims.append(state.value)
     exited = bool(runs) and runs[-1].orderly and not pid_file.value
     live = _find_by_pid(env, claims)
+    out_of_sight = False
     if claims and not live and not exited:
         live = _find_by_lock(env, home, claims[0])
+        out_of_sight = not live and _may_be_out_of_sight(env, claims[0], heartbeat)
     return Traces(
         live=live,
         pid_file=pid_file.value,
@@ -115,10 +116,7 @@ def gather(survey: Survey, home: str) -> Traces:
         runs=tuple(runs),
         unreadable=bool(pid_file.problem or (state.problem and not pid_file.value)),
         is_partial=bool(pid_file.problem or state.problem or beat.problem or exit_log.problem),
-        out_of_sight=bool(claims)
-        and not live
-        and not exited
-        and _may_be_out_of_sight(env, claims[0], heartbeat),
+        out_of_sight=out_of_sight,
         # The gateway deletes this file when it next starts.
         shut_down_cleanly=(safe_io.modified_at(f"{home}/.clean_shutdown") or 0) >= env.booted_at,
     )
@@ -157,7 +155,6 @@ def read_state_file(_env: Environment, path: str) -> StateFile | None:
     fields = read_fields(path)
     if fields is None:
         return None
-    served = fields.get("served_profiles")
     state = StateFile(
         pid=values.count(fields.get("pid")),
         start_ticks=values.count(fields.get("start_time")),
@@ -165,7 +162,7 @@ def read_state_file(_env: Environment, path: str) -> StateFile | None:
         exit_reason=redaction.error_text(fields.get("exit_reason")),
         updated_at=values.epoch(fields.get("updated_at")) or safe_io.modified_at(path) or 0,
         commit=values.text(fields.get("code_sha")) or None,
-        served=[values.text(name) for name in served] if isinstance(served, list) else [],
+        served=[values.text(name) for name in values.listing(fields.get("served_profiles"))],
         platforms=[
             (_platform(name, entry), values.epoch(entry.get("updated_at")))
             for name, entry in values.mapping(fields.get("platforms")).items()
@@ -202,7 +199,8 @@ def read_runs(_env: Environment, path: str) -> list[Run] | None:
         return None
     runs: list[Run] = []
     without_exit: dict[int | None, Run] = {}
-    for entry in map(_log_entry, tail.splitlines()):
+    for line in tail.splitlines():
+        entry = values.mapping(values.parsed(line))
         pid, tag = values.count(entry.get("pid")), entry.get("tag")
         if tag == "gateway.start":
             without_exit[pid] = Run(pid, values.epoch(entry.get("ts")) or 0)
@@ -210,12 +208,6 @@ def read_runs(_env: Environment, path: str) -> list[Run] | None:
         elif tag != "gateway.previous_unclean_exit" and pid in without_exit:
             without_exit.pop(pid).orderly = tag != "asyncio.run.exception"
     return runs
-
-
-def _log_entry(line: bytes) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        return values.mapping(json.loads(line))
-    return {}
 
 
 def _platform(name: str, entry: dict[str, Any]) -> Platform:

@@ -84,8 +84,10 @@ def read_version(env: Environment, launcher: str, code: str | None) -> str:
 
 def runnable(env: Environment, install: Install | None) -> str | None:
     """Return a program that runs this Hermes, and is never Omarchy's stub."""
-    if install is None or not _leads_to_stub(env, install.launcher):
-        return install.launcher if install else None
+    if install is None:
+        return None
+    if not _leads_to_stub(env, install.launcher):
+        return install.launcher
     behind = [f"{install.code}/{prefix}/bin/hermes" for prefix in ("../../..", "venv") if install.code]
     return next((os.path.normpath(path) for path in behind if os.access(path, os.X_OK)), None)
 
@@ -182,7 +184,7 @@ def _mise_code(env: Environment, *, shim: bool) -> str | None:
 def _newest_first(folder: str, start: str = "") -> list[str]:
     with suppress(SourceError):
         names = [name for name in safe_io.list_folder(folder) if name.startswith(start)]
-        return sorted(names, key=_numbers, reverse=True) if len(names) > 1 else names
+        return sorted(names, key=_numbers, reverse=True)
     return []
 
 
@@ -206,12 +208,8 @@ def _version_in(code: str) -> str | None:
 
 def _assigned_string(source: str, name: str) -> str | None:
     """Return the string that a line of Python source assigns to `name`."""
-    for line in source.splitlines():  # no pattern, since compiling one would cost a millisecond
-        target, _, value = line.partition("=")
-        value = value.strip()
-        if target.rstrip() == name and value.startswith(("'", '"')):
-            return value[1:].partition(value[0])[0] or None
-    return None
+    found = re.search(rf"""(?m)^{name} *= *["']([^"'\r\n]*)""", source)
+    return found[1] if found and found[1] else None
 
 
 class UpdateCheck(NamedTuple):

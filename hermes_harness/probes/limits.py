@@ -4,7 +4,6 @@ That command goes to the network and takes seconds. So a poll only reads its las
 has it asked again in the background.
 """
 
-import json
 import os
 import sys
 from contextlib import suppress
@@ -152,9 +151,7 @@ def _ask(env: Environment, program: str, profile: str) -> list[Limit]:
     status, output = safe_io.run(env, [program, "-p", profile, "usage", "--json"], SECONDS, LIMIT)
     if status:
         raise SourceError(f"`hermes usage` failed with exit status {status}")
-    limits = []
-    with suppress(ValueError, RecursionError):
-        limits = _limits(values.mapping(json.loads(output)), profile, env.now)
+    limits = _limits(values.mapping(values.parsed(output)), profile, env.now)
     if not limits:
         raise SourceError("`hermes usage` reported no limit")
     return limits

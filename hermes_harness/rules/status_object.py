@@ -80,9 +80,6 @@ class Omitted(NamedTuple):
     platforms: int = 0
     models: int = 0  # of the month
 
-    def plus(self, other: "Omitted") -> "Omitted":
-        return Omitted(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
-
 
 class Host(NamedTuple):
     """Another machine, as it last reported."""
