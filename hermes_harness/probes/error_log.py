@@ -108,14 +108,13 @@ def _retry(line: _Line) -> Retry | None:
 
 
 def _refusal(line: _Line) -> Refusal | None:
+    """Return the line as a dead login. Two of those beginnings serve for other troubles too."""
+    message = line.message
+    if message.startswith(_NO_MODEL) and (re.search(_RATE_LIMIT, message) or not re.search(_LOGIN, message)):
+        return None
+    if message.startswith("credential pool") and " DEAD " not in message:
+        return None
     for beginning, tries_another in _REFUSALS.items():
-        if line.message.startswith(beginning) and _is_about_a_login(line.message):
+        if message.startswith(beginning):
             return Refusal(line.at, tries_another)
     return None
-
-
-def _is_about_a_login(message: str) -> bool:
-    """Return whether it is, as two of those beginnings serve for other troubles too."""
-    if message.startswith(_NO_MODEL):
-        return bool(re.search(_LOGIN, message)) and not re.search(_RATE_LIMIT, message)
-    return " DEAD " in message or not message.startswith("credential pool")

@@ -88,7 +88,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             config=settings,
             gateway=gateway.gather(own, folder),
             schedule=cron.gather(own, folder, name),
-            openings=registry.gather(own, folder),
+            openings=registry.gather_openings(own, folder),
             checks=install.gather_checks(own, folder) if name in (DEFAULT, found.selected) else [],
             paused=profiles.is_paused(folder, root),
             context_lengths=config.gather_context_lengths(own, folder) if presence == "enabled" else {},

@@ -43,6 +43,20 @@ class Answer(NamedTuple):
     failure: str = ""
 
 
+class UpdateCheck(NamedTuple):
+    checked_at: float
+    behind: bool | None
+    version: str  # the version that was checked; "" if not recorded
+    commit: str  # the commit that was checked; "" if not recorded
+
+
+UPDATE = Source[UpdateCheck](
+    "update",
+    remedy="Delete the file; Hermes writes it again at its next check.",
+    describe=lambda check: {True: "behind", False: "up to date", None: "Hermes could not tell"}[check.behind],
+)
+
+
 def gather(survey: Survey, install: Install | None) -> Reading[str]:
     if install is None:
         return survey.skip(SOURCE, "no hermes; install Hermes Agent, or put it on PATH")
@@ -210,20 +224,6 @@ def _assigned_string(source: str, name: str) -> str | None:
     """Return the string that a line of Python source assigns to `name`."""
     found = re.search(rf"""(?m)^{name} *= *["']([^"'\r\n]*)""", source)
     return found[1] if found and found[1] else None
-
-
-class UpdateCheck(NamedTuple):
-    checked_at: float
-    behind: bool | None
-    version: str  # the version that was checked; "" if not recorded
-    commit: str  # the commit that was checked; "" if not recorded
-
-
-UPDATE = Source[UpdateCheck](
-    "update",
-    remedy="Delete the file; Hermes writes it again at its next check.",
-    describe=lambda check: {True: "behind", False: "up to date", None: "Hermes could not tell"}[check.behind],
-)
 
 
 def gather_checks(survey: Survey, home: str) -> list[UpdateCheck]:

@@ -22,7 +22,7 @@ class Opening(NamedTuple):
     since: float
 
 
-SOURCE = Source[dict[str, Opening]](
+OPENINGS = Source[dict[str, Opening]](
     "registry", remedy="Hermes writes this file again when it next opens a session.", describe=how_many
 )
 COMMANDS = Source[dict[str, str]](
@@ -30,11 +30,11 @@ COMMANDS = Source[dict[str, str]](
 )
 
 
-def gather(survey: Survey, home: str) -> dict[str, Opening]:
-    return survey.read(SOURCE, read, f"{home}/runtime/active_sessions.json").value or {}
+def gather_openings(survey: Survey, home: str) -> dict[str, Opening]:
+    return survey.read(OPENINGS, read_openings, f"{home}/runtime/active_sessions.json").value or {}
 
 
-def read(env: Environment, path: str) -> dict[str, Opening] | None:
+def read_openings(env: Environment, path: str) -> dict[str, Opening] | None:
     document = safe_io.read_json(path, safe_io.MIB, dict)
     if document is None:
         return None

@@ -1,7 +1,7 @@
 import pytest
 
 from hermes_harness.alerts.findings import job_items
-from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
+from hermes_harness.probes.cron import Schedule, StoredJob
 from hermes_harness.rules import sources
 from tests.support.records import HOUR, NOW, ago, env, items_of, job, outcome, verdict
 
@@ -73,14 +73,19 @@ def test_whether_a_job_that_fails_again_is_the_same_alert(then, is_same):
     assert (item_of(failed(error="Gave up after 30s")).id == item_of(then).id) == is_same
 
 
-def ticked(seconds_ago, succeeded=None, slept=False):
-    return {"ticker": Ticker(seconds_ago, slept), "succeeded_at": succeeded and NOW - succeeded}
+def ticked(seconds_ago, succeeded=None):
+    return {"silent_seconds": seconds_ago, "succeeded_at": succeeded and NOW - succeeded}
 
 
-def scheduler(jobs, ticks, gateway, *, excused=False, booted=HOUR, woke=HOUR):
+def scheduler(jobs, ticks, gateway, *, excused=False, booted=HOUR, woke=HOUR, slept=0):
     schedule = Schedule(jobs, **ticks)
     return job_items.of_scheduler(
-        env(awake=booted), "default", schedule, gateway, excused=excused, seconds_awake=min(booted, woke)
+        env(awake=booted, asleep=slept),
+        "default",
+        schedule,
+        gateway,
+        excused=excused,
+        seconds_awake=min(booted, woke),
     )
 
 
@@ -122,10 +127,10 @@ SILENT = (["scheduler-silent"], set())
         (ticked(900), DOWN, {"booted": 179}, NOT_JUDGED),
         (ticked(900), DOWN, {"booted": 180}, (["no-gateway"], set())),
         (ticked(900), UP, {"booted": 179}, SILENT),
-        (ticked(900, slept=True), UP, {"woke": 179}, NOT_JUDGED),
-        (ticked(900, slept=True), UP, {"woke": 180}, SILENT),
-        (ticked(900, slept=True), DOWN, {"woke": 5}, (["no-gateway"], set())),
-        (ticked(900, slept=False), UP, {"woke": 5}, SILENT),
+        (ticked(900), UP, {"slept": 721, "woke": 179}, NOT_JUDGED),
+        (ticked(900), UP, {"slept": 721, "woke": 180}, SILENT),
+        (ticked(900), DOWN, {"slept": 721, "woke": 5}, (["no-gateway"], set())),
+        (ticked(900), UP, {"slept": 720, "woke": 5}, SILENT),
         ({}, UP, {"woke": 5}, SILENT),
         (ticked(30), DOWN, {"booted": 60}, ([], set())),
     ],

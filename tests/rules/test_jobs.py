@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_harness.probes.cron import Schedule, StoredJob, Ticker
+from hermes_harness.probes.cron import Schedule, StoredJob
 from hermes_harness.rules import jobs
 from tests.support.records import HOUR, ago, home, job, stored, verdict
 
@@ -23,7 +23,7 @@ def listed(schedule, gateway):
     ],
 )
 def test_whether_anything_is_there_to_start_a_job(gateway, silent, has_gateway):
-    schedule = Schedule([StoredJob(job())], silent and Ticker(silent, may_have_slept=False))
+    schedule = Schedule([StoredJob(job())], silent)
     assert listed(schedule, gateway) == [job(has_gateway=has_gateway)]
 
 

@@ -70,7 +70,8 @@ def _may_yet_start(env: Environment, schedule: Schedule, gateway: Gateway, secon
     # A system unit or a container shows nothing of its gateway until that has loaded.
     is_booting = env.uptime < LOADING_SECONDS and not gateway.running
     just_woke = seconds_awake < MISSED_TICKS_SECONDS
-    was_asleep = just_woke and gateway.running and schedule.ticker and schedule.ticker.may_have_slept
+    may_have_slept = MISSED_TICKS_SECONDS < (schedule.silent_seconds or 0) < env.asleep + MISSED_TICKS_SECONDS
+    was_asleep = just_woke and gateway.running and may_have_slept
     return bool(is_booting or was_asleep or gateway.starting or gateway.cause)
 
 
@@ -90,7 +91,7 @@ def _scheduler_item(
     keys = sources.in_profile(profile, "jobs", "scheduler")
     planned = [stored for stored in schedule.jobs if stored.job.next_run_at]
     late = [stored for stored in planned if stored.job.health == "overdue"]
-    is_silent = schedule.ticker and schedule.ticker.silent_seconds > OVERDUE_SECONDS
+    is_silent = (schedule.silent_seconds or 0) > OVERDUE_SECONDS
     if late:
         yield subject.item(
             cause,

@@ -17,16 +17,9 @@ SAME_RUN_SECONDS = 60  # between the times that jobs.json and executions.db give
 MISSED_TICKS_SECONDS = 180
 
 
-class Ticker(NamedTuple):
-    """The scheduler's heartbeat, which it writes each minute whether or not the tick succeeds."""
-
-    silent_seconds: float
-    may_have_slept: bool  # the machine has been suspended for long enough to explain the silence
-
-
 class Schedule(NamedTuple):
     jobs: list[StoredJob]
-    ticker: Ticker | None = None
+    silent_seconds: float | None = None  # since the last tick
     succeeded_at: float | None = None  # the time of the last tick that succeeded
     dropped: tuple[str, ...] = ()  # the ids of the jobs that are known only from their last run
     jobs_are_read: bool = True
@@ -35,16 +28,14 @@ class Schedule(NamedTuple):
     results: tuple[Job, ...] = ()  # the jobs whose last run has left a result that went nowhere else
 
     def is_ticking(self) -> bool:
-        return self.ticker is not None and self.ticker.silent_seconds < MISSED_TICKS_SECONDS
+        return self.silent_seconds is not None and self.silent_seconds < MISSED_TICKS_SECONDS
 
 
 _REMEDY = "Check the scheduled jobs with `hermes cron list`."
 JOBS = Source[list[StoredJob]]("cron", remedy=_REMEDY, describe=how_many)
 RUNS = Source[dict[str, runs.Run]]("cron", remedy=_REMEDY, describe=how_many)
 RESULTS = Source[list[Job]]("cron", remedy=_REMEDY, describe=how_many)
-TICKER = Source[Ticker](
-    "cron", remedy=_REMEDY, describe=lambda ticker: f"last tick {ticker.silent_seconds:.0f} s ago"
-)
+TICKER = Source[float]("cron", remedy=_REMEDY, describe=lambda seconds: f"last tick {seconds:.0f} s ago")
 SUCCESS = Source[float]("cron", remedy=_REMEDY, describe=lambda _: "a time")
 
 
@@ -57,11 +48,11 @@ def gather(survey: Survey, home: str, profile: str) -> Schedule:
     jobs = [_with_run(job, latest.get(job.job.id)) for job in stored.value or []]
     dropped = runs.dropped(survey.env, folder, profile, latest, {each.job.id for each in jobs})
     results = survey.read(RESULTS, _read_results, f"{folder}/output", home, jobs).value if jobs else None
-    ticker = survey.read(TICKER, read_ticker, f"{folder}/ticker_heartbeat")
+    ticker = survey.read(TICKER, read_silence, f"{folder}/ticker_heartbeat")
     success = survey.read(SUCCESS, read_time, f"{folder}/ticker_last_success")
     return Schedule(
         jobs=[job for job in jobs + dropped if not job.is_spent],
-        ticker=ticker.value,
+        silent_seconds=ticker.value,
         succeeded_at=success.value,
         dropped=tuple(each.job.id for each in dropped),
         jobs_are_read=not stored.problem,
@@ -104,9 +95,7 @@ def read_time(_env: Environment, path: str) -> float | None:
     raise SourceError(f"{path} does not hold a time")
 
 
-def read_ticker(env: Environment, path: str) -> Ticker | None:
+def read_silence(env: Environment, path: str) -> float | None:
+    """Return the age of the scheduler's heartbeat, which it writes each minute even if the tick fails."""
     ticked_at = read_time(env, path)
-    if ticked_at is None:
-        return None
-    silent = env.now - ticked_at
-    return Ticker(silent, may_have_slept=MISSED_TICKS_SECONDS < silent < env.asleep + MISSED_TICKS_SECONDS)
+    return None if ticked_at is None else env.now - ticked_at

@@ -85,21 +85,23 @@ def recorded_error(entry: dict[str, Any]) -> object:
 
 
 def _parse_job(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
-    stored = _with_health(env, entry, profile)
     ran_at = values.iso(values.epoch(entry.get("last_run_at")))
     schedule = entry.get("schedule_display") or values.mapping(entry.get("schedule")).get("display")
-    job = stored.job._replace(
+    job = Job(
+        id=values.text(entry["id"]),
+        profile=profile,
+        name=_safe_name(entry),
+        health="paused",
         schedule=values.text(schedule) or None,
         last_run=LastRun(ran_at, seconds=None, ok=failure_of(entry) != "run") if ran_at else None,
     )
     target = entry.get("deliver") or "local"
     is_local = target in ("local", ["local"]) or (target == "origin" and not entry.get("origin"))
-    return stored._replace(job=job, is_local=is_local)
+    return _with_health(env, entry, job)._replace(is_local=is_local)
 
 
-def _with_health(env: Environment, entry: dict[str, Any], profile: str) -> StoredJob:
+def _with_health(env: Environment, entry: dict[str, Any], job: Job) -> StoredJob:
     state = entry.get("state")
-    job = Job(id=values.text(entry["id"]), profile=profile, name=_safe_name(entry), health="paused")
     if state == "paused" or (not entry.get("enabled", True) and state not in ("completed", "error")):
         return StoredJob(job)
     next_run = values.epoch(entry.get("next_run_at"))

@@ -54,13 +54,8 @@ def dropped(
     jobs = []
     for job_id, run in runs.items():
         is_recent = run.ended_at is not None and env.now - run.ended_at < NEWS_SECONDS
-        if (
-            job_id
-            and job_id not in known
-            and run.has_failed
-            and is_recent
-            and not _was_removed(folder, job_id)
-        ):
+        is_gone = job_id and job_id not in known
+        if is_gone and run.has_failed and is_recent and not _was_removed(folder, job_id):
             job = Job(id=job_id, profile=profile, name=f"Job {job_id}", health="failed", failure="run")
             jobs.append(StoredJob(job._replace(error=shown_error(run.error, prompt=None)), run.ended_at))
     return jobs
