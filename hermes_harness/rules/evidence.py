@@ -33,7 +33,6 @@ class Evidence:
         self.around = around
         self.turns: list[Turn] = []
         self.terminal = next((each for each in around.reporters if each.session_id in stored.ids), None)
-        self.worker = self._of_chain(home.state_db.working)  # holds the lease of the session's own turn
         self.abandoned_at = self._of_chain(home.state_db.abandoned)  # when a turn began whose process died
         self.admissions = self._of_chain(home.state_db.admissions)
         self.last_message = self._of_chain(home.state_db.last_messages)
@@ -50,6 +49,17 @@ class Evidence:
         """Return the user's own latest turn as the companion has it, whatever subagents still do."""
         own = [turn for turn in self.turns if turn.is_own()]
         return turns.most_pressing(own, self.stored, self.home.state_db)
+
+    def worker(self) -> Holder | None:
+        """Return the process that holds the lease of the session's own turn, unless that turn has ended.
+
+        Hermes lets go of the lease a moment after the turn's last hook, and no bell rings for that.
+        """
+        holder, own = self._of_chain(self.home.state_db.working), self.own_turn()
+        leased_at = self._of_chain(self.home.state_db.leased_at)
+        if holder and leased_at and own and own.holder.pid == holder.pid and own.state not in BUSY:
+            return None if leased_at < own.since else holder
+        return holder
 
     def client(self) -> Holder | None:
         """Return the process that has the session open, by the companion or else by Hermes's registry."""

@@ -44,7 +44,7 @@ def of_session(env: Environment, row: Evidence) -> Halt | None:
     # Where the gateway keeps admissions, they alone tell of a failure, so that it is not two items.
     if admissions := row.admissions:
         return _rate_limit(env, row, None) if admissions.started else _admitted(env, row, admissions)
-    if row.worker:
+    if row.worker():
         return _rate_limit(env, row, None) or _silence(env, row, None)
     if own and not _has_gone_on_unwatched(row, own):
         return _reported_failure(env, row, own)
@@ -139,7 +139,7 @@ def _rate_limit(env: Environment, row: Evidence, own: Turn | None) -> Halt | Non
     if moved_on_at > retry.since + 1 or env.now > retry.until + RETRY_SPARE_SECONDS:
         return None
     has_leases = row.home.state_db.leases is not None
-    is_running = own or row.worker or (row.admissions and row.admissions.started)
+    is_running = own or row.worker() or (row.admissions and row.admissions.started)
     if not is_running and (has_leases or not row.may_be_open_unseen(retry.since)):
         return None
     # A turn's retries are one halt, and its prompt is its last message all the while.
@@ -157,7 +157,7 @@ def _silence(env: Environment, row: Evidence, own: Turn | None) -> Halt | None:
             return Halt("silent", own.progress.at, turns.turn_id(own), own, own.tool)
         return None
     active_at = row.stored.last_active_at
-    if active_at is None or not row.worker or row.subagents():
+    if active_at is None or not row.worker() or row.subagents():
         return None
     silence = env.now - active_at
     if max(silence - env.asleep, min(silence, row.around.seconds_awake)) > SILENT_SECONDS:

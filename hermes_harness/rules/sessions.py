@@ -199,7 +199,7 @@ def _activity(row: Evidence, turn: Turn | None, *, goes_on: bool) -> tuple[Activ
     """Return what the session does, and its process. `goes_on` says that it works, whatever its turn says."""
     stored = row.stored
     live = turn if turn and not turn.closed_at else None
-    worker = row.worker or next(iter(row.subagents()), None)
+    worker = row.worker() or next(iter(row.subagents()), None)
     client = row.client()
     if stored.via_gateway:  # the turn's process is the gateway, and a detached session has no other
         holder: Holder | None = Holder(client.pid if client else None, stored.source)

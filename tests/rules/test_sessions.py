@@ -48,6 +48,10 @@ def with_goal(**fields):
     return {"goals": {"s": [goal(**fields)]}}
 
 
+def leased(pid, after_the_end):
+    return {"working": {"s": Holder(pid, "cli")}, "leased_at": {"s": FINISHED.since + after_the_end}}
+
+
 def shown_in(session, **fields):
     return {"reporters": [reporter(pid=8, session_id=session, **fields)]}
 
@@ -71,6 +75,9 @@ ACTIVITIES = {
     "a wait, and open elsewhere": ([turn(state="question")], HELD | OPEN, ("waiting", 7, "cli")),
     "a wait, and a later turn": ([turn(state="approval"), turn(since=NOW)], {}, ("waiting", 7, "cli")),
     "finished": ([FINISHED], {}, ("idle", 7, "cli")),
+    "finished, with its lease still held": ([FINISHED], leased(7, -1), ("idle", 7, "cli")),
+    "finished, and leased since": ([FINISHED], leased(7, 1), ("working", 7, "cli")),
+    "finished, and leased elsewhere": ([FINISHED], leased(9, -1), ("working", 7, "cli")),
     "finished, then ended": ([FINISHED], {"ended_at": NOW}, ("closed", None, None)),
     "finished, after it ended": ([FINISHED], {"ended_at": NOW - 90}, ("idle", 7, "cli")),
     "failed, then closed": ([turn(state="failed", closed_at=NOW)], {}, ("closed", None, None)),

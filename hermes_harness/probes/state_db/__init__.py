@@ -57,6 +57,7 @@ class StateDb(NamedTuple):
     last_messages: dict[str, last_message.LastMessage]  # only recent ones
     goals: dict[str, list[goals.StoredGoal]]
     release: int
+    leased_at: dict[str, float] = {}  # for each of `working`
     session_count: int | None = None
     spending: list[Spend] | None = None
     is_summed: bool = False  # whether `spending` is complete
@@ -167,7 +168,7 @@ def _read_sessions(
     request: Request,
 ) -> StateDb:
     """Return the conversations to list, with all that tells what they are doing."""
-    working, subagents, abandoned, paused = going_on
+    working, leased_at, subagents, abandoned, paused = going_on
     admission_table = AdmissionTable(db, schema)
     busy = [*request.busy, *working, *subagents, *admission_table.unsettled_sessions()]
     shown = [*request.shown, *abandoned, *paused]
@@ -180,6 +181,7 @@ def _read_sessions(
         conversations=conversations,
         unlisted=unlisted,
         working=working,
+        leased_at=leased_at,
         subagents=subagents,
         abandoned=abandoned,
         leases=None,

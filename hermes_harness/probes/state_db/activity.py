@@ -49,6 +49,7 @@ class Activity(NamedTuple):
     """What is going on. Conversations are the keys."""
 
     working: dict[str, Holder]
+    leased_at: dict[str, float]  # when each of those took its lease
     subagents: dict[str, list[Holder]]
     abandoned: dict[str, float]  # when each lease was taken whose process has died
     paused: list[str]
@@ -60,7 +61,7 @@ def claims(db: sqlite3.Connection, schema: Schema, lineage: Lineage) -> Claims:
 
 def judge(env: Environment, claimed: Claims) -> Activity:
     paused = [session for session, at in claimed.paused_at.items() if env.now - at <= MAX_AGE_SECONDS]
-    found = Activity(working={}, subagents={}, abandoned={}, paused=paused)
+    found = Activity(working={}, leased_at={}, subagents={}, abandoned={}, paused=paused)
     for lease in claimed.leases or ():
         if env.now - lease.expires_at > MAX_AGE_SECONDS or not re.search(r"\bpid=\d", lease.text):
             continue
@@ -71,6 +72,7 @@ def judge(env: Environment, claimed: Claims) -> Activity:
             continue
         elif holder.surface != "subagent":
             found.working[lease.conversation] = holder
+            found.leased_at[lease.conversation] = lease.acquired_at
         elif lease.works_for:
             found.subagents.setdefault(lease.works_for, []).append(holder._replace(surface=None))
     by_lease = set(found.subagents)
