@@ -162,7 +162,8 @@ def test_the_hook_hears_of_an_alert_whose_watcher_was_killed_just_after_storing_
 @pytest.mark.parametrize("mode", ["off", "attention", "all"])
 def test_the_widget_and_notify_together_tell_each_receiver_once(machine, mode):
     hook(machine, LOGGING)
-    widget = machine.serve().ask(notify=mode)
+    widget = machine.serve()
+    widget.ask(notify=mode).frame()  # or it might store the job's alert before `notify` has started
     notify = machine.spawn(
         *machine.command("hermes-harness", "notify", "--sound"), stdin=subprocess.PIPE, bufsize=0
     )
