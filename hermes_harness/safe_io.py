@@ -21,7 +21,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from .base.environment import Environment
-from .base.errors import SourceError, TooLargeError, TooSlowError
+from .base.errors import AGAIN, SourceError, TooLargeError, TooSlowError
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -349,7 +349,8 @@ def _explained(path: str) -> Iterator[None]:
     except OSError as error:
         causes = {errno.ELOOP: "is a symlink loop", errno.ENOENT: "leads to a file that does not exist"}
         cause = causes.get(error.errno or 0, f"is unreadable: {error.strerror}")
-        raise SourceError(f"{path} {cause}") from None
+        is_passing = error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+        raise SourceError(f"{path} {cause}", hint=AGAIN if is_passing else None) from None
 
 
 def _require_regular(path: str, info: os.stat_result, *, linked: bool = False) -> None:
@@ -363,9 +364,9 @@ def _require_regular(path: str, info: os.stat_result, *, linked: bool = False) -
 def _database_error(path: str, error: sqlite3.Error) -> SourceError:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return SourceError(f"{path} is locked by a writer", hint="It is read again at the next refresh.")
+        return SourceError(f"{path} is locked by a writer", hint=AGAIN)
     if name == "SQLITE_INTERRUPT":
-        hint = "It is read again at the next refresh. If this lasts, prune old sessions in Hermes."
+        hint = f"{AGAIN} If this lasts, prune old sessions in Hermes."
         return TooSlowError(f"{path} took more than {QUERY_SECONDS:g} s to read", hint=hint)
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return SourceError(f"{path} is corrupt or not a database")

@@ -16,7 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from . import own_files, safe_io
 from .base import folders, shapes, values
 from .base.environment import Environment
-from .base.errors import LaterVersionError, SourceError
+from .base.errors import AGAIN, LaterVersionError, SourceError
 from .base.survey import Source, Survey, how_many
 
 T = TypeVar("T")
@@ -58,16 +58,25 @@ class Store(Generic[T]):
 
         `change` runs before the lock is taken, and again if another process has written meanwhile.
         """
-        found = self._find(Survey(env))
+        found = self._find_to_edit(env)
         changed = change(found.value)
         if changed == found.value and found.is_in_place:
             return True
         with ExitStack() as stack:
             self._lock(env, stack)
-            while (latest := self._find(Survey(env))) != found:
+            while (latest := self._find_to_edit(env)) != found:
                 found = latest
                 changed = change(found.value)
             return self._write(env, found, changed)
+
+    def _find_to_edit(self, env: Environment) -> _Found[T]:
+        """Raises SourceError if the machine lacks the means to read a file, which says nothing of damage."""
+        survey = Survey(env)
+        found = self._find(survey)
+        for problem in survey.problems():
+            if problem.hint == AGAIN:
+                raise SourceError(problem.message)
+        return found
 
     def _find(self, survey: Survey) -> _Found[T]:
         env = survey.env

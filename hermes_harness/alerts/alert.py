@@ -28,8 +28,8 @@ class Toast(NamedTuple):
 class Delivery(NamedTuple):
     """How far one receiver has been told of one alert."""
 
-    wanted_by: str = ""  # the name of the notifier that first wanted it told
-    round: int = 0  # 1 once it has been told, and 2 once it has been reminded
+    sent_by: str = ""  # the name of the notifier that last tried to tell it
+    round: int = 0  # 0 while it is to be told, or told afresh; then 1, and 2 after the reminder
     is_open: bool = False  # it has been told, and not yet of the end
     tried_at: float = 0  # when the latest send began
     sending: str | None = None  # the headline of that send, until its outcome is known
@@ -55,10 +55,11 @@ class Alert(NamedTuple):
     action: str = ""
     is_listed: bool = False  # it is among the news
     is_unseen: bool = False  # a turn that has finished out of view, and has not been visited
-    is_away: bool | None = False  # the user has been away since it came; None until that has been asked
+    is_away: bool | None = False  # the user has been away ever since it came; None until that is asked
     hidden_at: float | None = None
     read_at: float | None = None  # of an item, when it was found in view
     ended_at: float | None = None  # the time of the status that no longer raised it
+    weighed_by: list[str] = []  # the programs that have decided whether they want it told
     told: dict[str, Delivery] = {}  # by receiver. One that no notifier has wanted told is absent
 
     def row(self) -> causes.Cause:
@@ -99,6 +100,7 @@ class Ledger(NamedTuple):
     version: int = 1
     alerts: list[Alert] = []  # the oldest first
     news_since: float | None = None  # the time of the first status; nothing earlier becomes news
+    private_until: float = 0  # while the widget's privacy is on, it binds every notifier
     toasts_at: list[float] = []  # when the latest ordinary toasts went out
     skip_until: dict[str, float] = {}  # by id, what `go` has lately led to
     outcomes: dict[str, Outcome] = {}  # by "toast", "sound" or a hook's name

@@ -83,6 +83,7 @@ def _renewed(stored: Alert, new: Alert, harness: Harness, now: float) -> Alert:
         is_away=stored.is_away,
         hidden_at=stored.hidden_at,
         read_at=stored.read_at or new.read_at,
+        weighed_by=stored.weighed_by,
         told=stored.told,
     )
 

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Callable
 
@@ -55,6 +56,7 @@ class Notifier:
 
     def act(self, env: Environment) -> Harness | None:
         """Record the receipts, step, and start the sends. Return the status that it went by."""
+        began = time.monotonic()
         statuses = [self._statuses.popleft() for _ in range(len(self._statuses))]
         statuses = statuses or ([self._newest] if self._newest else [])
         if not statuses:
@@ -66,10 +68,11 @@ class Notifier:
         tries: list[tuple[Ledger, Step]] = []
 
         def stepped(before: Ledger) -> Ledger:
-            tries.append(
-                (before, step(_recorded(before, receipts, env), statuses, wishes, screen, env.now, under_way))
-            )
-            return tries[-1][1].ledger
+            # What another notifier has stored meanwhile must not seem to lie in the future.
+            now = env.now + time.monotonic() - began
+            done = step(_recorded(before, receipts, env), statuses, wishes, screen, now, under_way)
+            tries.append((before, done))
+            return done.ledger
 
         ledger.STORE.edit(env, stepped)
         before, done = tries[-1]

@@ -9,6 +9,8 @@ from .alert import Alert, Ledger, ReceiverName
 from .screen import Screen, terminal_pid
 from .telling import LIMITS, Letter, Teller, Wishes
 
+WIDGET = "widget"  # the name of its notifier
+PRIVACY_SECONDS = 900
 SCREEN_SECONDS = 15  # between two looks whether the user is back, or sees a finished turn
 
 
@@ -34,13 +36,14 @@ def step(
     *backlog, harness = statuses
     for earlier in backlog:
         ledger = life.ended(ledger, raising.of_status(earlier), earlier, screen, now)
-    known = {_identity(alert) for alert in ledger.alerts}
     raised = raising.of_status(harness)
     ledger = life.updated(ledger, raised, harness, screen, now)
+    ledger = _with_privacy(ledger, wishes, now)
+    wishes = wishes._replace(private=wishes.private or now < ledger.private_until)
 
     teller = Teller(ledger, harness, wishes, screen, now, raised)
-    for index, alert in enumerate(ledger.alerts):
-        teller.enrol(index, is_new=_identity(alert) not in known)
+    for index in range(len(ledger.alerts)):
+        teller.enrol(index)
     letters = []
     for receiver, limits in LIMITS.items():
         letters += teller.letters(receiver, limits.at_once - under_way.get(receiver, 0))
@@ -52,8 +55,12 @@ def step(
     )
 
 
-def _identity(alert: Alert) -> tuple[str, float]:
-    return alert.id, alert.since
+def _with_privacy(ledger: Ledger, wishes: Wishes, now: float) -> Ledger:
+    """Return the ledger with the widget's privacy, which lapses unless the widget renews it."""
+    is_renewed = PRIVACY_SECONDS / 2 < ledger.private_until - now <= PRIVACY_SECONDS
+    if wishes.name != WIDGET or (wishes.private and is_renewed):
+        return ledger
+    return ledger._replace(private_until=now + PRIVACY_SECONDS if wishes.private else 0)
 
 
 def _next_look(alert: Alert, harness: Harness) -> float | None:

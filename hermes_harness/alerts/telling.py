@@ -1,9 +1,9 @@
 """Who is told of an alert, and when. What a receiver is owed follows from the alert and its last delivery.
 
 **Who.** `Wishes.wants` says which receivers a notifier wants told, by its mode and the cause's urgency. It
-adds them to each alert that has begun since it started or last changed its wishes. So another mode replays
-nothing, and a notifier that is `off` takes nothing from one beside it. Nobody is told of a `normal` item
-whose terminal is in view.
+adds them to each alert that its program, the widget or `notify`, sees for the first time, or that has begun
+since it started or last changed its wishes. So another mode replays nothing, and a notifier that is `off`
+takes nothing from one beside it. Nobody is told of a `normal` item whose terminal is in view.
 
 **What.** Each receiver hears once that the alert is `raised`, and of a wait once more as a `reminder`. The
 toast and the hook then hear that it has `ended`: its cause is over, or its news has been read or is a week
@@ -62,13 +62,16 @@ LIMITS: dict[ReceiverName, Limits] = {
 class Wishes(NamedTuple):
     """One notifier, and what it has been asked to do."""
 
-    name: str
+    name: str  # its program, and for "notify" a pid after that
     mode: Mode = "attention"
     sound: bool = False
     has_hook: bool = False
     private: bool = False
     since: float = 0  # when it started, or last changed its mode or privacy
     awake_since: float = 0  # when it started or the machine woke. What failed earlier is tried at once
+
+    def program(self) -> str:
+        return self.name.partition(" ")[0]
 
     def wants(self, receiver: ReceiverName, alert: Alert) -> bool:
         urgency = alert.row().urgency
@@ -131,30 +134,32 @@ class Teller:
         own = [index for index, alert in enumerate(self.alerts) if alert.belongs_to(harness.root)]
         self._order = sorted(own, key=lambda index: self._ranks.get(self.alerts[index].id, -1))
 
-    def enrol(self, index: int, *, is_new: bool) -> None:
+    def enrol(self, index: int) -> None:
         """Add to an alert the receivers that this notifier wants told."""
         alert, wishes = self.alerts[index], self._wishes
+        is_new = wishes.program() not in alert.weighed_by
         if not (is_new or alert.since >= wishes.since) or not self._is_current(alert):
             return
+        if is_new:
+            alert = self.alerts[index] = alert._replace(weighed_by=[*alert.weighed_by, wishes.program()])
         wanted = [name for name in LIMITS if name not in alert.told and wishes.wants(name, alert)]
         if not wanted or self._over_at(alert, "toast") is not None:
             return
         if not alert.told and alert.row().urgency == "normal" and self._screen.shows(alert, self._harness):
             self.alerts[index] = alert._replace(read_at=self._now)
         else:
-            self.alerts[index] = alert._replace(
-                told=alert.told | dict.fromkeys(wanted, Delivery(wishes.name))
-            )
+            self.alerts[index] = alert._replace(told=alert.told | dict.fromkeys(wanted, Delivery()))
 
     def letters(self, receiver: ReceiverName, room: int) -> list[Letter]:
         """Claim and return the letters that are due to a receiver, as many as there is room for."""
         due: list[tuple[int, Event]] = []
         earlier_ids = set()
         for index in self._order:
-            alert = self.alerts[index]
-            if receiver not in alert.told or alert.id in earlier_ids:
+            if receiver not in self.alerts[index].told or self.alerts[index].id in earlier_ids:
                 continue
-            event = self._owed(index, receiver)
+            self._settle(index, receiver)
+            alert = self.alerts[index]
+            event = self._owed(alert, receiver)
             if event or alert.told[receiver].sending:
                 earlier_ids.add(alert.id)  # the events of one id arrive in order
             if (
@@ -171,25 +176,29 @@ class Teller:
             return self._one_sound([index for index, _ in due])
         return [self._claim(receiver, event, [index]) for index, event in due[:room]]
 
-    def _owed(self, index: int, receiver: ReceiverName) -> Event | None:
-        """Return what the receiver has yet to hear of an alert from this notifier."""
+    def _settle(self, index: int, receiver: ReceiverName) -> None:
+        """Change what a delivery owes, where that needs no letter."""
         alert = self.alerts[index]
-        delivery = alert.told[receiver]
-        is_wanted = self._wishes.wants(receiver, alert)
-        over_at = self._over_at(alert, receiver)
+        delivery, over_at = alert.told[receiver], self._over_at(alert, receiver)
         if alert.hidden_at is not None:
             self._change(index, receiver, round=round_of(alert, self._now))
+        elif delivery.is_open and self._shows_too_much(alert, delivery):
+            self._change(index, receiver, round=0)
+        if over_at is not None and not delivery.is_open:
+            self._change(index, receiver, failures=0)
+        elif over_at is not None and receiver != "toast" and self._now - over_at > END_SECONDS:
+            self._change(index, receiver, is_open=False)
+
+    def _owed(self, alert: Alert, receiver: ReceiverName) -> Event | None:
+        """Return what the receiver has yet to hear of an alert from this notifier."""
+        delivery = alert.told[receiver]
+        is_wanted = self._wishes.wants(receiver, alert)
+        is_over = self._over_at(alert, receiver) is not None
         if receiver == "toast" and delivery.is_open:
-            if self._shows_too_much(alert, delivery):
-                self._change(index, receiver, round=0)
+            is_given_up = not is_wanted and delivery.sent_by == self._wishes.name
+            if is_over or alert.hidden_at is not None or is_given_up or self._shows_too_much(alert, delivery):
                 return "ended"
-            is_given_up = not is_wanted and delivery.wanted_by == self._wishes.name
-            if over_at is not None or alert.hidden_at is not None or is_given_up:
-                return "ended"
-        if over_at is not None:
-            if delivery.is_open and self._now - over_at > END_SECONDS:
-                self._change(index, receiver, is_open=False)
-                return None
+        if is_over:
             return "ended" if delivery.is_open and is_wanted else None
         if not is_wanted or alert.hidden_at is not None or not self._is_current(alert):
             return None
@@ -213,7 +222,7 @@ class Teller:
     def _shows_too_much(self, alert: Alert, delivery: Delivery) -> bool:
         """Return whether a wait's toast has the user's words, and privacy has been turned on since."""
         has_words = delivery.toast is not None and not delivery.toast.private
-        is_from_before = delivery.tried_at < self._wishes.since or delivery.wanted_by == self._wishes.name
+        is_from_before = delivery.tried_at < self._wishes.since or delivery.sent_by == self._wishes.name
         return alert.is_wait() and has_words and self._wishes.private and is_from_before
 
     def _may_try(self, delivery: Delivery, receiver: ReceiverName) -> bool:
@@ -270,7 +279,7 @@ class Teller:
         alerts = [self.alerts[index] for index in indexes]
         headline = self._headline(alerts) if receiver == "toast" else event
         for index in indexes:
-            self._change(index, receiver, tried_at=self._now, sending=headline)
+            self._change(index, receiver, sent_by=self._wishes.name, tried_at=self._now, sending=headline)
         return Letter(receiver, event, alerts, headline, self._wishes.private, self._now)
 
     def _headline(self, alerts: list[Alert]) -> str:

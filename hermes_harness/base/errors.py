@@ -24,6 +24,9 @@ class SourceError(Exception):
         self.salvaged = salvaged
 
 
+AGAIN = "It is read again at the next refresh."  # the hint for a failure that passes by itself
+
+
 class TooSlowError(SourceError):
     """A command or a query passed its deadline."""
 

@@ -9,6 +9,7 @@ import time
 from typing import Literal, NamedTuple
 
 from .. import safe_io
+from ..alerts.step import WIDGET
 from ..alerts.telling import Mode
 from ..base import shapes, values
 from ..loop import Loop
@@ -37,7 +38,7 @@ class Request(NamedTuple):
 
 class Serve(Loop):
     def __init__(self) -> None:
-        super().__init__(max_line=MAX_REQUEST, notifier_name="widget")
+        super().__init__(max_line=MAX_REQUEST, notifier_name=WIDGET)
         self.timer_at = time.monotonic() + BEAT_SECONDS
         self._request = Request()
         self._status: Status | None = None

@@ -122,6 +122,7 @@ def _alert(document: Json, alert_id: str, since: float | None, provenance: Json 
         "title": "",
         "since": since,
         "subject": {"host": host},
+        "weighedBy": ["widget", "notify"],
     }
     alerts.append(alert | provenance | ({"root": None} if is_of_a_host else {}))
     return alerts[-1]

@@ -1,5 +1,6 @@
 """Each toast is sent once although the state folder is full, or a file in it is damaged or too new."""
 
+import errno
 import fcntl
 import os
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from hermes_harness.alerts import ledger
+from hermes_harness.base.errors import SourceError
 from tests.support import eventually, tree
 
 STATE = ".local/state/hermes-harness"
@@ -113,6 +116,19 @@ def test_a_later_releases_file_is_left_alone_and_no_toast_is_repeated(machine):
 
     path.unlink()
     assert (machine.notify(), machine.harness()["problems"], path.exists()) == ([], [], True)
+
+
+def test_a_file_that_cannot_be_opened_for_a_moment_is_not_taken_for_damaged(machine, monkeypatch):
+    def no_descriptor(*_args):
+        monkeypatch.undo()
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    machine.notify()
+    before = tree(machine.home / STATE)
+    monkeypatch.setattr(os, "open", no_descriptor)
+    with pytest.raises(SourceError, match="Too many"):
+        ledger.unhide(machine.environment(), None)
+    assert tree(machine.home / STATE) == before
 
 
 def test_a_command_whose_change_no_folder_takes_says_so(machine, full_disk):

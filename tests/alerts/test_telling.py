@@ -222,6 +222,35 @@ def test_a_notifier_that_starts_later_or_has_another_root_takes_nothing():
     assert (one.poll(11, JOB, WAIT, observed_at=NOW + 8), one.poll(12, WAIT)) == (CALLED, "withdraw ended")
 
 
+def test_a_widget_that_is_off_leaves_a_later_notify_its_toast_and_its_reminder():
+    widget = Stepper("off", name="widget")
+    widget.poll(0, WAIT)
+    assert Stepper(file=widget.file, name="notify 1", since=NOW + 1).poll(1, WAIT) == CALLED
+    assert Stepper(file=widget.file, name="notify 2", since=NOW + 2).poll(2, WAIT) == ""
+
+    widget = Stepper(name="widget")
+    widget.poll(0, WAIT)
+    off, notify = Stepper("off", widget.file, name="widget"), Stepper(file=widget.file, name="notify 1")
+    assert off.poll(1, WAIT) == "withdraw"
+    assert ("toast" in notify.poll(900, WAIT), off.poll(901, WAIT)) == (True, "")
+
+
+@pytest.mark.parametrize(("later", "is_private"), [(1, True), (1000, False)])
+def test_the_widgets_privacy_binds_a_notify_until_the_widget_is_gone(later, is_private):
+    widget = Stepper("off", name="widget")
+    widget.poll(0, private=True)
+    notify = Stepper(file=widget.file, name="notify 1")
+    notify.poll(later, JOB)
+    assert {letter.private for letter in notify.letters} == {is_private}
+
+
+def test_a_toast_that_failed_until_it_was_too_old_is_no_longer_a_failure():
+    stepper = Stepper()
+    stepper.poll(0, JOB, fails=["toast"])
+    stepper.poll(9)
+    assert [alert.told["toast"].failures for alert in stepper.file.ledger.alerts] == [0]
+
+
 def test_a_claim_holds_others_off_until_its_time_is_up():
     def letters(ledger, seconds):
         status = harness(attention=[WAIT, WAIT._replace(id="second")])

@@ -283,7 +283,7 @@ class Machine:
         """The same for one status, in this process and so under `clocks`."""
         harness = load_harness(json.loads(line or self.output())["harness"])
         before = len(self.lines("toasts"))
-        notifier = Notifier("here", presence.of, lambda: None)
+        notifier = Notifier("notify", presence.of, lambda: None)
         settle(notifier, harness, self.environment)
         waking.note(self.environment())
         spending.note(self.environment(), harness, None)
