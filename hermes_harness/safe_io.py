@@ -46,8 +46,12 @@ def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
     with _opened(path, follow=follow) as file:
         if file is None:
             return None
-        data = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
-    if data is None or len(data) > limit:
+        size = os.fstat(file.fileno()).st_size  # 0 for a file in /proc
+        data = b""
+        while size <= limit and (chunk := file.read(max(size, 16 * KIB))):
+            data += chunk
+            size = max(size, len(data))
+    if size > limit:
         raise TooLargeError(f"{path} is larger than the limit of {limit:,} bytes")
     return data
 
@@ -263,10 +267,8 @@ def write_terminal(path: str, text: str) -> None:
 
 @contextmanager
 def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
-    if not follow and os.path.islink(path):
-        raise SourceError(f"{path} is a symlink, which is not followed here")
     with _explained(path):
-        target = _target(path)
+        target = _target(path, follow=follow)
         try:
             descriptor = os.open(target, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
         except FileNotFoundError:
@@ -274,15 +276,17 @@ def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
             return
         try:
             _require_regular(path, os.fstat(descriptor), linked=target != path)
-            with open(descriptor, "rb", closefd=False) as file:
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 yield file
         finally:
             os.close(descriptor)
 
 
-def _target(path: str) -> str:
+def _target(path: str, *, follow: bool = True) -> str:
     if not os.path.islink(path):
         return path
+    if not follow:
+        raise SourceError(f"{path} is a symlink, which is not followed here")
     target = os.path.realpath(path, strict=True)
     if os.path.basename(target) in _SECRET_FILES:
         raise SourceError(f"{path} is a symlink to a file of credentials")

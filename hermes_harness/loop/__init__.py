@@ -80,7 +80,7 @@ class Loop:
         self._wants_poll = True
         if afresh:
             self._memory.clear()
-        if with_nodes:
+        if with_nodes and (self.nodes or nodes.program(Environment())):
             self._beside("nodes", self._ask_nodes)
 
     def is_busy(self) -> bool:
@@ -144,9 +144,8 @@ class Loop:
     def _ask_nodes(self) -> None:
         env = Environment()
         program = nodes.program(env)
-        if program or self.nodes:
-            self.nodes = Survey(env).read(nodes.SOURCE, nodes.read, program) if program else None
-            self.alarm.ring()
+        self.nodes = Survey(env).read(nodes.SOURCE, nodes.read, program) if program else None
+        self.alarm.ring()
 
     def _beside(self, name: str, work: Callable[[], None]) -> None:
         """Start the work on a thread, unless that of this name still runs. Its failure ends the loop."""

@@ -6,8 +6,6 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from .. import safe_io
-
 REST_SECONDS = 1
 LOOK_SECONDS = 0.2  # within which a second look is spared
 
@@ -17,12 +15,13 @@ _HANDOVER = "HERMES_HARNESS_HANDOVER"  # the descriptor of the input that the la
 
 class Code:
     def __init__(self) -> None:
-        self._loaded = self._seen = _fingerprints()
+        self._paths = _paths()
+        self._loaded = self._seen = _stamps(self._paths)
         self._looked_at = time.monotonic()
 
     def has_changed(self, *, at_once: bool = False) -> bool:
         if at_once or time.monotonic() - self._looked_at > LOOK_SECONDS:
-            self._seen = _fingerprints()
+            self._seen = _stamps(self._paths)
             self._looked_at = time.monotonic()
         return self._seen != self._loaded
 
@@ -32,7 +31,7 @@ class Code:
         while before != self._seen:
             before = self._seen
             time.sleep(REST_SECONDS)
-            self._seen = _fingerprints()
+            self._seen = _stamps(_paths())
         return bool(self._seen) and os.path.exists(sys.argv[0])
 
 
@@ -57,9 +56,15 @@ def handed_over() -> bytes:
         return file.read()
 
 
-def _fingerprints() -> set[str]:
-    fingerprints = set()
-    for folder, folders, names in os.walk(_PACKAGE):
-        folders[:] = [name for name in folders if name != "__pycache__"]
-        fingerprints |= {safe_io.fingerprint(f"{folder}/{name}") for name in names}
-    return fingerprints
+def _paths() -> list[str]:
+    """Return the package's files. A new one counts only once another has changed to use it."""
+    walk = os.walk(_PACKAGE)
+    return [f"{folder}/{name}" for folder, _, names in walk if "__pycache__" not in folder for name in names]
+
+
+def _stamps(paths: list[str]) -> list[int]:
+    """Return when each file was last changed or replaced. It is called at each poll, so it does no more."""
+    try:
+        return [os.stat(path).st_ctime_ns for path in paths]
+    except OSError:
+        return []
