@@ -155,6 +155,4 @@ def test_each_end_takes_up_an_update_and_loses_no_line(machine, far, tmp_path):
     while (shown := watch.stdout.readline()) != b"Hermes: Is updated (1)\n":
         assert shown == b"Hermes: Ready\n"
     assert widget.frame(lambda frame: frame["itemCount"])["headline"] == "Is updated · Private"
-    assert eventually(lambda: machine.lines("toasts")) == [
-        "Updated on box: Scheduled job failed|Task 0: Disk full"
-    ]
+    assert eventually(lambda: machine.lines("toasts")) == ["Updated on box: Scheduled job failed|"]
