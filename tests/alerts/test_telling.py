@@ -307,6 +307,14 @@ def test_the_ledger_stays_small_but_keeps_what_is_open_or_unread():
     assert (stepper.news(), stepper.file.ledger.alerts[0].id) == ([("fallback", False)], "job")
 
 
+def test_an_end_that_the_hook_has_yet_to_hear_is_kept_among_many():
+    stepper = Stepper()
+    items = [item(id=str(number)) for number in range(life.MAX_ENDED + 9)]
+    stepper.poll(0, *items)
+    stepper.poll(1, fails=["hook"])
+    assert stepper.poll(9).split().count("ended") == len(items)
+
+
 @pytest.mark.parametrize(("in_view", "unseen"), [(False, {"t"}), (True, set()), (None, set())])
 @pytest.mark.parametrize("seconds", [2, 45])
 def test_a_turn_that_ends_out_of_view_is_marked_until_it_is_over(in_view, unseen, seconds):

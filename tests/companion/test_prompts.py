@@ -2,12 +2,13 @@
 
 import sys
 import threading
+import time
 from operator import methodcaller
 from types import SimpleNamespace
 
 import pytest
 
-from hermes_harness.companion import prompts
+from hermes_harness.companion import prompts, waits
 from tests.support.hooks import (
     approval,
     end,
@@ -132,3 +133,8 @@ def test_a_thread_is_sighted_in_the_outermost_function_that_asks():
     answered.set()
     thread.join()
     assert (seen, prompts.sightings()) == ([("memory write", "s")], [])
+
+
+def test_a_sighted_wait_is_taken_to_have_begun_just_after_the_look_before():
+    wait = waits.Wait(1, waits.Request("password", "s", "t", evidence="sighting"))
+    assert min(time.time() - wait.since, wait.seconds()) >= waits.LOOK_SECONDS

@@ -226,6 +226,11 @@ LOGINS = {
     "in a turn, and in the log": ([REFUSED], logged(9), ["s"]),
     "another failure": ([turn(state="failed")], {}, []),
     "a model has answered since": ([], logged(9) | ending("reply"), []),
+    "a model has answered before, and since": (
+        [],
+        logged(9) | {"last_messages": {str(age): LastMessage(NOW - age, "reply") for age in (60, 2)}},
+        [],
+    ),
     "a prompt has come since": ([], logged(9) | ending("open"), [None]),
     "noted by Hermes in its files": ([], logged(9, changed_ago=5), [None]),
     "logged in again": ([], logged(9, changed_ago=3), []),
