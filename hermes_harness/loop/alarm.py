@@ -10,7 +10,7 @@ CHUNK = 65_536
 MAX_CHUNKS = 256  # at a time, so that a flood leaves room for the rest
 
 _STDIN, _STDOUT = 0, 1
-_IN_CLOSE_WRITE = 0x8
+_IN_CLOSE_WRITE, _IN_CREATE, _IN_ONESHOT = 0x8, 0x100, 0x8000_0000
 _WAKE, _RING = b".", b"!"
 
 
@@ -36,9 +36,10 @@ class Alarm:
             self._poll.register(_STDOUT, 0)  # errors and hang-ups are always reported
 
     def listen(self, *bells: str) -> None:
-        """Watch each bell that exists. It is safe to call this again."""
-        for bell in bells:
-            self._libc.inotify_add_watch(self._inotify, os.fsencode(bell), _IN_CLOSE_WRITE)
+        """Watch each bell, or else its folder for the next new file. It is safe to call this again."""
+        for bell in map(os.fsencode, bells):
+            if self._libc.inotify_add_watch(self._inotify, bell, _IN_CLOSE_WRITE) < 0:
+                self._libc.inotify_add_watch(self._inotify, os.path.dirname(bell), _IN_CREATE | _IN_ONESHOT)
 
     def wake(self) -> None:
         os.write(self._writer, _WAKE)
