@@ -101,7 +101,9 @@ def test_hermes_desktop_is_focused_and_a_chat_platform_is_named(machine, desk):
     assert "open in Telegram" in go(machine, "--session=chat")
 
 
-@pytest.mark.parametrize(("host", "words"), [("zellij", "in Zellij on pts/"), ("foot", "runs on pts/")])
+@pytest.mark.parametrize(
+    ("host", "words"), [("zellij", "in Zellij on pts/"), ("foot", "runs in foot on pts/")]
+)
 def test_no_window_is_guessed_and_no_second_copy_started(machine, desk, host, words):
     """The second terminal has two windows, and neither takes the title that it is sent."""
     owner, pid = desk.host(host, "sleep", "600")

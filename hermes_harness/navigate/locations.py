@@ -1,5 +1,6 @@
 """Finds where a process can be seen: in a window, or in a pane that a window shows."""
 
+from ..base import values
 from ..base.environment import Environment
 from ..probes import process
 from . import terminals, windows
@@ -63,8 +64,10 @@ class Location:
         return window is not None and windows.focus(self._env, window)
 
     def describe(self) -> str:
+        """Return where the process runs, such as "in foot on pts/3 as pid 512"."""
+        terminal = self._terminal and f"in {values.text(self._terminal.name)}"
         parts = [
-            self._intermediary(),
+            self._pane.describe() if self._pane else self._intermediary() or terminal,
             self._tty and f"on {self._tty.removeprefix('/dev/')}",
             f"as pid {self._pid}",
         ]

@@ -37,6 +37,10 @@ class TmuxPane:
             "select-window", "-t", f"{self._session}:{self._window}", ";", "select-pane", "-t", self._id
         )
 
+    def describe(self) -> str:
+        rows = self._rows("display-message", "-p", "-t", self._id, "#S:#I.#P (#W)")
+        return f"in tmux pane {values.text(' '.join(rows[0])) if rows else self._id}"
+
     def attach_command(self) -> list[str]:
         return ["env", "-u", "TMUX", *self._tmux, "attach-session", "-t", self._session]
 
@@ -75,6 +79,9 @@ class HerdrPane:
         """
         self._call("agent", "focus", self._id)
         self._call("tab", "focus", values.text(self._info.get("tab_id")))
+
+    def describe(self) -> str:
+        return f"in herdr pane {values.text(self._id)}"
 
     def attach_command(self) -> list[str]:
         return ["herdr"] if self._session == "default" else ["herdr", "session", "attach", self._session]
