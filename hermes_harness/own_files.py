@@ -1,4 +1,7 @@
-"""Writes and locks the files of Hermes Harness itself. Each is private to the user. All raise OSError."""
+"""Writes and locks the files of Hermes Harness itself. Each is private to the user. All raise OSError.
+
+Only `rewrite` is for a file of the user's.
+"""
 
 import errno
 import fcntl
@@ -20,6 +23,25 @@ def write_bytes(path: str, data: bytes) -> None:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(data)
         os.replace(draft, path)
+    finally:
+        delete(draft)
+
+
+def rewrite(path: str, data: bytes) -> None:
+    """Replace an existing file in one step, through a symlink, and keep its owner, mode and attributes."""
+    import shutil
+
+    target = os.path.realpath(path)
+    info = os.stat(target)
+    draft = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            os.fchown(file.fileno(), info.st_uid, info.st_gid)
+            shutil.copystat(target, draft)  # before the write, which gives the file a new time
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
     finally:
         delete(draft)
 

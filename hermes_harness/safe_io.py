@@ -78,8 +78,12 @@ def is_locked(path: str) -> bool:
 
 def read_text(path: str, limit: int, *, follow: bool = True) -> str | None:
     data = read_bytes(path, limit, follow=follow)
+    return None if data is None else decode(path, data)
+
+
+def decode(path: str, data: bytes) -> str:
     try:
-        return None if data is None else data.decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise SourceError(f"{path} is not UTF-8", hint="Save the file as UTF-8.") from None
 

@@ -17,7 +17,7 @@ LAYERS = [
     ["safe_io", "own_files"],
     ["cache", "hooks"],
     ["probes"],
-    ["rules"],
+    ["rules", "enabling"],
     ["migrate"],
     ["store"],
     ["alerts", "spending", "waking"],

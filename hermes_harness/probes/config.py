@@ -1,6 +1,6 @@
 """Reads a profile's config.yaml: the model, and some switches and limits.
 
-Nothing else leaves this module, since the file holds API keys.
+Nothing else leaves this module, but through `parse`, since the file holds API keys.
 """
 
 import os
@@ -52,7 +52,7 @@ def gather(survey: Survey, home: str) -> Reading[Config]:
 
 
 def read(env: Environment, path: str) -> Config | None:
-    managed = f"{env.folder('HERMES_MANAGED_DIR', '/etc/hermes')}/config.yaml"
+    managed = managed_path(env)
     key = [safe_io.fingerprint(path), safe_io.fingerprint(managed)]
     # Importing PyYAML and parsing the installer's template would be a third of every poll.
     entry = cache.Entry(env, Config, path, key)
@@ -60,6 +60,18 @@ def read(env: Environment, path: str) -> Config | None:
         return cached
     config = _read_merged(path, managed)
     return entry.put(config) if config else None
+
+
+def managed_path(env: Environment) -> str:
+    return f"{env.folder('HERMES_MANAGED_DIR', '/etc/hermes')}/config.yaml"
+
+
+def enables_companion(env: Environment, own: dict[str, Any]) -> bool:
+    """Return whether a profile with these settings has the companion enabled, under the managed file."""
+    managed = None
+    with suppress(SourceError):
+        managed = _load(managed_path(env))
+    return _extract_config(own, managed or {}).companion_enabled
 
 
 def gather_context_lengths(survey: Survey, home: str) -> dict[str, int]:
@@ -87,10 +99,10 @@ def read_context_lengths(env: Environment, path: str) -> ContextLengths | None:
     return cache.Entry(env, ContextLengths, path, [safe_io.fingerprint(path)]).get_or(parse)
 
 
-def _read_merged(path: str, managed_path: str) -> Config | None:
+def _read_merged(path: str, managed_file: str) -> Config | None:
     own = _load(path)
     try:
-        managed = _load(managed_path)
+        managed = _load(managed_file)
     except SourceError as error:
         raise SourceError(str(error), hint=error.hint, salvaged=_extract_config(own or {}, {})) from None
     return None if own is None and managed is None else _extract_config(own or {}, managed or {})
@@ -153,9 +165,12 @@ def _scalar_text(value: object) -> str | None:
 
 def _load(path: str) -> dict[str, Any] | None:
     source = safe_io.read_text(path, LIMIT)
-    if source is None:
-        return None
-    document = _parse(path, source)
+    return None if source is None else parse(path, source)
+
+
+def parse(path: str, source: str) -> dict[str, Any]:
+    """Return all the settings in a file's text. They are for comparing, and never for showing."""
+    document = _parse_yaml(path, source)
     if not isinstance(document, dict | None):
         raise SourceError(f"{path} holds the wrong type of YAML value: it should be a mapping")
     if isinstance((document or {}).get("model"), list):
@@ -163,16 +178,22 @@ def _load(path: str) -> dict[str, Any] | None:
     return document or {}
 
 
-def _parse(path: str, source: str) -> object:
+def loader() -> Any:
+    """Return PyYAML's fastest safe loader."""
+    import yaml
+
+    return getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def _parse_yaml(path: str, source: str) -> object:
     try:
         import yaml
     except ImportError:
         hint = "Install PyYAML: the package is python-yaml on Arch and Omarchy."
         raise SourceError(f"{path} cannot be read without PyYAML", hint=hint) from None
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        _check_bounds(path, yaml.parse(source, loader))
-        return yaml.load(source, loader)
+        _check_bounds(path, yaml.parse(source, loader()))
+        return yaml.load(source, loader())
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         if "nesting depth" in str(getattr(error, "problem", "")):  # newer parsers see it before we do
             raise safe_io.too_deep(path) from None
