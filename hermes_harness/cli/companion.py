@@ -1,9 +1,5 @@
-"""Implements `hermes-companion`, which installs the companion in Hermes's profiles or removes it.
+"""Implements `hermes-companion`, which installs the companion in Hermes's profiles or removes it."""
 
-It never edits config.yaml.
-"""
-
-import itertools
 import os
 import shlex
 import shutil
@@ -11,19 +7,21 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from .. import cache, own_files, safe_io
+from .. import cache, enabling, own_files
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Survey
-from ..base.vocabulary import DEFAULT, PLUGIN
-from ..probes import companion, config, install, plugin, profiles
-from ..status import Options, gather, judge
-from . import rehearsal
+from ..base.vocabulary import DEFAULT
+from ..probes import companion, config, plugin, profiles
+from . import rehearsal, restarts
 from .command import Parser, run
 
-ENABLE_SECONDS = 300
-
 _COMMANDS = ("hermes-status", "hermes-harness", "hermes-companion", "hermes-safe-io")
+_BY_HAND = f"""To enable it yourself, add these lines to config.yaml, or those of them that it lacks:
+
+{enabling.LINES}
+
+The name must not be under `disabled` as well."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,7 +42,7 @@ def _parse(argv: Sequence[str] | None) -> Namespace:
     parser.add_argument(
         "--enable",
         action="store_true",
-        help="with install: have Hermes enable it, link the commands and send a test alert, after asking",
+        help="with install: enable it in config.yaml, link the commands and send a test alert, after asking",
     )
     parser.add_argument(
         "--yes", action="store_true", help="with --enable: enable it without asking, and do no more"
@@ -61,19 +59,21 @@ def _act(args: Namespace) -> None:
     chosen = {args.profile: homes[args.profile]} if args.profile else homes
     if args.action == "install":
         _install(survey.env, homes[DEFAULT], chosen)
-    if args.enable:
-        _enable(survey, chosen, confirmed=args.yes)
+    failed = _enable(survey, chosen, confirmed=args.yes) if args.enable else []
     for name, home in chosen.items():
-        outcome = _remove(survey, home, homes) if args.action == "remove" else _describe(survey, name, home)
+        outcome = _remove(home, homes) if args.action == "remove" else _describe(survey, name, home)
         print(f"{name}: {outcome}")
     if args.enable and any(_is_enabled(survey, home) for home in chosen.values()):
         _finish(Environment(), is_interactive=not args.yes)
+    if failed:
+        raise SourceError(f"it is not enabled in {', '.join(failed)}, where config.yaml is unchanged")
 
 
 def _finish(env: Environment, *, is_interactive: bool) -> None:
     if is_interactive:
         _offer_links(env)
-    _name_restarts(env)
+    for line in restarts.advice(env):
+        print(line)
     if is_interactive:
         _send_test_alert(env)
 
@@ -104,14 +104,16 @@ def _install(env: Environment, root: str, homes: dict[str, str]) -> None:
     cache.ring(env)
 
 
-def _remove(survey: Survey, home: str, homes: dict[str, str]) -> str:
+def _remove(home: str, homes: dict[str, str]) -> str:
     was_there = os.path.lexists(plugin.folder(home))
     _delete(plugin.folder(home))
     if not any(os.path.lexists(plugin.folder(other)) for other in homes.values()):
         _delete(companion.state_folder(homes[DEFAULT]))
     outcome = "removed" if was_there else "not installed"
-    if _is_enabled(survey, home):
-        return f"{outcome}. Its name is still under `plugins` in config.yaml, where you may delete it."
+    try:
+        enabling.remove_name(f"{home}/config.yaml")
+    except SourceError as error:
+        return f"{outcome}. Delete its name under `plugins` yourself, as {error}."
     return outcome
 
 
@@ -122,46 +124,26 @@ def _delete(folder: str) -> None:
         shutil.rmtree(folder)
 
 
-def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> None:
-    """Enable the companion with Hermes's own command, after asking the user unless `confirmed`.
-
-    That way Hermes edits config.yaml, and we never do.
-    """
-    env = survey.env
-    names = [name for name, home in homes.items() if not _is_enabled(survey, home)]
-    if not names:
-        return
-    hermes = install.locate(env, profiles.root(env))
-    if hermes is None:
-        raise SourceError("there is no Hermes on PATH to enable it with")
-    print(f"To enable it, Hermes will rewrite config.yaml without its comments, in: {', '.join(names)}.")
-    print("A copy of the file is left beside it first.")
+def _enable(survey: Survey, homes: dict[str, str], *, confirmed: bool) -> list[str]:
+    """Enable the companion, after asking the user unless `confirmed`. Return the profiles that failed."""
+    paths = {name: f"{home}/config.yaml" for name, home in homes.items() if not _is_enabled(survey, home)}
+    if not paths:
+        return []
+    print(f"To enable it, its name is added to {', '.join(map(survey.env.shorten, paths.values()))}.")
+    print("Nothing else there changes.")
     if not confirmed and not _agrees("Go ahead?"):
-        return
+        print(_BY_HAND)
+        return []
     failed = []
-    for name in names:
-        if copy := _keep_copy(f"{homes[name]}/config.yaml"):
-            print(f"The copy for {name} is {env.shorten(copy)}")
-        print(f"Enabling it in {name}...", flush=True)
-        command = [hermes.launcher, "-p", name, "plugins", "enable", PLUGIN, "--no-allow-tool-override"]
-        status, output = safe_io.run(env, command, ENABLE_SECONDS, safe_io.MIB, stderr=True)
-        if status or not _is_enabled(survey, homes[name]):
-            print(output.decode(errors="replace"), end="")
+    for name, path in paths.items():
+        try:
+            enabling.add_name(survey.env, path)
+        except SourceError as error:
+            print(f"Cannot enable it in {name}: {error}. {error.hint or ''}".rstrip())
             failed.append(name)
     if failed:
-        raise SourceError(f"Hermes did not enable it in {', '.join(failed)}; see `hermes-companion status`")
-
-
-def _keep_copy(path: str) -> str | None:
-    """Copy the file, with its mode, to a name beside it that no other content has. Return that name."""
-    content = safe_io.read_bytes(path, config.LIMIT)
-    if content is None:
-        return None
-    names = (f"{path}.before-{PLUGIN}{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
-    copy = next(name for name in names if safe_io.read_bytes(name, config.LIMIT) in (None, content))
-    own_files.write_bytes(copy, content)
-    shutil.copymode(path, copy)
-    return copy
+        print(_BY_HAND)
+    return failed
 
 
 def _is_enabled(survey: Survey, home: str) -> bool:
@@ -180,8 +162,7 @@ def _describe(survey: Survey, name: str, home: str) -> str:
     if enabled:
         return "installed and enabled. A Hermes that was started before must be restarted to load it."
     state = f"perhaps not enabled ({reading.problem.message})" if reading.problem else "not enabled"
-    command = f"hermes -p {name} plugins enable {PLUGIN}"
-    return f"installed, {state}. Run this, answer no if asked about tools, and restart Hermes:\n  {command}"
+    return f"installed, {state}. {remedy} --enable"
 
 
 def _agrees(question: str) -> bool:
@@ -203,17 +184,8 @@ def _offer_links(env: Environment) -> None:
             os.symlink(f"{scripts}/{name}", f"{folder}/{name}")
 
 
-def _name_restarts(env: Environment) -> None:
-    facts = gather(Survey(env), Options(skip_nodes=True, sums=False))
-    for each in judge(env, facts, None).processes:
-        if each.is_gateway and each.needs_restart():
-            print(f"Restart the gateway (pid {each.pid}), to load the companion: hermes gateway restart")
-        elif each.needs_restart():
-            print(f"Restart the Hermes with pid {each.pid}, to load the companion: /exit, then hermes -c")
-
-
 def _send_test_alert(env: Environment) -> None:
     """Send it, unless this is a machine with no desktop, such as a host."""
     if env.program("omarchy-notification-send") or env.program("notify-send"):
         print("Sending a test alert. `hermes-harness test` repeats it.", flush=True)
-        rehearsal.print_steps(Environment(env.variables))
+        rehearsal.print_steps(Environment(env.variables), is_setup=True)

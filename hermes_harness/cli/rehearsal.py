@@ -41,10 +41,10 @@ class Step(NamedTuple):
     words: str
 
 
-def steps(env: Environment) -> Iterator[Step]:
+def steps(env: Environment, *, is_setup: bool = False) -> Iterator[Step]:
     """Yield each step as soon as it has been judged."""
     harness = _harness(env)
-    yield _companion(harness)
+    yield _companion(harness, is_setup=is_setup)
     enabled = [profile.name for profile in harness.profiles if profile.companion == "enabled"]
     if not enabled:
         yield from (Step(name, "skipped", "it needs the companion") for name in ("wake-up", "status"))
@@ -63,13 +63,15 @@ def steps(env: Environment) -> Iterator[Step]:
         time.sleep(SHOWN_SECONDS if alert else 0)
 
 
-def _companion(harness: Harness) -> Step:
+def _companion(harness: Harness, *, is_setup: bool) -> Step:
     note = harness.setup
     if note is None:
         is_enabled = any(profile.companion == "enabled" for profile in harness.profiles)
         return _judged(
             "companion", is_enabled, "enabled and loaded", "run `hermes-companion install --enable`"
         )
+    if is_setup and not note.needs_install:  # the setup has just said what to restart
+        return Step("companion", "ok", "enabled; an open Hermes loads it when it is restarted")
     remedy = " Run `hermes-companion install --enable`." if note.needs_install else ""
     return Step("companion", "FAILED", f"{note.title}. {note.detail}{remedy}")
 
@@ -182,10 +184,10 @@ def _awaited(look: Callable[[], T | None], seconds: float) -> T | None:
     return found
 
 
-def print_steps(env: Environment) -> list[str]:
+def print_steps(env: Environment, *, is_setup: bool = False) -> list[str]:
     """Print each step as it is judged, and return the names of those that failed."""
     failed = []
-    for step in steps(env):
+    for step in steps(env, is_setup=is_setup):
         print(f"{step.verdict:8}{step.name}: {step.words}", flush=True)
         failed += [step.name] if step.verdict == "FAILED" else []
     return failed

@@ -65,7 +65,7 @@ def to_session(env: Environment, status: Status, session_id: str, profile: str |
     session = matches[0]
     if session.pid:
         to_process(env, session.pid, session.surface)
-    elif pid := _unreported_holder(env, status.harness, session):
+    elif pid := unreported_holder(env, status.harness, session):
         to_process(env, pid, None)
     elif session.is_held():
         raise ActError("this session is open in a process that cannot be seen from here; continue it there")
@@ -132,7 +132,7 @@ def _require_hermes(status: Status) -> None:
         )
 
 
-def _unreported_holder(env: Environment, harness: Harness, session: Session) -> int | None:
+def unreported_holder(env: Environment, harness: Harness, session: Session) -> int | None:
     """Return the pid of a Hermes that has the session open, although the status does not know of it."""
     holders = {ancestor.pid for row in harness.sessions if row.pid for ancestor in process.ancestry(row.pid)}
     for client in clients.running(env, profiles.root(env)):

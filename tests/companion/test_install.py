@@ -1,6 +1,12 @@
+import os
+import sys
+
 import pytest
 
 from tests.support import tree
+
+SLEEP = "import time; time.sleep(600)"
+LINES = "plugins:\n  enabled:\n    - hermes-harness\n"
 
 
 def companion(machine, *args):
@@ -16,8 +22,7 @@ def presence(machine):
 def test_install_serves_all_profiles_is_safe_to_repeat_and_leaves_the_config(machine):
     config = machine.profile("work") / "config.yaml"
     output = companion(machine, "install")
-    assert "hermes -p default plugins enable hermes-harness" in output
-    assert "hermes -p work plugins enable hermes-harness" in output
+    assert output.count("install --enable\n") == 2
     before = tree(machine.root)
     assert (companion(machine, "install"), tree(machine.root)) == (output, before)
     assert (presence(machine), config.read_text()) == (["installed", "installed"], "model: demo\n")
@@ -33,12 +38,12 @@ def test_the_state_folder_goes_with_the_last_companion(machine):
     assert list(machine.root.rglob("hermes-harness")) == []
 
 
-def test_remove_says_that_the_config_still_names_it_and_leaves_that_file(machine):
-    settings = "plugins: {enabled: [hermes-harness]}  # mine"
-    machine.write(".hermes/config.yaml", settings)
+def test_remove_says_when_it_cannot_take_the_name_out(machine):
+    config = machine.write(".hermes/config.yaml", LINES)
+    config.chmod(0o444)
     companion(machine, "install")
-    assert "still under `plugins` in config.yaml" in companion(machine, "remove")
-    assert (machine.root / "config.yaml").read_text() == settings
+    assert "removed. Delete its name under `plugins` yourself" in companion(machine, "remove")
+    assert (config.read_text(), presence(machine)) == (LINES, ["absent"])
 
 
 def test_status_knows_enabled_from_outdated(machine):
@@ -66,26 +71,26 @@ def test_refusals_take_one_line(machine):
     assert not machine.root.exists()
 
 
-@pytest.mark.parametrize(("answer", "enabled"), [("y\n", "enabled"), ("\n", "installed"), ("", "installed")])
-def test_enable_warns_asks_once_and_runs_hermess_own_command(machine, answer, enabled):
+@pytest.mark.parametrize("answer", ["y\n", "\n", ""])
+def test_enable_asks_once_needs_no_hermes_and_shows_the_lines_to_whoever_declines(bare, answer):
+    config = bare.profile("work") / "config.yaml"
+    done = bare.run("hermes-companion", "install", "--enable", stdin=answer)
+    assert (done.returncode, done.stdout.count("Go ahead? [y/N]")) == (0, 1)
+    if answer == "y\n":
+        assert (presence(bare), config.read_text()) == (["enabled"] * 2, f"model: demo\n{LINES}")
+    else:
+        assert (presence(bare), config.read_text()) == (["installed"] * 2, "model: demo\n")
+    assert (LINES in done.stdout) == (answer != "y\n")
+
+
+def test_a_wrong_indent_is_named_by_its_line_and_holds_up_no_other_profile(machine):
+    settings = "model:\n  default: demo\n api_key: SECRET\n"
+    config = machine.write(".hermes/config.yaml", settings)
     machine.profile("work")
-    home = '$HOME/.hermes$([ "$2" = default ] || echo "/profiles/$2")'
-    enable = f'echo "plugins: {{enabled: [$5]}}" >"{home}/config.yaml"'
-    machine.program(
-        "hermes", f'[ "$3 $4 $6" = "plugins enable --no-allow-tool-override" ] && {enable}; echo v1'
-    )
-    output = machine.run("hermes-companion", "install", "--enable", stdin=answer).stdout
-    assert (output.count("without its comments"), output.count("Go ahead? [y/N]"), presence(machine)) == (
-        1,
-        1,
-        [enabled] * 2,
-    )
-
-
-def test_enable_says_where_hermes_refused(machine):
-    machine.program("hermes", "echo 'no such plugin'; exit 1")
     done = machine.run("hermes-companion", "install", "--enable", "--yes")
-    assert (done.returncode, "no such plugin" in done.stdout, "in default" in done.stderr) == (1, True, True)
+    assert (done.returncode, config.read_text(), presence(machine)) == (1, settings, ["installed", "enabled"])
+    assert f"Cannot enable it in default: {config} is not valid YAML (line 3)" in done.stdout
+    assert (LINES in done.stdout, "SECRET" in done.stdout + done.stderr) == (True, False)
 
 
 def test_the_views_say_what_the_companion_needs_until_that_is_dismissed(machine):
@@ -111,19 +116,47 @@ def test_the_views_say_what_the_companion_needs_until_that_is_dismissed(machine)
     )
 
 
-def test_setup_keeps_the_config_links_the_commands_names_restarts_and_sends_a_test(machine):
-    gateway = machine.gateway()
-    original = machine.write("dotfiles/config.yaml", "# My comment\nmodel: demo\n")
+def test_setup_and_remove_keep_the_comments_line_ends_mode_owner_and_symlink(machine):
+    settings = b"\xef\xbb\xbf# My comment\r\nmodel: demo\r\n"
+    original = machine.write("dotfiles/config.yaml", settings)
     original.chmod(0o640)
+    if os.geteuid() == 0:
+        os.chown(original, 0, 1234)
     (machine.root / "config.yaml").symlink_to(original)
-    earlier = machine.write(".hermes/config.yaml.before-hermes-harness", "an earlier copy")
-    machine.program(
-        "hermes", 'echo "plugins: {enabled: [hermes-harness]}" >"$HOME/.hermes/config.yaml"; echo v1'
+    before = original.stat()
+    companion(machine, "install", "--enable", "--yes")
+    after = original.stat()
+    assert original.read_bytes() == settings + LINES.replace("\n", "\r\n").encode()
+    assert (after.st_mode, after.st_uid, after.st_gid) == (before.st_mode, before.st_uid, before.st_gid)
+    assert after.st_ino != before.st_ino  # it was replaced, so no reader saw half of it
+    companion(machine, "remove")
+    assert (original.read_bytes(), os.listdir(original.parent)) == (settings, ["config.yaml"])
+    assert [(path.name, path.is_symlink()) for path in machine.root.glob("config*")] == [
+        ("config.yaml", True)
+    ]
+
+
+def test_setup_names_the_herdr_pane_of_a_hermes_to_restart(machine, desk, database):
+    machine.write("pane", {"tab_id": "w1:t2"})
+    _, pid = desk.host("herdr", sys.executable, "-c", SLEEP, HERDR_PANE_ID="w1:p2")
+    store = database()
+    store.session("s")
+    store.lease("s", pid)
+    assert "which runs in herdr pane w1:p2 on pts/" in companion(machine, "install", "--enable", "--yes")
+
+
+def test_setup_links_the_commands_names_restarts_and_sends_a_test(machine, desk, database):
+    gateway = machine.gateway()
+    pid = int(
+        desk.tmux(f"new-session -d -s main -n agent -P -F '#{{pane_pid}}' {sys.executable} -c '{SLEEP}'")
     )
-    output = machine.run("hermes-companion", "install", "--enable", stdin="y\ny\n").stdout
-    copy = machine.root / "config.yaml.before-hermes-harness-2"
-    assert (copy.read_text(), copy.stat().st_mode & 0o777) == ("# My comment\nmodel: demo\n", 0o640)
-    assert (earlier.read_text(), f"~/.hermes/{copy.name}" in output) == ("an earlier copy", True)
-    assert (machine.bin / "hermes-status").resolve().parent.name == "scripts"
-    assert f"Restart the gateway (pid {gateway.pid})" in output
+    store = database()
+    store.session("s", title="Fix the parser")
+    store.lease("s", pid)
+    done = machine.run("hermes-companion", "install", "--enable", stdin="y\ny\n")
+    assert (done.returncode, (machine.bin / "hermes-status").resolve().parent.name) == (0, "scripts")
+    assert f"Restart the gateway (pid {gateway.pid})" in done.stdout
+    assert 'Restart "Fix the parser", which runs in tmux pane main:0.0 (agent) on pts/' in done.stdout
+    assert "ok      companion:" in done.stdout
     assert [toast.partition("|")[0] for toast in machine.lines("toasts")] == ["Hermes: Test alert"]
+    assert "FAILED  companion: Restart Hermes" in machine.run("hermes-harness", "test").stdout

@@ -108,11 +108,9 @@ class RealHermes:
             return db.execute(sql).fetchall()
 
     def enable_companion(self):
-        command = self.machine.run("hermes-companion", "install").stdout.splitlines()[1].split()
-        if self.is_recent:  # its `plugins enable` wants a download
-            self.configure(plugins={"enabled": ["hermes-harness"]})
-        else:
-            self.run(*command[1:])
+        done = self.machine.run("hermes-companion", "install", "--enable", "--yes")
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
 
     def reaches(self, *states):
         """Waits until the sessions' turns are in these states."""
