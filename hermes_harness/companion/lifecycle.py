@@ -8,7 +8,7 @@ import threading
 import time
 from typing import Any
 
-from . import events, prompts
+from . import computer, events, prompts
 from .events import Event
 from .prompts import Prompt, Sighting
 from .turn import Tool, Turn
@@ -31,6 +31,7 @@ _SECRET_PROMPTS = {
     "vault.save_login": "vault login",
     "vault.code": "vault login",
 }
+_ENDED = ("finished", "interrupted", "failed")
 _LEAST_PRESSING_FIRST = ("interrupted", "finished", "working", "failed")
 
 
@@ -39,6 +40,7 @@ class Lifecycle:
         self._dropped_at: float | None = None  # when the limit last cost a turn that was news
         self._turns: dict[str, Turn] = {}  # each session's latest, and its subagents'; oldest first
         self._waits = Waits()
+        self._computer = computer.ComputerUse()
         self._owners: dict[str, str] = {}  # a subagent's session to the user's
         self._thread = threading.local()  # the turn that this thread last worked on
 
@@ -53,10 +55,13 @@ class Lifecycle:
             return
         if owner:
             turn = Turn(events.turn_key(event), owner, self._platform_of(owner), delegated=True)
+            parent = self._own_turn(owner)
+            turn.automatic = bool(parent and parent.automatic)
         else:
             last = self._own_turn(session)
             self._forget_last_turn(session)
             turn = Turn(events.turn_key(event), session, platform, delegated=False)
+            turn.automatic = events.is_automatic(event)
             turn.history_length = events.history_length(event)
             if last:
                 turn.follow(last, event)
@@ -86,6 +91,8 @@ class Lifecycle:
         tool = events.label(event.get("tool_name")) or ""
         if turn and tool and len(turn.tools) < MAX_TOOLS:
             turn.tools[events.call(event)] = Tool(tool, events.step_seconds(event))
+        if turn and tool == computer.TOOL:
+            self._computer.begin(turn.session, turn.key, events.call(event))
         if tool == "clarify":
             self._begin(self._request("question", event)._replace(call=events.call(event)))
         elif turn and not turn.delegated and (prompt := prompts.guess(tool, turn.platform)):
@@ -95,6 +102,8 @@ class Lifecycle:
     def post_tool_call(self, event: Event) -> None:
         if turn := self._progressed(event):
             turn.tools.pop(events.call(event), None)
+        if turn and event.get("tool_name") == computer.TOOL:
+            self._computer.end(turn.session, turn.key, events.call(event))
         if event.get("tool_name") == "clarify":
             self._end_call(("question",), event, events.question_outcome(event))
         else:  # an approval gets no response if it could not be sent to the user
@@ -152,7 +161,7 @@ class Lifecycle:
 
     def is_watching(self) -> bool:
         """Return whether something may change with no hook, so that it must be looked for."""
-        is_due = any(not wait.is_shown() for wait in self._waits.open)
+        is_due = bool(self._computer.began_at) or any(not wait.is_shown() for wait in self._waits.open)
         return is_due or any(turn.is_watched() or turn.tools for turn in self._turns.values())
 
     def last_error_at(self) -> float:
@@ -163,7 +172,8 @@ class Lifecycle:
         return max(filter(None, [self._dropped_at, self._waits.dropped_at]), default=None)
 
     def settle(self) -> None:
-        """End the turns that Hermes has left without firing a hook."""
+        """End the turns that Hermes has left without firing a hook, and any use of the computer that is over."""
+        self._computer.settle()
         for turn in [turn for turn in self._turns.values() if turn.is_watched()]:
             turn.settle()
             if turn.state != "working":
@@ -182,8 +192,17 @@ class Lifecycle:
                 self._note_prompt(sighting, request)
 
     def snapshot(self) -> list[dict[str, Any]]:
-        turns = [turn.entry() for turn in self._turns.values()]
-        return turns + [wait.entry() for wait in self._waits.open if wait.is_shown()]
+        entries = [turn.entry() for turn in self._turns.values()]
+        entries += [self._entry_of(wait) for wait in self._waits.open if wait.is_shown()]
+        for entry in entries:  # the reader shows only one of a session's entries, so each must tell
+            began_at = self._computer.began_at.get(entry["session"])
+            if began_at and entry["state"] not in _ENDED:
+                entry.update(tool=computer.TOOL, computerUsedAt=began_at)
+        return entries
+
+    def _entry_of(self, wait: Wait) -> dict[str, Any]:
+        turn = self._turns.get(wait.request.turn)
+        return wait.entry() | {"automatic": bool(turn and turn.automatic)}
 
     def _note_prompt(self, sighting: Sighting, request: Request) -> None:
         wait = self._waits.reported_like(request)
@@ -288,6 +307,7 @@ class Lifecycle:
 
     def _turn_is_over(self, key: str) -> None:
         self._waits.end_all(lambda request: request.turn == key)
+        self._computer.end_turn(key)
         if key in self._turns and self._turns[key].delegated:
             del self._turns[key]
 
@@ -295,11 +315,13 @@ class Lifecycle:
         """End all that the session did before its new prompt, but for its subagents in the background."""
         if last := self._own_turn(session):
             del self._turns[last.key]
+            self._computer.end_turn(last.key)
         self._waits.end_all(lambda request: request.session == session and request.turn not in self._turns)
 
     def _close(self, turns: list[Turn]) -> None:
         self.settle()
         for turn in turns:
+            self._computer.end_turn(turn.key)
             turn.closed_at = turn.closed_at or time.time()
 
     def _trim_turns(self) -> None:
@@ -307,6 +329,7 @@ class Lifecycle:
             return
         least_pressing = min(self._turns.values(), key=_pressure)
         del self._turns[least_pressing.key]
+        self._computer.end_turn(least_pressing.key)
         if _is_news(least_pressing):
             self._dropped_at = time.time()
 

@@ -160,6 +160,7 @@ class Publisher:
 
 
 def _waking_part(state: dict[str, Any]) -> list[object]:
-    """Return the part of the state whose change wakes the widget. A tool call is not worth a refresh."""
-    turns = [(turn["session"], turn["state"], turn["since"], turn.get("closedAt")) for turn in state["turns"]]
+    """Return the part of the state whose change wakes the widget. An ordinary tool call does not."""
+    names = ("session", "state", "since", "closedAt", "computerUsedAt")
+    turns = [[turn.get(name) for name in names] for turn in state["turns"]]
     return [turns, state["terminal"]]

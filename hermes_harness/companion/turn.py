@@ -29,6 +29,7 @@ class Turn:
         self.session = session  # for a subagent, that of the user's conversation
         self.platform = platform
         self.delegated = delegated
+        self.automatic = False  # whether Hermes has started it, or its parent, by itself
         self.state = "working"
         self.started_at = time.time()
         self.work_started_at = self.started_at  # of the first of the turns that it carries on
@@ -51,7 +52,7 @@ class Turn:
         """Take over what still holds of the session's turn before."""
         if self.history_length >= last.history_length:  # else it has been compressed since
             self.context = last.context
-        if events.is_automatic(event):  # the user has not come back
+        if self.automatic:  # the user has not come back
             self.waited = last.waited
         if events.continues_work(event):
             self.work_started_at = last.work_started_at
@@ -137,6 +138,7 @@ class Turn:
             "startedAt": self.started_at,
             "closedAt": self.closed_at,
             "delegated": self.delegated,
+            "automatic": self.automatic,
             "reason": self.reason,
             "tool": next((tool.name for tool in reversed(self.tools.values())), None),
             "context": None if self.delegated else self.context,

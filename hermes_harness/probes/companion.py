@@ -76,6 +76,7 @@ class Turn(NamedTuple):
     progress: Progress | None = None
     fallback: Fallback | None = None
     work_started_at: float | None = None  # if it carries on earlier turns, when the first of those began
+    automatic: bool = False  # Hermes has started the turn by itself
     guessed: bool = False  # a wait that is known only from a tool that stays open
     # `lease`, `erred_at` and `fails_until` let rules/turns.py tell whether and how a turn ended with no hook.
     lease: str | None = None
@@ -273,6 +274,7 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
         progress=_progress(values.mapping(entry.get("progress"))),
         fallback=_fallback(values.mapping(entry.get("fallback"))),
         work_started_at=values.epoch(entry.get("workStartedAt")),
+        automatic=entry.get("automatic") is True,
         guessed=entry.get("guessed") is True,
         lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,
         delegated=entry.get("delegated") is True,

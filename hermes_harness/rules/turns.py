@@ -46,6 +46,7 @@ class LastTurn(NamedTuple):
     unseen: bool = False
     retry_at: Time | None = None
     work_seconds: int | None = None  # as `seconds`, with the turns that it carries on
+    automatic: bool = False  # Hermes has started it by itself
 
     def is_later_than(self, moment: float) -> bool:
         return (values.epoch(self.since) or 0) >= moment
@@ -96,6 +97,7 @@ def summary(turn: Turn, stored: Conversation) -> LastTurn:
         cause=turn.cause,
         reason=turn.reason if turn.state in (*WAITING, "failed") else None,
         tool=turn.tool if turn.state in BUSY else None,
+        automatic=turn.automatic,
     )
 
 

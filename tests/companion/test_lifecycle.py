@@ -282,3 +282,28 @@ def test_context_and_approvals_off_without_a_turn(machine, database):
     assert rows == [({"tokens": 900, "limit": None}, True), (None, None)]
     machine.write(".hermes/config.yaml", "approvals: {mode: off}")
     assert [row["yolo"] for row in machine.harness()["sessions"]] == [True, True]
+
+
+def test_the_shortest_use_of_the_computer_rings_as_it_begins_and_when_it_is_over(machine, plugin):
+    def tool_at_the_next_ring():
+        eventually(bell.read_text)
+        bell.write_text("")
+        return machine.harness()["sessions"][0]["turn"]["tool"]
+
+    bell = machine.root / "hermes-harness/bell"
+    plugin.turn("pre_llm_call")
+    reaches(machine, s="working")
+    assert tool_at_the_next_ring() is None
+    began = time.monotonic()
+    for hook in ("pre_tool_call", "post_tool_call"):
+        plugin.turn(hook, tool_name="computer_use", tool_call_id="c")
+    assert tool_at_the_next_ring() == "computer_use"
+    assert tool_at_the_next_ring() is None
+    assert time.monotonic() - began >= 3
+
+
+def test_a_turn_that_hermes_started_is_marked_here_and_on_a_host(machine, far, plugin):
+    plugin.turn("pre_llm_call", user_message="[Heartbeat]")
+    assert reaches(machine, s="working")["sessions"][0]["turn"]["automatic"] is True
+    far.receive(machine.output("--private"))
+    assert far.harness()["hosts"][0]["sessions"][0]["turn"]["automatic"] is True

@@ -297,3 +297,52 @@ FALLBACKS = {
 @table(("steps", "model"), FALLBACKS)
 def test_a_fallback(steps, model):
     assert play(prompt(), *steps).snapshot()[0].get("fallback", {}).get("model") == model
+
+
+HEARTBEAT = prompt(user_message="[Heartbeat]")
+# Then the mark of each turn, and of each wait.
+AUTOMATIC = {
+    "the user's prompt": ([prompt(user_message="go on"), approval()], [False, False]),
+    "Hermes's own": ([HEARTBEAT, end()], [True]),
+    "its subagent and its wait": ([HEARTBEAT, *subagent(), approval()], [True] * 3),
+    "the user's next": ([HEARTBEAT, end(), prompt(turn_id="s:2")], [False]),
+}
+
+
+@table(("steps", "marks"), AUTOMATIC)
+def test_a_turn_that_hermes_starts_is_marked(steps, marks):
+    assert [entry["automatic"] for entry in play(*steps).snapshot()] == marks
+
+
+def click(session="s", call="k"):
+    """Return the steps that begin and end a call of `computer_use`."""
+    names = {"tool_name": "computer_use", "tool_call_id": call}
+    return tool(session, **names), tool_done(session, **names)
+
+
+BEGIN, DONE = click()
+# The steps after a prompt. Then whether each turn, and each wait, names `computer_use` as its tool.
+COMPUTER = {
+    "another tool": ([tool()], [False]),
+    "a long call": ([BEGIN, 99], [True]),
+    "just after a call": ([BEGIN, DONE, 3], [True]),
+    "later": ([BEGIN, DONE, 3.1], [False]),
+    "beside a later tool": ([BEGIN, READ, 9], [True]),
+    "a later tool just after it": ([BEGIN, DONE, READ], [True]),
+    "beside too many tools": ([*(tool(tool_call_id=str(call)) for call in range(40)), BEGIN, 9], [True]),
+    "one of two has ended": ([BEGIN, *click(call="l"), 9], [True]),
+    "with no call ids": ([click(call=None)[0], tool_done(tool_call_id=None), 9], [True]),
+    "beside a wait": ([BEGIN, approval()], [True, True]),
+    "in another session": ([prompt("t"), *click("t")], [False, True]),
+    "a subagent's": ([tool(), *subagent(), *click("child")], [True, True]),
+    "of a subagent that has just ended": ([*subagent(), click("child")[0], 9, end("child"), 3], [True]),
+    "of a subagent that ended earlier": ([*subagent(), click("child")[0], end("child"), 4], [False]),
+    "in a turn that has ended": ([BEGIN, end()], [False]),
+    "left open by the turn before": ([BEGIN, prompt(turn_id="s:2"), 4], [False]),
+}
+
+
+@table(("steps", "expected"), COMPUTER)
+def test_the_use_of_the_computer_shows_until_just_after_its_call(steps, expected):
+    entries = play(prompt(), *steps, SETTLE).snapshot()
+    assert [entry.get("tool") == "computer_use" for entry in entries] == expected

@@ -4,7 +4,7 @@ from operator import methodcaller
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from hermes_harness.companion import lifecycle, turn, waits
+from hermes_harness.companion import computer, lifecycle, turn, waits
 from tests.support.records import NOW
 
 
@@ -61,6 +61,7 @@ def play(*steps):
 
     with (
         patch.object(lifecycle, "time", clock),
+        patch.object(computer, "time", clock),
         patch.object(turn, "time", clock),
         patch.object(waits, "time", clock),
     ):
