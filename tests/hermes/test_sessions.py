@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import pytest
 
 from hermes_harness.probes import process
 from tests.support import eventually
-from tests.support.machine import kinds
+from tests.support.machine import ago, kinds
 
 TOKENS = "SELECT id, input_tokens + output_tokens + cache_read_tokens + cache_write_tokens FROM sessions"
 
@@ -74,6 +75,29 @@ def test_a_failed_job_and_a_blocked_task_need_attention(hermes, bare):
         ["cron", "kanban"],
         [],
     )
+
+
+@pytest.mark.parametrize("release", ["0.19.0"])  # later ones keep a job that has run once
+def test_the_result_of_a_job_that_runs_once_is_news_unless_it_was_delivered(hermes, bare):
+    hermes.with_webhook(with_chat=True)
+    bare.notify()
+    hermes.run("cron", "create", "30m", "Say a SECRET")
+    hermes.run("cron", "create", "30m", "Say it in the chat", "--deliver", "ntfy:chat")
+    path = bare.root / "cron/jobs.json"
+    local, sent = json.loads(path.read_text())["jobs"]
+    bare.write(path, {"jobs": [job | {"next_run_at": ago(1)} for job in (local, sent)]})
+    hermes.run("cron", "tick")
+    assert json.loads(path.read_text())["jobs"] == []
+    bare.notify()
+    harness = bare.harness()
+    (entry,) = harness["news"]
+    assert (entry["cause"], entry["jobId"], kinds(harness)) == ("job-result", local["id"], [])
+    assert "SECRET" not in str(harness)
+    bare.program("less", "")
+    bare.program("xdg-terminal-exec", 'echo "$@" > "$HOME/opened"')
+    bare.act("go", "--item", entry["id"])
+    (output,) = bare.root.glob(f"cron/output/{local['id']}/*.md")
+    eventually(lambda: str(output) in "".join(bare.lines("opened")))
 
 
 @pytest.mark.parametrize("release", ["0.19.0"])

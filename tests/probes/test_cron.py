@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.machine import ago, kinds
+from tests.support.records import DAY, table
 
 LATE = {"next_run_at": ago(7 * 3600)}
 FAILED = {"last_status": "error", "last_error": "Exit code 2 at 09:15\nsecond line"}
@@ -211,3 +212,41 @@ def test_a_failed_job_that_hermes_dropped_is_an_alarm_for_a_day(machine):
     assert [item["detail"] for item in machine.harness()["attention"]] == [
         "Job once: The agent stopped on ValueError"
     ]
+
+
+DELIVERED = "2027-01-01 08:00:00,000 INFO cron.scheduler: Job '{}': delivered to telegram:42\n"
+# How the last run differs from a usual one. Then whether it is a result.
+DROPPED = {
+    "a reply": ({}, True),
+    "silent": ({"reply": "[SILENT]"}, False),
+    "failed": ({"status": "failed"}, False),
+    "still running": ({"status": "running"}, False),
+    "long ago": ({"age": 8 * DAY}, False),
+    "removed by the user": ({"reply": None}, False),
+    "delivered, by its record": ({"outcome": "delivered"}, False),
+    "delivered, by the log": ({"logs": {"agent.log": "once"}}, False),
+    "delivered, by the log before": ({"logs": {"agent.log.1": "once"}}, False),
+    "another job was delivered": ({"logs": {"agent.log": "other"}}, True),
+}
+
+
+@table(("differences", "is_result"), DROPPED)
+def test_the_result_of_a_job_that_hermes_dropped(machine, differences, is_result):
+    run = {"status": "completed", "age": 60, "reply": "Done", "outcome": None, "logs": {}} | differences
+    machine.jobs()
+    with closing(sqlite3.connect(machine.root / "cron/executions.db")) as db, db:
+        db.execute(
+            "CREATE TABLE executions (job_id, status, claimed_at, finished_at, error, delivery_outcome)"
+        )
+        row = [run["status"], ago(run["age"]), ago(run["age"]), run["outcome"]]
+        db.execute("INSERT INTO executions VALUES ('once', ?, ?, ?, NULL, ?)", row)
+    if run["reply"]:
+        output = f"# Cron Job: SECRET\n\n## Prompt\n\nSECRET\n\n## Response\n\n{run['reply']}\n"
+        machine.write(".hermes/cron/output/once/run.md", output)
+    for name, job_id in run["logs"].items():
+        machine.write(f".hermes/logs/{name}", DELIVERED.format(job_id))
+    harness = machine.harness()
+    results = [(entry["cause"], entry["detail"]) for entry in harness["happenings"]]
+    assert results == [("job-result", "Job once")] * is_result
+    assert "SECRET" not in str(harness)
+    assert "ok" not in [job["health"] for job in harness["cron"]]

@@ -8,7 +8,7 @@ from ...base import values
 from ...base.environment import Environment
 from ...base.errors import SourceError
 from ...base.survey import Source, Survey, how_many
-from . import outputs, runs
+from . import deliveries, outputs, runs
 from .jobs import Job, StoredJob, read_jobs
 
 RESULT_SECONDS = 7 * 24 * 3600
@@ -46,8 +46,12 @@ def gather(survey: Survey, home: str, profile: str) -> Schedule:
     executions = None if stored.problem else survey.read(RUNS, runs.read, f"{folder}/executions.db")
     latest = (executions and executions.value) or {}
     jobs = [_with_run(job, latest.get(job.job.id)) for job in stored.value or []]
-    dropped = runs.dropped(survey.env, folder, profile, latest, {each.job.id for each in jobs})
-    results = survey.read(RESULTS, _read_results, f"{folder}/output", home, jobs).value if jobs else None
+    # Hermes 0.19 drops a job after its last run, whatever came of that.
+    known = {each.job.id for each in jobs}
+    gone = {job_id: run for job_id, run in latest.items() if job_id and job_id not in known}
+    dropped = runs.failed(survey.env, folder, profile, gone)
+    ran = jobs + runs.spent(profile, gone)
+    results = survey.read(RESULTS, _read_results, f"{folder}/output", home, ran, known).value if ran else None
     ticker = survey.read(TICKER, read_silence, f"{folder}/ticker_heartbeat")
     success = survey.read(SUCCESS, read_time, f"{folder}/ticker_last_success")
     return Schedule(
@@ -71,7 +75,11 @@ def _with_run(stored: StoredJob, run: runs.Run | None) -> StoredJob:
     return stored._replace(job=job, is_local=stored.is_local and not run.was_delivered)
 
 
-def _read_results(env: Environment, _folder: str, home: str, jobs: list[StoredJob]) -> list[Job]:
+def _read_results(
+    env: Environment, _folder: str, home: str, jobs: list[StoredJob], known: set[str]
+) -> list[Job]:
+    """Return the jobs with a result that went nowhere else. One that the user has removed has no output."""
+
     def ran_at(job: Job) -> float:
         return (job.last_run and job.last_run.ok and values.epoch(job.last_run.at)) or 0
 
@@ -81,7 +89,8 @@ def _read_results(env: Environment, _folder: str, home: str, jobs: list[StoredJo
         paths = outputs.paths(home, job.id)
         if paths and not outputs.is_silent(paths[0]):
             results.append(job)
-    return results
+    delivered = deliveries.among(env, home, [job.id for job in results if job.id not in known])
+    return [job for job in results if job.id not in delivered]
 
 
 def read_time(_env: Environment, path: str) -> float | None:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from ... import safe_io
 from ...base import values
 from ...base.environment import Environment
-from .jobs import NEWS_SECONDS, Job, StoredJob, shown_error
+from .jobs import NEWS_SECONDS, Job, LastRun, StoredJob, shown_error
 
 
 class Run(NamedTuple):
     has_failed: bool
+    has_succeeded: bool
     ended_at: float | None
     seconds: int | None
     error: str | None  # as recorded, so it may quote the prompt
@@ -36,6 +37,7 @@ def read(_env: Environment, path: str) -> dict[str, Run] | None:
         start, end = values.epoch(started), values.epoch(finished)
         runs[values.text(job_id)] = Run(
             has_failed=status in ("failed", "unknown"),
+            has_succeeded=status == "completed",
             ended_at=end or values.epoch(claimed),
             seconds=round(max(0, end - start)) if start and end else None,
             error=error,
@@ -44,21 +46,31 @@ def read(_env: Environment, path: str) -> dict[str, Run] | None:
     return runs
 
 
-def dropped(
-    env: Environment, folder: str, profile: str, runs: dict[str, Run], known: set[str]
-) -> list[StoredJob]:
-    """Return the jobs that failed recently and are no longer in jobs.json.
-
-    Hermes 0.19 drops a job after its last run, even a failed one.
-    """
+def spent(profile: str, gone: dict[str, Run]) -> list[StoredJob]:
+    """Return those of the jobs that are gone whose last run succeeded."""
     jobs = []
-    for job_id, run in runs.items():
+    for job_id, run in gone.items():
+        if run.has_succeeded:
+            last_run = LastRun(values.iso(run.ended_at), run.seconds, ok=True)
+            job = _job(job_id, profile)._replace(last_run=last_run)
+            jobs.append(StoredJob(job, is_spent=True, is_local=not run.was_delivered))
+    return jobs
+
+
+def failed(env: Environment, folder: str, profile: str, gone: dict[str, Run]) -> list[StoredJob]:
+    """Return those of the jobs that are gone whose last run failed recently."""
+    jobs = []
+    for job_id, run in gone.items():
         is_recent = run.ended_at is not None and env.now - run.ended_at < NEWS_SECONDS
-        is_gone = job_id and job_id not in known
-        if is_gone and run.has_failed and is_recent and not _was_removed(folder, job_id):
-            job = Job(id=job_id, profile=profile, name=f"Job {job_id}", health="failed", failure="run")
+        if run.has_failed and is_recent and not _was_removed(folder, job_id):
+            job = _job(job_id, profile)._replace(health="failed", failure="run")
             jobs.append(StoredJob(job._replace(error=shown_error(run.error, prompt=None)), run.ended_at))
     return jobs
+
+
+def _job(job_id: str, profile: str) -> Job:
+    """Return a job that is gone. The name in its output is not taken, as it may be the prompt's start."""
+    return Job(id=job_id, profile=profile, name=f"Job {job_id}", health="ok")
 
 
 def _was_removed(folder: str, job_id: str) -> bool:
