@@ -116,6 +116,7 @@ def gather(survey: Survey, options: Options) -> Facts:
         asked=options.keep,
         midnights=usage.midnights(env.now),
         sums=options.sums,
+        sought=[refusal.session_id for refusal in recorded.refusals],
     )
     homes = home.gather(survey, found, request)
     root_digest = values.digest(os.path.realpath(root)) if os.path.isdir(root) else None
@@ -203,7 +204,10 @@ def _findings(
     for name, own in facts.homes.items():
         gateway = gateway_of[name]
         server = facts.homes[gateway.served_by or name]
-        yield from session_items.of_login(env, own, [each for each in listed if each[0].home is own])
+        refusals = evidence.refusals_in(name, facts.homes, facts.recorded.refusals)
+        yield from session_items.of_login(
+            env, own, [each for each in listed if each[0].home is own], refusals
+        )
         yield from session_items.of_home(own)
         yield from gateway_items.of_gateway(name, gateway, own.gateway, facts.units.get(name, units.Unit()))
         yield from gateway_items.of_platforms(name, gateway, server.gateway)

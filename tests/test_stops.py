@@ -136,7 +136,7 @@ def test_the_iteration_limit_until_the_next_prompt(machine, store, unwatched):
     assert stops(machine) == []
 
 
-def test_rows_from_before_the_install_raise_nothing(machine, database):
+def test_of_what_is_from_before_the_install_only_a_dead_login_stands(machine, database):
     store, process = database(), machine.process()
     store.session("s", DAY / 2)
     store.message("s", DAY / 2 - 1, "user")
@@ -147,7 +147,7 @@ def test_rows_from_before_the_install_raise_nothing(machine, database):
     kill(process)
     assert [cause for cause, _ in stops(machine)] == ["lost", "goal-paused", "login"]
     machine.clocks["installed_at"] = time.time()
-    assert stops(machine) == []
+    assert stops(machine) == [("login", None)]
 
 
 @pytest.mark.parametrize(("words", "count"), [([], 1), (["acp"], 1), (["sessions", "browse"], 0)])

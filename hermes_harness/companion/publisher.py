@@ -12,7 +12,7 @@ from typing import Any
 from . import inside, prompts
 from .events import Event
 from .lifecycle import Lifecycle
-from .state_file import StateFile
+from .state_file import StateFile, last_refusal
 from .waits import LOOK_SECONDS
 
 MERGE_SECONDS = 0.02  # an approval that is answered by a rule at once never shows
@@ -153,9 +153,10 @@ class Publisher:
                 self._thread.join(EXIT_SECONDS)
 
     def _leave(self) -> None:
-        if not self._written["turns"]:
+        turns = self._written["turns"]
+        if not turns:
             self._file.delete()
-        elif not any("waited" in turn for turn in self._written["turns"]):
+        elif not any("waited" in turn for turn in turns) and not last_refusal(turns):
             self._file.retire()
 
 

@@ -10,6 +10,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from .events import REFUSED_LOGIN
+
 FORMAT_VERSION = 2
 REVISION = 1  # rises with each change for which a running Hermes should be restarted
 KEEP_DEAD_SECONDS = 600
@@ -73,11 +75,40 @@ class StateFile:
             fcntl.flock(self._lock_descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def _delete_stale_files(self) -> None:
-        """Delete the files of dead processes, once they are too old to be shown."""
+        """Delete the files of dead processes, once they are too old to be shown.
+
+        Those with each profile's last refused login stay, since time mends no login.
+        """
+        stale = []
         for name in os.listdir(self._folder):
             with suppress(OSError):
                 if _is_stale(self._folder, name):
-                    os.unlink(f"{self._folder}/{name}")
+                    stale.append(f"{self._folder}/{name}")
+        kept = _with_last_refusals([path for path in stale if path.endswith(".json")])
+        for path in stale:
+            if f"{os.path.splitext(path)[0]}.json" not in kept:
+                with suppress(OSError):
+                    os.unlink(path)
+
+
+def last_refusal(turns: list[dict[str, Any]]) -> float:
+    """Return the time of the latest refused login that the entries tell of, or 0."""
+    times = [turn.get("refusedAt", 0) for turn in turns]
+    for turn in turns:
+        if turn.get("reason") in REFUSED_LOGIN and turn["state"] != "interrupted":
+            times.append(turn["since"])
+    return float(max(times, default=0))
+
+
+def _with_last_refusals(states: list[str]) -> list[str]:
+    """Return, of the state files, each profile's with the latest refused login."""
+    refusals = []
+    for path in states:
+        with suppress(Exception):  # a damaged file tells of none
+            state = json.loads(_read(path))
+            refusals.append((last_refusal(state["turns"]), str(state["profile"]), path))
+    by_profile = {profile: path for at, profile, path in sorted(refusals) if at}
+    return list(by_profile.values())
 
 
 def _is_stale(folder: str, name: str) -> bool:
@@ -93,9 +124,9 @@ def _is_stale(folder: str, name: str) -> bool:
 
 def _tells_of_trouble(state: str) -> bool:
     """Return whether the state file is recent, and has a request that may have timed out or a lost turn."""
-    with suppress(OSError), open(os.open(state, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-        is_recent = time.time() - os.fstat(file.fileno()).st_mtime < KEEP_TROUBLE_SECONDS
-        content = file.read(1 << 21) if is_recent else b""
+    with suppress(OSError):
+        is_recent = time.time() - os.stat(state).st_mtime < KEEP_TROUBLE_SECONDS
+        content = _read(state) if is_recent else b""
         return b'"waited"' in content or b'"state": "working"' in content
     return False
 
@@ -107,6 +138,11 @@ def _is_unlocked(lock: str) -> bool:
     except OSError as error:
         return isinstance(error, FileNotFoundError)
     return True
+
+
+def _read(path: str) -> bytes:
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        return file.read(1 << 21) or b""
 
 
 def _write(path: str, text: str) -> None:

@@ -38,6 +38,7 @@ class Turn:
         self.erred_at: float | None = None
         self.fails_until = 0.0  # leaving by then without a hook is a failure; any later, an interrupt
         self.reason: str | None = None  # Hermes's label for its last error
+        self.refused_at: float | None = None  # when an earlier turn's login was refused, with no reply since
         self.tools: dict[str, Tool] = {}  # by call
         self.context: dict[str, int | None] | None = None
         self.history_length = 0  # how many messages the conversation had when it began
@@ -57,6 +58,8 @@ class Turn:
         if events.continues_work(event):
             self.work_started_at = last.work_started_at
         self.fallback = last.fallback
+        was_refused = last.reason in events.REFUSED_LOGIN and last.state != "interrupted"
+        self.refused_at = last.erred_at if was_refused else last.refused_at
 
     def note_progress(self) -> None:
         self._progress_at = time.time()
@@ -84,6 +87,7 @@ class Turn:
         if model and self._refused_model not in (None, model):
             self.fallback = {"model": model, "at": time.time()}
         self._refused_model = None
+        self.refused_at = None
         self.reason = None
         self.erred_at = None
         self.fails_until = 0
@@ -147,6 +151,8 @@ class Turn:
             entry["workStartedAt"] = self.work_started_at
         if self.fallback and not self.delegated:
             entry["fallback"] = self.fallback
+        if self.refused_at:
+            entry["refusedAt"] = self.refused_at
         if self.waited:
             entry["waited"] = dict(self.waited)
         if self.state == "working":

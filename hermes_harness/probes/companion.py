@@ -5,6 +5,7 @@ An installed companion outlives updates of this package, so one that is too old 
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any, NamedTuple, get_args
 
 from .. import safe_io
@@ -21,6 +22,8 @@ REVISION = 1  # an earlier companion can freeze its Hermes
 LIMIT = 2 * safe_io.MIB
 MAX_FILES = 1000
 NEWS_SECONDS = 600  # how long an exited process's file is still read, and a dropped turn reported
+CLOSED_SECONDS = 24 * 3600  # how long a dead process's closed turn is taken; its file may stay for good
+REFUSED_LOGIN = ("auth", "auth_permanent")  # Hermes's labels
 BELL = "bell"
 STAMP = "installed"
 
@@ -76,6 +79,7 @@ class Turn(NamedTuple):
     progress: Progress | None = None
     fallback: Fallback | None = None
     work_started_at: float | None = None  # if it carries on earlier turns, when the first of those began
+    refused_at: float | None = None  # when an earlier turn's login was refused, with no reply since
     automatic: bool = False  # Hermes has started the turn by itself
     guessed: bool = False  # a wait that is known only from a tool that stays open
     # `lease`, `erred_at` and `fails_until` let rules/turns.py tell whether and how a turn ended with no hook.
@@ -87,6 +91,16 @@ class Turn(NamedTuple):
     def is_own(self) -> bool:
         """Return whether it is a turn of the user's: neither a wait nor a subagent's."""
         return self.state not in WAITING and not self.delegated
+
+
+class RefusedLogin(NamedTuple):
+    """A refused login after which the session got no reply. It outlasts its turn and its process."""
+
+    session_id: str
+    profile: str
+    file: str
+    at: float
+    tries_another: bool  # the turn was not seen to end, so another key or provider may yet answer
 
 
 class Reporter(NamedTuple):
@@ -103,6 +117,7 @@ class Reporter(NamedTuple):
 class StateFile(NamedTuple):
     turns: list[Turn]
     reporter: Reporter | None  # None if the process is dead
+    refusals: list[RefusedLogin] = []
 
 
 class Recorded(NamedTuple):
@@ -110,6 +125,7 @@ class Recorded(NamedTuple):
     folder_is_read: bool
     unread_files: list[str]  # the names of the unread files whose process may be alive
     reporters: list[Reporter] = []
+    refusals: list[RefusedLogin] = []
 
 
 class Bell(NamedTuple):
@@ -136,6 +152,7 @@ def gather(survey: Survey, hermes_root: str) -> Recorded:
     return Recorded(
         turns=[turn for file in files for turn in file.turns],
         reporters=[file.reporter for file in files if file.reporter],
+        refusals=[refusal for file in files for refusal in file.refusals],
         folder_is_read=listing.value is not None or listing.problem is None,
         unread_files=[os.path.basename(path) for path in unread if _writer_may_live(path)],
     )
@@ -193,11 +210,13 @@ def read_file(env: Environment, path: str) -> StateFile | None:
     name = os.path.basename(path)
     turns = [_turn(values.mapping(entry), name, profile, writer, pid) for entry in entries]
     valid = [turn for turn in turns if turn]
+    refusals = [refusal for turn in valid if (refusal := _refusal(turn))]
     if alive:
-        current = StateFile(valid, _reporter(fields, name, pid))
+        current = StateFile(valid, _reporter(fields, name, pid), refusals)
     else:
         lost = [_as_lost(turn) for turn in valid if _was_cut_off(turn)]
-        current = StateFile([turn for turn in valid if turn.closed_at] + lost, reporter=None)
+        closed = [turn for turn in valid if turn.closed_at and env.now - turn.closed_at < CLOSED_SECONDS]
+        current = StateFile(closed + lost, None, refusals)
     if None in turns:
         raise SourceError(f"{path} has a session of the wrong type", salvaged=current)
     if alive and env.now - (values.epoch(fields.get("droppedAt")) or 0) < NEWS_SECONDS:
@@ -229,6 +248,19 @@ def _reporter(fields: dict[str, Any], file: str, pid: int | None) -> Reporter:
         commands={name: values.text(key) for name, key in values.mapping(fields.get("background")).items()},
         is_outdated=(values.count(fields.get("revision")) or 0) < REVISION,
     )
+
+
+def _refusal(turn: Turn) -> RefusedLogin | None:
+    """Return the refused login of the turn, or else that of an earlier one which it has taken over."""
+    refused = partial(RefusedLogin, turn.session_id, turn.profile, turn.file)
+    is_refused = turn.is_own() and turn.reason in REFUSED_LOGIN
+    if is_refused and turn.state == "failed":
+        return refused(turn.since, tries_another=False)
+    if turn.refused_at:
+        return refused(turn.refused_at, tries_another=False)
+    if is_refused and turn.erred_at:  # only a turn whose end the companion cannot see has that time
+        return refused(turn.erred_at, tries_another=True)
+    return None
 
 
 def _was_cut_off(turn: Turn) -> bool:
@@ -274,6 +306,7 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
         progress=_progress(values.mapping(entry.get("progress"))),
         fallback=_fallback(values.mapping(entry.get("fallback"))),
         work_started_at=values.epoch(entry.get("workStartedAt")),
+        refused_at=values.epoch(entry.get("refusedAt")),
         automatic=entry.get("automatic") is True,
         guessed=entry.get("guessed") is True,
         lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,

@@ -13,7 +13,7 @@ from ..base.environment import Environment
 from ..base.survey import Source, Survey
 
 TAIL = 128 * safe_io.KIB
-MAX_AGE_SECONDS = 24 * 3600
+RETRY_SECONDS = 24 * 3600  # since the log was written, after which its retries are over
 
 _RETRY = "Retrying API call in "
 _NO_MODEL = "Model resolution failed for session"
@@ -64,15 +64,19 @@ SOURCE = Source[ErrorLog](
 )
 
 
-def gather(survey: Survey, home: str) -> ErrorLog | None:
-    """Return what the log tells, or None if it cannot be read."""
-    reading = survey.read(SOURCE, read, f"{home}/logs/errors.log", home)
-    return None if reading.problem else reading.value or EMPTY
+def gather(survey: Survey, home: str, replied_at: float) -> ErrorLog | None:
+    """Return what the log tells, or None if it cannot be read. `replied_at` is when a model last replied."""
+    reading = survey.read(SOURCE, read, f"{home}/logs/errors.log", replied_at)
+    if reading.problem:
+        return None
+    changed_at = max(safe_io.modified_at(f"{home}/{name}") or 0 for name in _LOGIN_FILES)
+    return (reading.value or EMPTY)._replace(login_changed_at=changed_at)
 
 
-def read(env: Environment, path: str, home: str) -> ErrorLog | None:
-    written_at = safe_io.modified_at(path)
-    if written_at and env.now - written_at > MAX_AGE_SECONDS:
+def read(env: Environment, path: str, replied_at: float) -> ErrorLog | None:
+    written_at = safe_io.modified_at(path) or env.now
+    is_old = env.now - written_at > RETRY_SECONDS
+    if is_old and written_at < replied_at:  # all that it tells of is over
         return EMPTY
     data = safe_io.read_tail(path, TAIL)
     if data is None:
@@ -81,13 +85,12 @@ def read(env: Environment, path: str, home: str) -> ErrorLog | None:
     retries = {}
     refusals = []
     if any(beginning in tail for beginning in (_RETRY, *_REFUSALS)):  # most polls then need no pattern
-        for line in _lines(tail, written_at or env.now):
+        for line in _lines(tail, written_at):
             if retry := _retry(line):
                 retries[line.session_id] = retry
             elif refusal := _refusal(line):
                 refusals.append(refusal)
-    changed_at = max(safe_io.modified_at(f"{home}/{name}") or 0 for name in _LOGIN_FILES)
-    return ErrorLog(retries, refusals, changed_at)
+    return ErrorLog({} if is_old else retries, refusals)
 
 
 def _lines(tail: str, written_at: float) -> Iterator[_Line]:

@@ -83,6 +83,7 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
         presence = plugin.presence(folder, settings.companion_enabled)
         root = found.folders[DEFAULT]
         stored = state_db.gather(own, folder, request)
+        database = UNREAD_DATABASE if stored.problem else stored.value or NO_DATABASE
         return Home(
             name=name,
             config=settings,
@@ -95,8 +96,8 @@ def gather(survey: Survey, found: profiles.Profiles, request: state_db.Request) 
             config_is_read=reading.problem is None,
             companion=presence,
             companion_outdated=presence != "absent" and plugin.gather_outdated(own, root, name, folder),
-            state_db=UNREAD_DATABASE if stored.problem else stored.value or NO_DATABASE,
-            errors=error_log.gather(own, folder),
+            state_db=database,
+            errors=error_log.gather(own, folder, database.replied_at),
             nous_refusal=limits.gather_nous(own, folder),
             to_review=tuple(reviews.gather(own, folder)),
             commands=registry.gather_commands(own, folder),

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 from ..base.environment import Environment
 from ..base.vocabulary import BUSY, DEFAULT, WAITING, Holder
-from ..probes.companion import Reporter, Turn
+from ..probes.companion import RefusedLogin, Reporter, Turn
 from ..probes.error_log import Retry
 from ..probes.home import Home
 from ..probes.state_db.listing import Conversation
@@ -36,6 +36,7 @@ class Evidence:
         self.abandoned_at = self._of_chain(home.state_db.abandoned)  # when a turn began whose process died
         self.admissions = self._of_chain(home.state_db.admissions)
         self.last_message = self._of_chain(home.state_db.last_messages)
+        self.refused_at = self._of_chain(home.state_db.refused_at)
         self.goals = self._of_chain(home.state_db.goals) or []
         self.lifetime_cost = self._of_chain(home.state_db.lifetime_costs)
         self.retry = self._of_chain(around.retries)
@@ -131,6 +132,16 @@ def join(
             row.turns.append(_closed_if_left(turn, row))
     rows.sort(key=lambda row: row.stored.last_active_at or 0, reverse=True)
     return rows
+
+
+def refusals_in(name: str, homes: dict[str, Home], reported: list[RefusedLogin]) -> list[RefusedLogin]:
+    """Return a profile's refusals. A multiplexing gateway records every profile's under its own."""
+
+    def profile_of(refusal: RefusedLogin) -> str:
+        having = [home.name for home in homes.values() if refusal.session_id in home.state_db.found]
+        return having[0] if having and refusal.profile not in having else refusal.profile
+
+    return [refusal for refusal in reported if profile_of(refusal) == name]
 
 
 def _row_of(turn: Turn, rows: list[Evidence]) -> Evidence | None:

@@ -6,7 +6,7 @@ The companion's word counts first. Without it, Hermes's database and log tell mo
 from typing import Literal, NamedTuple
 
 from ..base.environment import Environment
-from ..probes.companion import Turn
+from ..probes.companion import REFUSED_LOGIN, Turn
 from ..probes.state_db.admissions import Admissions
 from . import turns
 from .evidence import Evidence
@@ -21,8 +21,7 @@ BEFORE_INSTALL_SECONDS = 600
 
 # Hermes's labels for why a turn has failed.
 _CAUSES: dict[str | None, Cause] = {
-    "auth": "login",
-    "auth_permanent": "login",
+    **dict.fromkeys(REFUSED_LOGIN, "login"),
     "max_iterations_reached": "limit",
     "budget_exhausted": "limit",
 }

@@ -346,3 +346,19 @@ COMPUTER = {
 def test_the_use_of_the_computer_shows_until_just_after_its_call(steps, expected):
     entries = play(prompt(), *steps, SETTLE).snapshot()
     assert [entry.get("tool") == "computer_use" for entry in entries] == expected
+
+
+REFUSED = [prompt(), error(reason="auth"), end(completed=False), 9]
+NEXT = prompt(turn_id="s:2")
+REFUSALS = {
+    "the next prompt": ([*REFUSED, NEXT], NOW),
+    "and the one after": ([*REFUSED, NEXT, prompt(turn_id="s:3")], NOW),
+    "a reply": ([*REFUSED, NEXT, reply(turn_id="s:2")], None),
+    "another error": ([prompt(), error(reason="billing"), end(completed=False), NEXT], None),
+    "an interrupt": ([prompt(), error(reason="auth"), end(interrupted=True), NEXT], None),
+}
+
+
+@table(("steps", "refused_at"), REFUSALS)
+def test_a_refused_login_is_carried_on_until_a_reply(steps, refused_at):
+    assert play(*steps).snapshot()[0].get("refusedAt") == refused_at

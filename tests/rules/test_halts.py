@@ -2,7 +2,7 @@ import pytest
 
 from hermes_harness.alerts.findings import session_items
 from hermes_harness.base.vocabulary import Holder
-from hermes_harness.probes.companion import Progress
+from hermes_harness.probes.companion import Progress, RefusedLogin
 from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
 from hermes_harness.probes.gateway import Traces
 from hermes_harness.probes.home import UNREAD_DATABASE
@@ -214,39 +214,52 @@ def test_a_paused_goal(turns, facts, titles):
     ] == titles
 
 
-def logged(age=None, tries_another=False, changed_ago=DAY):
+def logged(age=None, tries_another=False, changed_ago=99 * DAY):
     refusals = [] if age is None else [Refusal(NOW - age, tries_another)]
     return {"errors": ErrorLog({}, refusals, NOW - changed_ago)}
 
 
-# Then the session of each item.
+def told(age=5, session="s", tries_another=False):
+    return [RefusedLogin(session, "default", "p7.json", NOW - age, tries_another)]
+
+
+def replied(age):
+    return {"replied_at": NOW - age}
+
+
+STORED = {"refused_at": {"first": NOW - 30 * DAY}}
+UNREAD = {"state_db": UNREAD_DATABASE}
+# The companion's refusals and the other facts. Then the session of each item.
 LOGINS = {
     "before any turn": ([], logged(9), [None]),
-    "in a turn": ([REFUSED], {}, ["s"]),
-    "in a turn, and in the log": ([REFUSED], logged(9), ["s"]),
-    "another failure": ([turn(state="failed")], {}, []),
-    "a model has answered since": ([], logged(9) | ending("reply"), []),
-    "a model has answered before, and since": (
-        [],
-        logged(9) | {"last_messages": {str(age): LastMessage(NOW - age, "reply") for age in (60, 2)}},
-        [],
-    ),
-    "a prompt has come since": ([], logged(9) | ending("open"), [None]),
+    "in a turn": (told(), {}, ["s"]),
+    "in a turn, and in the log": (told(), logged(9), ["s"]),
+    "in a session that is not listed": (told(session="t"), {}, [None]),
+    "a model has answered since": ([], logged(9) | replied(2), []),
+    "a model had answered before": ([], logged(9) | replied(10), [None]),
     "noted by Hermes in its files": ([], logged(9, changed_ago=5), [None]),
     "logged in again": ([], logged(9, changed_ago=3), []),
-    "logged in again after a turn": ([REFUSED._replace(since=NOW - 9)], logged(changed_ago=3), []),
-    "another provider may yet answer": ([], logged(60, tries_another=True), []),
+    "logged in again after a turn": (told(9), logged(changed_ago=3), []),
+    "another provider may yet answer": (told(60, tries_another=True), logged(60, tries_another=True), []),
     "no other provider has answered": ([], logged(61, tries_another=True), [None]),
-    "with no log to tell": ([], {"errors": None}, []),
-    "over a day ago": ([], logged(DAY + 1, changed_ago=2 * DAY), []),
-    "with no database to tell": ([], logged(9) | {"state_db": UNREAD_DATABASE}, []),
+    "long ago, in the log": ([], logged(30 * DAY), [None]),
+    "long ago, in a turn": (told(30 * DAY), {}, ["s"]),
+    "long ago, in a message": ([], STORED, ["s"]),
+    "long ago, and answered": (told(30 * DAY), logged(30 * DAY) | STORED | replied(29 * DAY), []),
+    "with no database to tell": ([], logged(9) | UNREAD, []),
+    "in a turn, with no database to tell": (told(), UNREAD, ["s"]),
+    "long ago, with no database to tell": (told(30 * DAY), UNREAD, []),
+    "long ago, with no log to tell": (told(30 * DAY), {"errors": None}, []),
 }
 
 
-@table(("turns", "facts", "expected"), LOGINS)
-def test_a_profile_has_one_item_for_its_login(turns, facts, expected):
-    row = evidence(*turns, **facts)
-    session = sessions.describe(env(), row)
-    items = [*session_items.of_login(env(), row.home, [(row, session)] * 2)]
-    assert [item.session_id for item in items] == expected
-    assert "login" not in [item.cause for item in session_items.of_session(env(), row, session)]
+@table(("reported", "facts", "expected"), LOGINS)
+def test_a_profile_has_one_item_for_its_login(reported, facts, expected):
+    row = evidence(**facts)
+    listed = [(row, sessions.describe(env(), row))] * 2
+    assert [item.session_id for item in session_items.of_login(env(), row.home, listed, reported)] == expected
+
+
+def test_a_refused_login_is_no_item_of_its_session():
+    row = evidence(REFUSED)
+    assert list(session_items.of_session(env(), row, sessions.describe(env(), row))) == []

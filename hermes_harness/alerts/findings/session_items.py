@@ -1,11 +1,12 @@
 """Rules for sessions: an item for each open request, halted turn, paused goal, missed wait and dead login."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...base import values
 from ...base.environment import Environment
 from ...base.vocabulary import OPEN, TEST_SESSION, Kind
-from ...probes.companion import Recorded, Turn
+from ...probes.companion import Recorded, RefusedLogin, Turn
 from ...probes.home import Home
 from ...rules import halts, sessions, sources, turns
 from ...rules.evidence import Evidence
@@ -57,7 +58,7 @@ def of_home(home: Home) -> Iterator[Finding]:
 def _halt_sources(home: Home, halt: Halt) -> list[str]:
     topics = ["sessions", "log"] if halt.cause == "rate-limited" else ["sessions"]
     return sources.in_profile(home.name, *topics) + (
-        _companion_sources(halt.reported) if halt.reported else []
+        _companion_sources(halt.reported.file) if halt.reported else []
     )
 
 
@@ -67,7 +68,7 @@ def _open_requests(env: Environment, evidence: Evidence) -> Iterator[Item]:
         kind: Kind = "approval" if wait.state == "approval" else "question"
         item = _subject(kind, wait).item(
             _cause_of(wait, kind),
-            sources=_companion_sources(wait),
+            sources=_companion_sources(wait.file),
             episode=turns.turn_id(wait),
             since=values.iso(wait.since),
         )
@@ -116,7 +117,7 @@ def _missed_wait(evidence: Evidence, session: Session) -> Iterator[Item]:
         item = _subject("turn", turn).item(
             "missed",
             in_title=_MISSED_WORDS.get(missed.kind, "Question"),
-            sources=sources.in_profile(session.profile, "sessions", "config") + _companion_sources(turn),
+            sources=sources.in_profile(session.profile, "sessions", "config") + _companion_sources(turn.file),
             episode=moment(missed.at),
             since=missed.at,
         )
@@ -128,38 +129,59 @@ def _subject(kind: Kind, turn: Turn) -> Subject:
     return Subject(kind, turn.profile, turn.session_id)
 
 
-def _companion_sources(turn: Turn) -> list[str]:
-    return [sources.COMPANION_FOLDER, sources.key("companion", turn.file)]
+def _companion_sources(file: str) -> list[str]:
+    return [sources.COMPANION_FOLDER, sources.key("companion", file)]
 
 
-def of_login(env: Environment, home: Home, listed: list[tuple[Evidence, Session]]) -> Iterator[Item]:
-    """Yield one item for a login that has run out, however many sessions run into it.
+class _Refusal(NamedTuple):
+    at: float
+    tries_another: bool = False
+    session: Session | None = None
+    file: str | None = None  # the companion's, if that tells of it
 
-    `listed` are the profile's sessions, the most recently active first.
+
+def of_login(
+    env: Environment, home: Home, listed: list[tuple[Evidence, Session]], reported: list[RefusedLogin]
+) -> Iterator[Item]:
+    """Yield one item for a login that has run out, however many sessions run into it and however long ago.
+
+    `listed` are the profile's sessions, and `reported` are the companion's refusals in it.
     """
     mended_at = _mended_at(home)
-    subject = Subject("turn", home.name, "login")
-    keys = sources.in_profile(home.name, "sessions", "log")
-    for evidence, session in listed:
-        halt = halts.of_session(env, evidence)
-        if halt and halt.cause == "login" and halt.since > mended_at:
-            keys = list(dict.fromkeys(keys + _halt_sources(home, halt)))
-            item = subject.item("login", detail=session.title, sources=keys, since=values.iso(halt.since))
-            yield item._replace(session_id=session.id)
-            return
-    if home.errors is None or home.is_database_unread():  # it cannot be told whether a reply has come since
-        return
-    for refusal in home.errors.refusals:
+    can_tell = home.errors is not None and not home.is_database_unread()  # whether it has been mended
+    for refusal in _refusals(home, listed, reported):
         is_due = not refusal.tries_another or env.now - refusal.at > OTHER_PROVIDER_SECONDS
-        if is_due and refusal.at > mended_at and halts.is_recent(env, refusal.at):
-            detail = "Hermes cannot start a turn until you log in again."
-            yield subject.item("login", detail=detail, sources=keys, since=values.iso(refusal.at))
+        is_fresh = refusal.session is not None and halts.is_recent(env, refusal.at)
+        if is_due and refusal.at > mended_at and (can_tell or is_fresh):
+            yield _login_item(home, refusal)
             return
+
+
+def _refusals(
+    home: Home, listed: list[tuple[Evidence, Session]], reported: list[RefusedLogin]
+) -> list[_Refusal]:
+    """Return the refusals in sessions, the latest first, and then those in the log."""
+    session_of = {link: session for row, session in listed for link in row.stored.ids}
+    stored = [_Refusal(row.refused_at, session=session) for row, session in listed if row.refused_at]
+    told = [
+        _Refusal(each.at, each.tries_another, session_of.get(each.session_id), each.file) for each in reported
+    ]
+    logged = [_Refusal(each.at, each.tries_another) for each in home.errors.refusals] if home.errors else []
+    return sorted(told + stored, key=lambda refusal: refusal.at, reverse=True) + logged
+
+
+def _login_item(home: Home, refusal: _Refusal) -> Item:
+    session = refusal.session
+    keys = sources.in_profile(home.name, "sessions", "log")
+    if refusal.file:
+        keys += _companion_sources(refusal.file)
+    detail = session.title if session else "Hermes cannot start a turn until you log in again."
+    subject = Subject("turn", home.name, "login")
+    item = subject.item("login", detail=detail, sources=keys, since=values.iso(refusal.at))
+    return item._replace(session_id=session.id if session else None)
 
 
 def _mended_at(home: Home) -> float:
     """Return the time before which a refusal is over: a model has answered, or the login has been changed."""
-    messages = home.state_db.last_messages.values()
-    replied_at = max((message.at for message in messages if message.ending in ("reply", "limit")), default=0)
     changed_at = home.errors.login_changed_at if home.errors else 0
-    return max(replied_at, changed_at - SETTLING_SECONDS)
+    return max(home.state_db.replied_at, changed_at - SETTLING_SECONDS)

@@ -13,7 +13,7 @@ from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
-from . import activity, blocks, folders, goals, last_message, listing
+from . import activity, answers, blocks, folders, goals, last_message, listing
 from .admissions import Admissions, AdmissionTable
 from .history import History
 from .lineage import Lineage, Row
@@ -33,6 +33,7 @@ class Request(NamedTuple):
     asked: Sequence[str]  # the same, even if they are archived
     midnights: list[float]  # the bounds of the days of the usage
     sums: bool  # whether the usage is wanted
+    sought: Sequence[str] = ()  # sessions of which it matters only whether this database has them
 
 
 class Spender(NamedTuple):
@@ -58,6 +59,9 @@ class StateDb(NamedTuple):
     goals: dict[str, list[goals.StoredGoal]]
     release: int
     leased_at: dict[str, float] = {}  # for each of `working`
+    replied_at: float = 0  # when a model last replied, in any session
+    refused_at: dict[str, float] = {}  # when a session's login was last refused, however long ago
+    found: frozenset[str] = frozenset()  # those of the sought sessions that it has
     session_count: int | None = None
     spending: list[Spend] | None = None
     is_summed: bool = False  # whether `spending` is complete
@@ -177,6 +181,8 @@ def _read_sessions(
 
     admissions = {each.ids[0]: admission_table.of(each.ids) for each in conversations}
     last_messages = {each.ids[0]: last_message.read(db, schema, each.ids[0]) for each in conversations}
+    replies = [last.at for last in last_messages.values() if last and last.ending in ("reply", "limit")]
+    newest = answers.read(db, schema)
     return StateDb(
         conversations=conversations,
         unlisted=unlisted,
@@ -189,4 +195,7 @@ def _read_sessions(
         last_messages={session: found for session, found in last_messages.items() if found},
         goals=goals.read(db, schema, [each.ids[0] for each in conversations]),
         release=schema.release(),
+        replied_at=max([newest.replied_at, *replies]),
+        refused_at=newest.refused_at,
+        found=frozenset(session for session in request.sought if lineage.by_id(session)),
     )

@@ -21,21 +21,27 @@ class LastMessage(NamedTuple):
     provider: str | None = None  # whose limit that is
 
 
+def closing(schema: Schema) -> str:
+    """Return SQL for the ending with which a message closes a turn that got no reply; else it is NULL."""
+    if "display_metadata" not in schema.columns_of("messages"):
+        return "NULL"
+    return """CASE
+        WHEN display_kind IS NOT 'failed_turn' THEN NULL
+        WHEN NOT ifnull(json_valid(display_metadata), 0) THEN 'interrupted'
+        WHEN json_extract(display_metadata, '$.error_surface.code') GLOB 'auth*' THEN 'login'
+        WHEN json_type(display_metadata, '$.error') NOTNULL THEN 'failed'
+        ELSE 'interrupted' END"""
+
+
 def read(db: sqlite3.Connection, schema: Schema, session: str) -> LastMessage | None:
     columns = schema.columns_of("messages")
-    closing = limit = "NULL"
+    limit = "NULL"
     if "display_metadata" in columns:
-        closing = """CASE
-            WHEN display_kind IS NOT 'failed_turn' THEN NULL
-            WHEN NOT ifnull(json_valid(display_metadata), 0) THEN 'interrupted'
-            WHEN json_extract(display_metadata, '$.error_surface.code') GLOB 'auth*' THEN 'login'
-            WHEN json_type(display_metadata, '$.error') NOTNULL THEN 'failed'
-            ELSE 'interrupted' END"""
         limit = """CASE WHEN display_kind = 'failed_turn' AND json_valid(display_metadata) THEN
             json_extract(display_metadata, '$.error_surface.resets_at', '$.error_surface.provider') END"""
     calls = "tool_calls" if "tool_calls" in columns else "NULL"
     query = f"""
-        SELECT timestamp, {closing}, {limit}, role = 'assistant' AND {calls} ISNULL,
+        SELECT timestamp, {closing(schema)}, {limit}, role = 'assistant' AND {calls} ISNULL,
             role = 'user' AND content GLOB '{_LIMIT_PROMPT}'
         FROM messages WHERE session_id = ? AND role != 'session_meta'
         ORDER BY timestamp DESC, id DESC LIMIT 2"""
