@@ -172,7 +172,7 @@ class Lifecycle:
         return max(filter(None, [self._dropped_at, self._waits.dropped_at]), default=None)
 
     def settle(self) -> None:
-        """End the turns that Hermes has left without firing a hook, and any use of the computer that is over."""
+        """End the turns that Hermes has left with no hook, and any use of the computer that is over."""
         self._computer.settle()
         for turn in [turn for turn in self._turns.values() if turn.is_watched()]:
             turn.settle()

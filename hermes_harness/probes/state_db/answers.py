@@ -19,7 +19,8 @@ class Answers(NamedTuple):
 def read(db: sqlite3.Connection, schema: Schema) -> Answers:
     """Return what the newest messages tell. They are taken by row id, as no index has their times alone."""
     query = f"""
-        SELECT substr(CAST(session_id AS TEXT), 1, {values.MAX_TEXT}), timestamp, {last_message.closing(schema)}
+        SELECT substr(CAST(session_id AS TEXT), 1, {values.MAX_TEXT}), timestamp,
+            {last_message.closing(schema)}
         FROM messages WHERE role = 'assistant' AND rowid > (SELECT max(rowid) FROM messages) - {MAX_MESSAGES}
         ORDER BY rowid DESC"""
     replies = []
