@@ -194,16 +194,22 @@ def time_permitting() -> Iterator[None]:
 
 
 def run(
-    env: Environment, command: Sequence[str], seconds: float, limit: int, *, stderr: bool = False
+    env: Environment,
+    command: Sequence[str],
+    seconds: float,
+    limit: int,
+    *,
+    stderr: bool = False,
+    data: bytes = b"",
 ) -> tuple[int, bytes]:
-    """Run a command with no shell and no stdin. Return its exit status and output, and end its group."""
+    """Run a command with a few KiB of stdin. Return its exit status and output, and end its group."""
     deadline = time.monotonic() + seconds
     name = " ".join([os.path.basename(command[0]), *command[1:3]])
     errors = None if stderr else subprocess.DEVNULL
-    with _start(
-        env, command, seconds, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
-    ) as leader:
+    stdin = subprocess.PIPE if data else subprocess.DEVNULL
+    with _start(env, command, seconds, stdin=stdin, stdout=subprocess.PIPE, stderr=errors) as leader:
         try:
+            _give(leader, data)
             output = _drain(leader, deadline, limit)
         finally:
             _end(leader.pid)
@@ -232,12 +238,10 @@ def feed(env: Environment, command: Sequence[str], data: bytes, seconds: float) 
     leader = _start(
         env, command, seconds, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
-    assert leader.stdin
     has_complained = threading.Event()
     listener = threading.Thread(target=_listen, args=(leader.stderr, has_complained), daemon=True)
     listener.start()
-    with leader.stdin, suppress(BrokenPipeError):
-        leader.stdin.write(data)
+    _give(leader, data)
     leader.wait()
     _running.discard(leader.pid)
     if leader.returncode and time.monotonic() >= deadline:
@@ -314,6 +318,12 @@ def _start(
     )
     _running.add(leader.pid)
     return leader
+
+
+def _give(leader: "subprocess.Popen[bytes]", data: bytes) -> None:
+    if leader.stdin:
+        with leader.stdin, suppress(BrokenPipeError):
+            leader.stdin.write(data)
 
 
 def _end(leader: int) -> None:

@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from . import cache, spending, waking
-from .alerts import ledger, listing
+from . import cache, hooks, spending, waking
+from .alerts import ledger, listing, trouble
 from .alerts.findings import gateway_items, happenings, job_items, session_items
 from .alerts.findings.items import Finding
+from .alerts.phone import settings
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
+from .base.vocabulary import PHONE_OFFER_ID
 from .migrate import ids
 from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
 from .probes.limits import Limit, gather_quota, of_record
@@ -42,6 +44,7 @@ class Facts(NamedTuple):
     boards: kanban.Boards
     record: record.Record
     alerts: listing.Listing
+    has_phone: bool
     open_alerts: ids.Stored
     seen_spending: dict[str, budget.Seen]
     quota: list[Limit]
@@ -120,7 +123,10 @@ def gather(survey: Survey, options: Options) -> Facts:
     )
     homes = home.gather(survey, found, request)
     root_digest = values.digest(os.path.realpath(root)) if os.path.isdir(root) else None
-    stored = [alert for alert in ledger.gather(survey).alerts if options.hosts or not alert.subject.host]
+    recorded_alerts = ledger.gather(survey)
+    has_phone = settings.gather(survey).value is not None
+    failing = trouble.problems(recorded_alerts, env.now, hook=hooks.exists(env, "notice"), phone=has_phone)
+    stored = [alert for alert in recorded_alerts.alerts if options.hosts or not alert.subject.host]
     shown = listing.of(stored, root_digest, env.now)
     hosts, host_findings = _hosts(survey, shown.hidden) if options.hosts else ([], [])
     to_ask = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
@@ -133,6 +139,7 @@ def gather(survey: Survey, options: Options) -> Facts:
         boards=kanban.gather(survey, root),
         record=record.gather(survey),
         alerts=shown,
+        has_phone=has_phone,
         open_alerts={
             each.id: each.sources for each in stored if not each.ended_at and each.belongs_to(root_digest)
         },
@@ -149,7 +156,7 @@ def gather(survey: Survey, options: Options) -> Facts:
         nodes=live_nodes.value,
         hosts=hosts,
         host_findings=host_findings,
-        problems=survey.problems(),  # last, when every source has been read
+        problems=failing + survey.problems(),  # last, when every source has been read
     )
 
 
@@ -292,6 +299,8 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             unread=sum(not entry.read for entry in facts.alerts.news),
             happenings=_happenings(env, findings),
             limits=limits.listed(env.now, homes, facts.quota + of_record(facts.record)),
+            phone=facts.has_phone,
+            phone_offered=not facts.has_phone and PHONE_OFFER_ID not in facts.alerts.hidden,
         ),
     )
 

@@ -34,7 +34,7 @@ TREES = {
     for path in PACKAGE.rglob("*.py")
 }
 OPENERS = {"open", "os.open", "os.listdir", "os.scandir", "sqlite3.connect"}
-IMPURE_ALERTS = ("ledger", "notifier", "receivers")
+IMPURE_ALERTS = ("ledger", "notifier", "receivers", "phone")
 
 
 def imports(module):

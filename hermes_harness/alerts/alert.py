@@ -1,10 +1,8 @@
 """The one record of an alert, and the ledger that holds them all."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from . import causes
-
-ReceiverName = Literal["toast", "sound", "hook"]
 
 
 class Subject(NamedTuple):
@@ -35,6 +33,8 @@ class Delivery(NamedTuple):
     sending: str | None = None  # the headline of that send, until its outcome is known
     failures: int = 0  # in a row
     toast: Toast | None = None
+    pushes: list[str] = []  # the ids of those that the phone may still show
+    knows_away: bool | None = None  # False while the hook has only been told that the user is here
 
 
 class Alert(NamedTuple):
@@ -51,13 +51,16 @@ class Alert(NamedTuple):
     detail: str = ""  # the user's words
     name: str = ""  # likewise: its session's title, or its job's name
     note: str = ""  # what a toast says after the detail, in none of the user's words
+    reason: str | None = None  # Hermes's label
     destination: str = ""  # these two as in the status's news
     action: str = ""
     is_listed: bool = False  # it is among the news
     is_unseen: bool = False  # a turn that has finished out of view, and has not been visited
     is_away: bool | None = False  # the user has been away ever since it came; None until that is asked
     hidden_at: float | None = None
-    read_at: float | None = None  # of an item, when it was found in view
+    read_at: float | None = None
+    seen_at: float | None = None  # these two are set by escalation.py
+    escalated_at: float | None = None
     ended_at: float | None = None  # the time of the status that no longer raised it
     weighed_by: list[str] = []  # the programs that have decided whether they want it told
     told: dict[str, Delivery] = {}  # by receiver. One that no notifier has wanted told is absent
@@ -73,6 +76,9 @@ class Alert(NamedTuple):
 
     def is_wait(self) -> bool:
         return self.row().urgency == "critical"
+
+    def is_unread(self) -> bool:
+        return self.is_listed and not self.done_at()
 
     def done_at(self) -> float | None:
         """Return when it stopped being worth telling. Most news outlasts its end, until it is read."""
@@ -94,6 +100,13 @@ class Outcome(NamedTuple):
         return self.failed_at == self.ran_at
 
 
+class Observer(NamedTuple):
+    """The process of the notifier that observes input."""
+
+    pid: int
+    start_ticks: int
+
+
 class Ledger(NamedTuple):
     """The content of alerts.json."""
 
@@ -101,9 +114,11 @@ class Ledger(NamedTuple):
     alerts: list[Alert] = []  # the oldest first
     news_since: float | None = None  # the time of the first status; nothing earlier becomes news
     private_until: float = 0  # while the widget's privacy is on, it binds every notifier
-    toasts_at: list[float] = []  # when the latest ordinary toasts went out
+    observer: Observer | None = None
+    turns_at: dict[str, list[float]] = {}  # when the latest ordinary toasts and pushes went out
+    requests: dict[str, int] = {}  # to the phone's server, by the UTC day; only the latest is kept
     skip_until: dict[str, float] = {}  # by id, what `go` has lately led to
-    outcomes: dict[str, Outcome] = {}  # by "toast", "sound" or a hook's name
+    outcomes: dict[str, Outcome] = {}  # by "toast", "sound", "phone" or a hook's name
 
     def with_outcome(self, name: str, failure: str, now: float) -> "Ledger":
         """Return the ledger with the outcome of a run. `failure` is "" for a success."""

@@ -4,24 +4,26 @@ from typing import Literal, NamedTuple
 
 from ..base.vocabulary import Kind
 
+ReceiverName = Literal["toast", "sound", "hook", "phone"]
 AlertKind = Literal[Kind, "news", "setup"]
 # critical: Hermes waits for the user. Its toast stays up, and it has a sound and a reminder.
-# high:     told in the modes `attention` and `all`.
-# normal:   the same, unless the user is looking at its terminal.
-# low:      told only in the mode `all`.
-# none:     told to nobody.
+# high:     told to the toast and the hook, and to the phone once it is escalated.
+# normal:   the same, but with no toast if its terminal is in view.
+# low:      told to the toast and the hook only in the mode `all`.
+# none:     told to nobody, but for the receivers in its row.
 Urgency = Literal["critical", "high", "normal", "low", "none"]
 Destination = Literal[
     "session", "job-output", "gateway-log", "unit-journal", "login", "task", "pairing", "hermes"
 ]
 # opening:     `go` has done its action.
 # going there: `go` has led to its session, for whatever reason.
-# seeing:      its session's terminal is in view.
-# next prompt: its session has begun other work.
+# seeing:      there is input while its session's terminal is in view.
+# next prompt: the user has given its session other work.
 # its end:     the status no longer has it among its happenings.
 ReadBy = Literal["opening", "going there", "seeing", "next prompt", "its end"]
 
 REMEDIES: tuple[Destination, ...] = ("login", "task")  # of no use once the alert is over
+OF_A_GATEWAY: tuple[Destination, ...] = ("gateway-log", "unit-journal")
 ACTIONS: dict[Destination, str] = {
     "session": "Go to the session",
     "job-output": "Show the output",
@@ -42,6 +44,10 @@ class Cause(NamedTuple):
     destination: Destination  # of `hermes-harness go --item`
     read_by: tuple[ReadBy, ...] = ()  # for news
     ends: bool = True  # when a status no longer raises it
+    also: tuple[ReceiverName, ...] = ()  # told in the mode `attention`, whatever the urgency
+
+    def escalates(self) -> bool:
+        return self.urgency not in ("low", "none") or "phone" in self.also
 
 
 TABLE = [
@@ -82,12 +88,24 @@ TABLE = [
         "low",
         "session",
         ("opening", "going there", "seeing", "next prompt"),
+        also=("toast", "hook", "phone"),
     ),
     Cause("news", "short-turn", "", "none", "session"),
-    Cause("news", "job-result", "Job has a result", "low", "job-output", ("opening",)),
+    Cause(
+        "news", "job-result", "Job has a result", "low", "job-output", ("opening",), also=("hook", "phone")
+    ),
     Cause("news", "fallback", "{} has taken over", "low", "session", ("opening", "going there")),
     Cause("news", "review", "{}", "low", "hermes", ("its end",)),
-    Cause("news", "host-quiet", "Went quiet in mid-work", "low", "hermes", ("opening", "its end")),
+    Cause(
+        "news",
+        "host-quiet",
+        "Went quiet in mid-work",
+        "low",
+        "hermes",
+        ("opening", "its end"),
+        also=("phone",),
+    ),
+    Cause("news", "silence", "", "none", "hermes", ends=False, also=("phone",)),  # see phone/silence.py
     # A mark of the budget is told once a month, whatever becomes of the cost.
     Cause("news", "budget", "{}", "high", "hermes", ends=False),
     Cause("setup", "note", "{}", "none", "hermes"),

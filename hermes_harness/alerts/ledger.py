@@ -28,7 +28,8 @@ def trouble(env: Environment) -> str:
 
 def hide(env: Environment, item_id: str, harness: Harness) -> None:
     """Hide an item or a note on the setup, until its alert has ended."""
-    raised = {alert.id: alert for alert in raising.of_status(harness) if alert.kind != "news"}
+    shown = [*raising.of_status(harness), raising.phone_offer(harness)]
+    raised = {alert.id: alert for alert in shown if alert.kind != "news"}
     if item_id not in raised:
         raise ActError(f"no item has the id {item_id!r}; `hermes-status --format text` shows the ids")
 
@@ -72,6 +73,8 @@ def note_arrival(env: Environment, host: str | None, session_id: str | None) -> 
         if session_id is None or (alert.subject.host, alert.subject.session_id) != (host, session_id):
             return alert
         is_read = _is_unread(alert) and "going there" in alert.row().read_by
+        if alert.cause == "missed" and alert.ended_at is None:  # there is nothing left to do but to know
+            return alert._replace(hidden_at=alert.hidden_at or env.now)
         return alert._replace(is_unseen=False, read_at=env.now if is_read else alert.read_at)
 
     _edit(env, lambda alerts: [arrived(alert) for alert in alerts])

@@ -3,14 +3,12 @@
 - An alert begins when a status first raises it. Later statuses renew its words.
 - It ends only on evidence: a status of its Hermes root has judged all its sources, and no longer raises it.
   If an item then comes back, that is a new alert.
-- An item that came and ended while the user was away leaves news, unless it now only fails in another way.
-- News is read by the events in its row of `causes.py`.
+- Only the user reads news, by the events in its row of `causes.py`.
 - Nothing is deleted for its age, so a wrong clock loses nothing. Ended alerts go when there are too many.
 """
 
-from ..base import values
 from ..rules.status_object import Harness
-from . import causes, listing, raising
+from . import escalation, listing, raising, returning
 from .alert import Alert, Ledger
 from .findings import happenings
 from .screen import Screen
@@ -25,8 +23,8 @@ def updated(ledger: Ledger, raised: list[Alert], harness: Harness, screen: Scree
     """Return the ledger after a status, which raises these alerts."""
     # A time in the future dates from before the clock was set back.
     news_since = ledger.news_since if ledger.news_since and ledger.news_since <= now else harness.time()
-    alerts = ended(ledger, raised, harness, screen, now).alerts
-    alerts = [_after_looking(alert, harness, screen) for alert in alerts]
+    alerts = with_reading(ended(ledger, raised, harness, screen, now).alerts, harness, screen)
+    alerts = [_after_looking(alert, harness, screen, now) for alert in alerts]
     latest = {alert.id: index for index, alert in enumerate(alerts) if alert.belongs_to(harness.root)}
     for new in raised:
         index = latest.get(new.id)
@@ -34,8 +32,8 @@ def updated(ledger: Ledger, raised: list[Alert], harness: Harness, screen: Scree
             alerts[index] = _renewed(alerts[index], new, harness, now)
         else:
             is_history = ledger.news_since is None or new.began() < int(news_since)
-            alerts = _added(alerts, _begun(new, harness, screen, now, is_history=is_history))
-    return ledger._replace(alerts=_bounded(alerts), news_since=news_since)
+            alerts = returning.added(alerts, _begun(new, harness, screen, now, is_history=is_history))
+    return ledger._replace(alerts=_bounded(returning.tidied(alerts, harness)), news_since=news_since)
 
 
 def ended(ledger: Ledger, raised: list[Alert], harness: Harness, screen: Screen, now: float) -> Ledger:
@@ -47,9 +45,22 @@ def ended(ledger: Ledger, raised: list[Alert], harness: Harness, screen: Screen,
         may_end = alert.ended_at is None and alert.row().ends and alert.id not in present
         if may_end and _would_be_raised(alert, harness, now) and unjudged.isdisjoint(alert.sources):
             alerts[index] = alerts[index]._replace(ended_at=harness.time())
-            if alert.is_away and screen.is_away() and _is_worth_telling(alert, raised):
-                alerts = _added(alerts, _now_over(alert, harness))
+            is_missed = screen.has_no_answer_to(alert) or (
+                alert.is_away and (screen.defers or screen.is_away())
+            )
+            if is_missed and (news := returning.now_over(alert, harness)):
+                alerts = returning.added(alerts, news)
     return ledger._replace(alerts=alerts)
+
+
+def with_reading(alerts: list[Alert], harness: Harness, screen: Screen) -> list[Alert]:
+    """Return the alerts with the news marked that the user has read by now."""
+    return [
+        alert._replace(read_at=harness.time(), is_unseen=False)
+        if alert.is_unread() and alert.belongs_to(harness.root) and _has_been_read(alert, harness, screen)
+        else alert
+        for alert in alerts
+    ]
 
 
 def _would_be_raised(alert: Alert, harness: Harness, now: float) -> bool:
@@ -83,50 +94,30 @@ def _renewed(stored: Alert, new: Alert, harness: Harness, now: float) -> Alert:
         is_away=stored.is_away,
         hidden_at=stored.hidden_at,
         read_at=stored.read_at or new.read_at,
+        seen_at=stored.seen_at,
+        escalated_at=stored.escalated_at,
         weighed_by=stored.weighed_by,
         told=stored.told,
     )
 
 
 def _begun(new: Alert, harness: Harness, screen: Screen, now: float, *, is_history: bool) -> Alert:
-    """Return a new alert as it is stored. What happened before the first status, or in view, is no news."""
+    """Return a new alert as it is stored. What happened before the first status is no news."""
     alert = new._replace(detail="", name="") if harness.private else new
-    if alert.cause in ("finished", "short-turn"):
-        is_in_view = screen.shows(alert, harness) if now - alert.began() < FRESH_SECONDS else None
-        return alert._replace(
-            is_listed=alert.is_listed and not is_history and not is_in_view,
-            is_unseen=is_in_view is False,
-            read_at=now if is_in_view else None,
-        )
+    if alert.cause in ("finished", "short-turn") and now - alert.began() < FRESH_SECONDS:
+        alert = alert._replace(is_unseen=screen.shows(alert, harness) is False)
     return alert._replace(is_listed=False, read_at=now) if alert.is_listed and is_history else alert
 
 
-def _added(alerts: list[Alert], new: Alert) -> list[Alert]:
-    """Return the alerts with a new one at the end. The news that it outdates leaves the list."""
-    if new.kind != "news":
-        return [*alerts, new]
-    return [*(_outdated(old, new.since) if _outdates(new, old) else old for old in alerts), new]
+def _after_looking(alert: Alert, harness: Harness, screen: Screen, now: float) -> Alert:
+    """Return the alert with what the screen and its session now say of it.
 
-
-def _outdates(new: Alert, old: Alert) -> bool:
-    """Return whether it does. Only a job's latest result is news, and the latest end of a fault."""
-    is_alike = new.is_listed and (new.title, new.subject) == (old.title, old.subject)
-    return old.belongs_to(new.root) and (
-        new.id == old.id or (is_alike and new.cause in ("job-result", "over"))
-    )
-
-
-def _outdated(alert: Alert, moment: float) -> Alert:
-    return alert._replace(is_listed=False, read_at=alert.read_at or moment, ended_at=alert.ended_at or moment)
-
-
-def _after_looking(alert: Alert, harness: Harness, screen: Screen) -> Alert:
-    """Return the alert with what the screen and its session now say of it."""
+    This first happens in the step after the alert's own, so that no question delays its toast.
+    """
     if not alert.belongs_to(harness.root):
         return alert
-    if alert.is_listed and not alert.done_at() and _has_been_read(alert, harness, screen):
-        return alert._replace(read_at=harness.time())
-    if alert.ended_at or alert.is_away is False:
+    alert = escalation.updated(alert, harness, screen, now)
+    if alert.ended_at or screen.defers or alert.is_away is False:
         return alert
     is_away = screen.is_away()
     delivery = alert.told.get("toast")
@@ -139,39 +130,13 @@ def _has_been_read(alert: Alert, harness: Harness, screen: Screen) -> bool:
     read_by = alert.row().read_by
     subject = alert.subject
     session = harness.session(subject.host, subject.profile, subject.session_id)
-    if "next prompt" in read_by and session and session.turn:
-        is_another_turn = happenings.finished_id(subject.host, session.turn.id) != alert.id
-        if is_another_turn and session.turn.is_later_than(alert.began()):
-            return True
-    return "seeing" in read_by and bool(screen.shows(alert, harness))
-
-
-def _is_worth_telling(ended_alert: Alert, raised: list[Alert]) -> bool:
-    successors = [
-        alert
-        for alert in raised
-        if (alert.kind, alert.subject) == (ended_alert.kind, ended_alert.subject)
-        if alert.kind != "platform" or alert.title == ended_alert.title  # only the title names the platform
-    ]
-    return ended_alert.cause != "test" and not successors
-
-
-def _now_over(alert: Alert, harness: Harness) -> Alert:
-    """Return the news that an item has ended. It leads where the item led, unless that was a remedy."""
-    subject, destination = alert.subject, alert.row().destination
-    entry = happenings.of_cause(
-        "over",
-        f"{values.digest(alert.id)}:{harness.time():.0f}",
-        at=harness.time(),
-        profile=subject.profile,
-        detail=alert.name,
-        in_title=alert.title,
-        destination="hermes" if destination in causes.REMEDIES else destination,
-    )._replace(session_id=subject.session_id, job_id=subject.job_id)
-    if subject.host:
-        host = harness.host(subject.host)
-        entry = happenings.on_host(entry, subject.host, has_hook=bool(host and host.has_hook))
-    return raising.of_news(harness, entry)._replace(ended_at=harness.time())
+    if "next prompt" in read_by and session and (turn := session.turn):
+        is_another_turn = happenings.finished_id(subject.host, turn.id) != alert.id
+        if is_another_turn and turn.is_later_than(alert.began()) and not turn.automatic:
+            return not screen.is_away()
+    if "seeing" not in read_by or (screen.is_observed() and not screen.has_input_since(alert.since)):
+        return False
+    return bool(screen.shows(alert, harness))
 
 
 def _bounded(alerts: list[Alert]) -> list[Alert]:

@@ -1,6 +1,7 @@
 """Runs the step on the stored ledger, and sends each letter on a thread, so that none holds up another."""
 
 import math
+import os
 import threading
 import time
 from collections import Counter, deque
@@ -9,15 +10,19 @@ from collections.abc import Callable
 from .. import cache, hooks
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
+from ..base.survey import Survey
+from ..probes import process
 from ..rules.status_object import Harness
-from . import ledger, listing, telling
-from .alert import Ledger
+from . import ledger, listing, telling, trouble
+from .alert import Ledger, Observer
+from .phone import settings, silence
 from .receivers import RECEIVERS
 from .screen import Screen
 from .step import Step, step
-from .telling import Letter, Mode, Receipt, Wishes
+from .telling import LIMITS, Letter, Mode, Receipt, Wishes
 
 MAX_BACKLOG = 100
+LIVING_SECONDS = 3  # after which a notifier is taken for one that stays
 
 
 class Notifier:
@@ -34,6 +39,8 @@ class Notifier:
         self._wishes = Wishes(name, since=math.inf)
         self._awake_since = math.inf
         self._asleep = 0.0
+        self._started_at = time.monotonic()
+        self._busy_since: float | None = None
         self._statuses: deque[Harness] = deque(maxlen=MAX_BACKLOG)
         self._newest: Harness | None = None
         self._under_way: list[tuple[Letter, threading.Thread]] = []
@@ -64,13 +71,14 @@ class Notifier:
         self._newest = newest = statuses[-1]
         receipts = self._take_receipts()
         under_way = Counter(letter.receiver for letter, _ in self._under_way)
-        wishes, screen = self._present_wishes(env), self._screen_of(env)
+        wishes, screen = self._present_wishes(env, newest), self._screen_of(env)
         tries: list[tuple[Ledger, Step]] = []
 
         def stepped(before: Ledger) -> Ledger:
             # What another notifier has stored meanwhile must not seem to lie in the future.
             now = env.now + time.monotonic() - began
-            done = step(_recorded(before, receipts, env), statuses, wishes, screen, now, under_way)
+            current, its_screen = _with_observer(_recorded(before, receipts, env), screen)
+            done = step(current, statuses, wishes, its_screen, now, under_way)
             tries.append((before, done))
             return done.ledger
 
@@ -81,10 +89,8 @@ class Notifier:
         self.held_back = done.held_back
         self.failure = _toast_failure(done.ledger, newest)
         self.due_at = math.inf if done.due_at is None else done.due_at
-        if before != done.ledger:
-            shown = [listing.of(each.alerts, newest.root, env.now) for each in (before, done.ledger)]
-            if shown[0] != shown[1]:
-                cache.ring(env)
+        if before != done.ledger and _shown(before, newest, env) != _shown(done.ledger, newest, env):
+            cache.ring(env)
         return newest
 
     def wait_for_sends(self, seconds: float) -> None:
@@ -97,18 +103,46 @@ class Notifier:
         if receipts := self._take_receipts():
             ledger.STORE.edit(env, lambda before: _recorded(before, receipts, env))
 
+    def leave(self, env: Environment) -> None:
+        """Cancel the message that would report this machine as silent, or leave that to the next notifier."""
+        alerts = ledger.STORE.read(Survey(env)).alerts
+        if self._newest is None or not any(silence.is_open(alert, self._newest.root) for alert in alerts):
+            return
+        root = self._newest.root
+        ledger.STORE.edit(
+            env, lambda before: before._replace(alerts=silence.ended(before.alerts, root, env.now))
+        )
+        self._started_at = math.inf  # so that it posts no other
+        time.sleep(LIMITS["phone"].gap)
+        self.act(Environment(env.variables))
+        self.wait_for_sends(LIMITS["phone"].seconds)
+        self.record_receipts(Environment(env.variables))
+
+    def look_again(self) -> None:
+        """Step at once, if anything waits for a look at the screen."""
+        self.due_at = 0 if self.due_at < math.inf else math.inf
+
     def _take_receipts(self) -> list[tuple[Letter, Receipt]]:
         receipts = [self._receipts.popleft() for _ in range(len(self._receipts))]
         over = {id(letter) for letter, _ in receipts}
         self._under_way = [each for each in self._under_way if id(each[0]) not in over]
         return receipts
 
-    def _present_wishes(self, env: Environment) -> Wishes:
+    def _present_wishes(self, env: Environment, harness: Harness) -> Wishes:
         """Return the wishes. Their times never lie in the future, whatever is done to the clock."""
         has_woken = env.asleep > self._asleep + 1
         self._asleep = env.asleep
         self._awake_since = env.now if has_woken else min(self._awake_since, env.now)
-        return self._wishes._replace(has_hook=hooks.exists(env, "notice"), awake_since=self._awake_since)
+        phone, began = settings.of(env), silence.busy_since(harness)
+        self._busy_since = began and min(began, self._busy_since or began)
+        lives = time.monotonic() - self._started_at >= LIVING_SECONDS
+        reports_silence = phone is not None and phone.can_cancel
+        return self._wishes._replace(
+            has_hook=hooks.exists(env, "notice"),
+            has_phone=phone is not None,
+            awake_since=self._awake_since,
+            busy_for=(env.now - self._busy_since) * lives if self._busy_since and reports_silence else None,
+        )
 
     def _start(self, env: Environment, letter: Letter, screen: Screen) -> None:
         def send() -> None:
@@ -130,6 +164,25 @@ def _recorded(stored: Ledger, receipts: list[tuple[Letter, Receipt]], env: Envir
     for letter, receipt in receipts:
         stored = telling.recorded(stored, letter, receipt, env.now)
     return stored
+
+
+def _with_observer(stored: Ledger, screen: Screen) -> tuple[Ledger, Screen]:
+    """Return the ledger with the process that observes input, and the screen with whether that is another."""
+    other = None if stored.observer and stored.observer.pid == os.getpid() else stored.observer
+    if other and is_observing(other):
+        return stored, screen._replace(defers=screen.input_at is None)
+    own = process.find(os.getpid()) if screen.input_at is not None else None
+    return stored._replace(observer=Observer(own.pid, own.start_ticks) if own else None), screen
+
+
+def is_observing(observer: Observer) -> bool:
+    found = process.find(observer.pid)
+    return found is not None and found.start_ticks == observer.start_ticks
+
+
+def _shown(stored: Ledger, harness: Harness, env: Environment) -> object:
+    """Return what a status shows of the ledger."""
+    return listing.of(stored.alerts, harness.root, env.now), trouble.problems(stored, env.now)
 
 
 def _toast_failure(stored: Ledger, harness: Harness) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from ..base import values, words
-from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
+from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID, PHONE_OFFER_ID
 from ..rules import budget, sources
 from ..rules.status_object import Harness, Host, Item, News
 from . import causes
@@ -25,6 +25,11 @@ def of_status(harness: Harness) -> list[Alert]:
         raised += _of_budget(harness, host)
         raised += _of_setup(harness, host)
     return list({alert.id: alert for alert in raised}.values())
+
+
+def phone_offer(harness: Harness) -> Alert:
+    """Return the panel's offer of a phone, which is stored only to be hidden."""
+    return _new(harness, PHONE_OFFER_ID, "setup", "offer", "", Subject())._replace(root=None)
 
 
 def unjudged(harness: Harness) -> set[str]:
@@ -66,7 +71,9 @@ def _of_item(harness: Harness, item: Item) -> Alert:
         deadline=deadline,
         detail=item.detail,
         note=words.joined(harness.item_profile_note(item), item.reason, _time_allowed(at, deadline), retry),
+        reason=item.reason,
         is_away=None,
+        escalated_at=harness.time() if item.cause == "test" else None,
     )
 
 

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..rules.status_object import Harness
-from . import life, raising
-from .alert import Alert, Ledger, ReceiverName
+from . import escalation, life, raising
+from .alert import Alert, Ledger
+from .causes import ReceiverName
+from .phone import silence
 from .screen import Screen, terminal_pid
-from .telling import LIMITS, Letter, Teller, Wishes
+from .telling import LIMITS, SCREEN_SECONDS, Letter, Teller, Wishes
 
 WIDGET = "widget"  # the name of its notifier
 PRIVACY_SECONDS = 900
-SCREEN_SECONDS = 15  # between two looks whether the user is back, or sees a finished turn
 
 
 class Step(NamedTuple):
@@ -38,6 +39,10 @@ def step(
         ledger = life.ended(ledger, raising.of_status(earlier), earlier, screen, now)
     raised = raising.of_status(harness)
     ledger = life.updated(ledger, raised, harness, screen, now)
+    if not screen.defers:
+        ledger = ledger._replace(
+            alerts=silence.updated(ledger.alerts, harness.root, wishes.busy_for, screen, now)
+        )
     ledger = _with_privacy(ledger, wishes, now)
     wishes = wishes._replace(private=wishes.private or now < ledger.private_until)
 
@@ -48,11 +53,14 @@ def step(
     for receiver, limits in LIMITS.items():
         letters += teller.letters(receiver, limits.at_once - under_way.get(receiver, 0))
 
-    looks = [_next_look(alert, harness) for alert in teller.alerts if alert.belongs_to(harness.root)]
-    due_at = min([*teller.due_at, *(now + seconds for seconds in looks if seconds)], default=None)
-    return Step(
-        ledger._replace(alerts=teller.alerts, toasts_at=teller.toasts_at), letters, due_at, teller.held_back
-    )
+    alerts = life.with_reading(teller.alerts, harness, screen)  # the new too, now that it is told
+    own = [alert for alert in alerts if alert.belongs_to(harness.root)]
+    looks = [escalation.next_look(alert, now) for alert in own]
+    looks += [_next_look(alert, harness) for alert in own if not screen.defers]
+    looks += [] if wishes.busy_for is None else [SCREEN_SECONDS]
+    due_at = min([*teller.due_at, *(now + seconds for seconds in looks if seconds is not None)], default=None)
+    ledger = ledger._replace(alerts=alerts, turns_at=teller.turns_at)
+    return Step(ledger, letters, due_at, teller.held_back)
 
 
 def _with_privacy(ledger: Ledger, wishes: Wishes, now: float) -> Ledger:
@@ -64,15 +72,8 @@ def _with_privacy(ledger: Ledger, wishes: Wishes, now: float) -> Ledger:
 
 
 def _next_look(alert: Alert, harness: Harness) -> float | None:
-    """Return the seconds until the screen should be looked at again for an alert, if that can change it.
-
-    Whether the user is away is first asked in the step after an item's, so that it delays no toast.
-    """
+    """Return the seconds until the next look whether the user is back, or sees a finished turn."""
     if alert.ended_at is None and alert.is_away is not False:
         return SCREEN_SECONDS if alert.is_away else 1
-    is_unread = alert.is_listed and not alert.done_at()
-    return (
-        SCREEN_SECONDS
-        if is_unread and "seeing" in alert.row().read_by and terminal_pid(alert, harness)
-        else None
-    )
+    may_be_seen = alert.is_unread() and "seeing" in alert.row().read_by and terminal_pid(alert, harness)
+    return SCREEN_SECONDS if may_be_seen else None

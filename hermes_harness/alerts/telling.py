@@ -3,23 +3,27 @@
 **Who.** `Wishes.wants` says which receivers a notifier wants told, by its mode and the cause's urgency. It
 adds them to each alert that its program, the widget or `notify`, sees for the first time, or that has begun
 since it started or last changed its wishes. So another mode replays nothing, and a notifier that is `off`
-takes nothing from one beside it. Nobody is told of a `normal` item whose terminal is in view.
+takes nothing from one beside it. A `normal` item or finished work has no toast if its terminal is in view.
 
-**What.** Each receiver hears once that the alert is `raised`, and of a wait once more as a `reminder`. The
-toast and the hook then hear that it has `ended`: its cause is over, or its news has been read or is a week
-old. A hidden alert is told to nobody, and `unhide` replays nothing.
+**What.** Each receiver hears once that the alert is `raised`, and of a wait once more as a `reminder`. All
+but the sound then hear that it has `ended`: its cause is over, or its news has been read or is a week old. A
+hidden alert is told to nobody, and `unhide` replays nothing.
+
+**The phone** hears only of what has been escalated (see `escalation.py`), and gets no reminder of a wait
+that has been seen. **The hook** hears of an escalation as a `reminder`, if it was told that the user is here.
 
 **When.** At once, except that:
 
-- a wait is held back while its terminal is in view, for HOLD_SECONDS or half its time at most;
-- Do Not Disturb holds back a wait's toast and sound;
+- a wait's toast and sound are held back while its terminal is in view, for HOLD_SECONDS or half its time;
+- Do Not Disturb holds them back too;
 - waits within SOUND_GAP_SECONDS share one sound;
-- of other toasts, BURST go out in WINDOW_SECONDS, the last of them as a summary of the rest;
+- of other toasts, and of other pushes, BURST go out in WINDOW_SECONDS, the last as a summary of the rest;
+- after MANY_REQUESTS in a day, the phone gets no news and no clears, to leave room for the items;
 - a letter that failed is tried again after FIRST_RETRY_SECONDS and then less often, while it is still true.
 
-**A toast** is also taken down when its alert is hidden, when its notifier's mode no longer wants it, and when
-its news is FRESH_SECONDS old. A wait's toast is put up afresh when the user returns (see `life.py`), and
-without the user's words when privacy is turned on.
+**A push** is also cleared when its alert is hidden. **A toast** is taken down then, when its notifier's mode
+no longer wants it, and when its news is FRESH_SECONDS old. A wait's toast is put up afresh when the user
+returns (see `life.py`), and without the user's words when privacy is turned on.
 
 A letter is claimed in the ledger before it is sent, so that two notifiers never both send it.
 """
@@ -27,9 +31,11 @@ A letter is claimed in the ledger before it is sent, so that two notifiers never
 from typing import Literal, NamedTuple
 
 from ..rules.status_object import Harness
-from .alert import Alert, Delivery, Ledger, ReceiverName, Toast
+from .alert import Alert, Delivery, Ledger, Toast
+from .causes import ReceiverName
 from .life import FRESH_SECONDS
 from .listing import MAX_AGE_SECONDS
+from .phone import silence
 from .screen import Screen
 
 Mode = Literal["off", "attention", "all"]
@@ -41,8 +47,10 @@ SOUND_GAP_SECONDS = 3
 BURST = 4
 WINDOW_SECONDS = 30
 FIRST_RETRY_SECONDS = 5
-END_SECONDS = 3600  # for which an end is worth telling to the hook
+END_SECONDS = 3600  # for which an end is worth telling to the hook or the phone
+MANY_REQUESTS = 150  # ntfy.sh allows 250
 LOOK_SECONDS = 2  # between two looks whether what holds a letter back has passed
+SCREEN_SECONDS = 15  # between two looks whether the user has gone or is back
 JOINER = "\u2060"  # invisible
 
 
@@ -50,12 +58,15 @@ class Limits(NamedTuple):
     seconds: float  # that one send may take
     at_once: int
     longest_retry: float
+    gap: float = 0  # between two letters of one alert
 
 
 LIMITS: dict[ReceiverName, Limits] = {
     "toast": Limits(seconds=45, at_once=1, longest_retry=15),
     "sound": Limits(seconds=15, at_once=1, longest_retry=300),
     "hook": Limits(seconds=15, at_once=8, longest_retry=300),
+    # A server that batches its writes ignores a request that follows another for the same id too soon.
+    "phone": Limits(seconds=25, at_once=1, longest_retry=300, gap=1.5),
 }
 
 
@@ -66,18 +77,21 @@ class Wishes(NamedTuple):
     mode: Mode = "attention"
     sound: bool = False
     has_hook: bool = False
+    has_phone: bool = False
     private: bool = False
     since: float = 0  # when it started, or last changed its mode or privacy
     awake_since: float = 0  # when it started or the machine woke. What failed earlier is tried at once
+    busy_for: float | None = None  # for how long Hermes has worked, if silence is to be reported
 
     def program(self) -> str:
         return self.name.partition(" ")[0]
 
     def wants(self, receiver: ReceiverName, alert: Alert) -> bool:
-        urgency = alert.row().urgency
-        if self.mode == "off" or urgency == "none" or (urgency == "low" and self.mode != "all"):
-            return False
-        return {"toast": True, "sound": self.sound and alert.is_wait(), "hook": self.has_hook}[receiver]
+        row = alert.row()
+        is_low_but_wanted = row.urgency == "low" and self.mode == "all" and receiver != "phone"
+        is_worth_it = row.urgency not in ("low", "none") or is_low_but_wanted or receiver in row.also
+        is_set_up = {"toast": True, "sound": self.sound and alert.is_wait(), "hook": self.has_hook}
+        return self.mode != "off" and is_worth_it and is_set_up.get(receiver, self.has_phone)
 
 
 class Letter(NamedTuple):
@@ -89,6 +103,7 @@ class Letter(NamedTuple):
     headline: str
     private: bool
     at: float
+    is_away: bool = False  # the user counts as away, whatever the screen says
 
 
 class Receipt(NamedTuple):
@@ -96,10 +111,15 @@ class Receipt(NamedTuple):
 
     failure: str = ""
     toast: Toast | None = None
+    pushes: list[str] = []
+    requests: int = 0  # that the phone's server has counted
+    away: bool | None = None  # as the hook was told
 
 
 def round_of(alert: Alert, now: float) -> int:
-    """Return 2 once a wait's reminder is due, and else 1."""
+    """Return 2 once a wait's reminder is due, and else 1. The message of silence has many rounds."""
+    if alert.cause == silence.CAUSE:
+        return 1 + int(abs(now - alert.since) // silence.PUT_OFF_SECONDS)
     return 2 if alert.is_wait() and now >= _remind_at(alert) else 1
 
 
@@ -110,7 +130,7 @@ def _remind_at(alert: Alert) -> float:
 
 
 class Teller:
-    """Works out the letters of one step. `alerts` and `toasts_at` then hold their claims."""
+    """Works out the letters of one step. `alerts` and `turns_at` then hold their claims."""
 
     def __init__(
         self,
@@ -122,9 +142,10 @@ class Teller:
         raised: list[Alert],
     ) -> None:
         self.alerts = list(ledger.alerts)
-        self.toasts_at = ledger.toasts_at
+        self.turns_at = dict(ledger.turns_at)
         self.due_at: list[float] = []  # when another step may have more to send
         self.held_back = 0  # toasts
+        self._is_sparing = ledger.requests.get(_utc_day(now), 0) >= MANY_REQUESTS
         self._harness = harness
         self._wishes = wishes
         self._screen = screen
@@ -142,13 +163,14 @@ class Teller:
             return
         if is_new:
             alert = self.alerts[index] = alert._replace(weighed_by=[*alert.weighed_by, wishes.program()])
-        wanted = [name for name in LIMITS if name not in alert.told and wishes.wants(name, alert)]
-        if not wanted or self._over_at(alert, "toast") is not None:
-            return
-        if not alert.told and alert.row().urgency == "normal" and self._screen.shows(alert, self._harness):
-            self.alerts[index] = alert._replace(read_at=self._now)
-        else:
-            self.alerts[index] = alert._replace(told=alert.told | dict.fromkeys(wanted, Delivery()))
+        wanted = {name: Delivery() for name in LIMITS if name not in alert.told and wishes.wants(name, alert)}
+        if self._over_at(alert, "toast") is not None:
+            wanted.pop("toast", None)
+        is_quiet_in_view = alert.row().urgency == "normal" or "seeing" in alert.row().read_by
+        if "toast" in wanted and is_quiet_in_view and self._screen.shows(alert, self._harness):
+            wanted["toast"] = Delivery(round=1)
+        if wanted and not alert.done_at():
+            self.alerts[index] = alert._replace(told=alert.told | wanted)
 
     def letters(self, receiver: ReceiverName, room: int) -> list[Letter]:
         """Claim and return the letters that are due to a receiver, as many as there is room for."""
@@ -170,8 +192,8 @@ class Teller:
                 due.append((index, event))
         if not due or room <= 0:
             return []
-        if receiver == "toast":
-            return self._next_toast(due)
+        if receiver in ("toast", "phone"):
+            return self._next_in_turn(receiver, due)
         if receiver == "sound":
             return self._one_sound([index for index, _ in due])
         return [self._claim(receiver, event, [index]) for index, event in due[:room]]
@@ -187,7 +209,22 @@ class Teller:
         if over_at is not None and not delivery.is_open:
             self._change(index, receiver, failures=0)
         elif over_at is not None and receiver != "toast" and self._now - over_at > END_SECONDS:
-            self._change(index, receiver, is_open=False)
+            self._change(index, receiver, is_open=False, failures=0)
+        if receiver == "phone" and alert.cause != silence.CAUSE:
+            self._settle_push(index)
+
+    def _settle_push(self, index: int) -> None:
+        """Leave out what there is no room for today, and keep a summary up for the last of its alerts."""
+        alert = self.alerts[index]
+        delivery = alert.told["phone"]
+        if self._is_sparing and alert.escalated_at and alert.row().urgency == "low" and not delivery.round:
+            self._change(index, "phone", round=1, failures=0)
+        if delivery.is_open and (self._over_at(alert, "phone") or alert.hidden_at is not None):
+            others = [
+                each.told["phone"] for each in self.alerts if each is not alert and "phone" in each.told
+            ]
+            if self._is_sparing or any(each.is_open and each.pushes == delivery.pushes for each in others):
+                self._change(index, "phone", is_open=False, failures=0)
 
     def _owed(self, alert: Alert, receiver: ReceiverName) -> Event | None:
         """Return what the receiver has yet to hear of an alert from this notifier."""
@@ -198,19 +235,27 @@ class Teller:
             is_given_up = not is_wanted and delivery.sent_by == self._wishes.name
             if is_over or alert.hidden_at is not None or is_given_up or self._shows_too_much(alert, delivery):
                 return "ended"
-        if is_over:
+        if is_over or (receiver == "phone" and alert.hidden_at is not None):
             return "ended" if delivery.is_open and is_wanted else None
         if not is_wanted or alert.hidden_at is not None or not self._is_current(alert):
+            return None
+        if receiver == "phone" and (not alert.escalated_at or (delivery.round and alert.seen_at)):
             return None
         if delivery.round < round_of(alert, self._now):
             return "reminder" if delivery.round else "raised"
         if alert.is_wait() and delivery.round == 1:
             self.due_at.append(_remind_at(alert))
+        if alert.escalated_at and delivery.knows_away is False:
+            if self._screen.is_observed() or self._screen.is_away():
+                return "reminder"
+            # Where input is not observed, the hook's `away` is Omarchy's word alone.
+            self.due_at.append(self._now + (LOOK_SECONDS if alert.is_wait() else SCREEN_SECONDS))
         return None
 
     def _is_current(self, alert: Alert) -> bool:
         """Return whether the status shows it. An item that is only out of sight is not told meanwhile."""
-        return alert.belongs_to(self._harness.root) and (alert.id in self._ranks or alert.is_listed)
+        is_shown = alert.id in self._ranks or alert.is_listed or alert.cause == silence.CAUSE
+        return alert.belongs_to(self._harness.root) and is_shown
 
     def _over_at(self, alert: Alert, receiver: ReceiverName) -> float | None:
         if alert.done_at() or alert.kind != "news":
@@ -227,7 +272,7 @@ class Teller:
 
     def _may_try(self, delivery: Delivery, receiver: ReceiverName) -> bool:
         """Return whether no send is under way, and the pause after a failed one is over."""
-        pause = 0.0
+        pause = LIMITS[receiver].gap
         if delivery.sending:
             pause = LIMITS[receiver].seconds
         elif delivery.failures and delivery.tried_at >= self._wishes.awake_since:
@@ -240,32 +285,32 @@ class Teller:
         return True
 
     def _is_held(self, alert: Alert, receiver: ReceiverName, event: Event) -> bool:
-        if event == "ended" or not alert.is_wait():
+        if event == "ended" or not alert.is_wait() or receiver not in ("toast", "sound"):
             return False
         allowed = alert.deadline - alert.began() if alert.deadline else 2 * HOLD_SECONDS
         is_early = self._now < alert.began() + min(HOLD_SECONDS, allowed / 2)
-        is_untold = not any(delivery.round for delivery in alert.told.values())
+        is_untold = not any(alert.told[name].round for name in alert.told.keys() & {"toast", "sound"})
         is_in_view = is_early and is_untold and self._screen.shows(alert, self._harness)
         if is_in_view and receiver == "toast":
             self.held_back += 1
-        if is_in_view or (receiver != "hook" and self._screen.is_quiet()):
+        if is_in_view or self._screen.is_quiet():
             self.due_at.append(self._now + LOOK_SECONDS)
             return True
         return False
 
-    def _next_toast(self, due: list[tuple[int, Event]]) -> list[Letter]:
-        """Claim one letter: a wait's toast, else a toast to take down, else the next ordinary one."""
+    def _next_in_turn(self, receiver: ReceiverName, due: list[tuple[int, Event]]) -> list[Letter]:
+        """Claim one letter: a wait's, else an end, else the next ordinary one or their summary."""
         for index, event in sorted(due, key=lambda each: each[1] == "ended"):
-            if event == "ended" or self.alerts[index].is_wait():
-                return [self._claim("toast", event, [index])]
-        recent = [moment for moment in self.toasts_at if abs(self._now - moment) < WINDOW_SECONDS]
+            if event == "ended" or self.alerts[index].is_wait() or self.alerts[index].cause == silence.CAUSE:
+                return [self._claim(receiver, event, [index])]
+        recent = [at for at in self.turns_at.get(receiver, []) if abs(self._now - at) < WINDOW_SECONDS]
         if len(recent) >= BURST:
             self.held_back += len(due)
             self.due_at.append(min(recent) + WINDOW_SECONDS)
             return []
-        self.toasts_at = [*recent, self._now]
+        self.turns_at[receiver] = [*recent, self._now]
         is_last = len(recent) == BURST - 1
-        return [self._claim("toast", "raised", [index for index, _ in (due if is_last else due[:1])])]
+        return [self._claim(receiver, "raised", [index for index, _ in (due if is_last else due[:1])])]
 
     def _one_sound(self, indexes: list[int]) -> list[Letter]:
         sounds = [alert.told["sound"] for alert in self.alerts if "sound" in alert.told]
@@ -277,17 +322,22 @@ class Teller:
 
     def _claim(self, receiver: ReceiverName, event: Event, indexes: list[int]) -> Letter:
         alerts = [self.alerts[index] for index in indexes]
-        headline = self._headline(alerts) if receiver == "toast" else event
+        alert = alerts[0]
+        headline = self._headline(alerts, receiver)
+        is_gone = alert.seen_at is None or alert.told[receiver].knows_away is False
+        is_away = bool(alert.escalated_at) and event != "ended" and is_gone and self._screen.is_observed()
         for index in indexes:
             self._change(index, receiver, sent_by=self._wishes.name, tried_at=self._now, sending=headline)
-        return Letter(receiver, event, alerts, headline, self._wishes.private, self._now)
+        return Letter(receiver, event, alerts, headline, self._wishes.private, self._now, is_away)
 
-    def _headline(self, alerts: list[Alert]) -> str:
-        """Return a toast's headline. Omarchy takes a toast down by its headline, so each wait's differs."""
+    def _headline(self, alerts: list[Alert], receiver: ReceiverName) -> str:
+        """Return a letter's headline. Omarchy takes a toast down by that, so each wait's differs."""
         if len(alerts) > 1:
             return f"Hermes: {len(alerts)} more things to look at"
         host, title = alerts[0].subject.host, alerts[0].title
         rest = f" on {host}: {title}" if host else f": {title}"
+        if receiver != "toast":
+            return f"Hermes{rest}"
         toasts = [alert.told["toast"] for alert in self.alerts if "toast" in alert.told]
         taken = {each.sending for each in toasts} | {each.toast.headline for each in toasts if each.toast}
         forms = (f"Hermes{JOINER * count}{rest}" for count in range(len(taken) + 1))
@@ -308,17 +358,33 @@ def recorded(ledger: Ledger, letter: Letter, receipt: Receipt, now: float) -> Le
         if delivery and alert.id in ids and delivery.sending and delivery.tried_at == letter.at:
             alert = alert.with_delivery(letter.receiver, _after(delivery, alert, letter, receipt, now))
         alerts.append(alert)
-    has_taken_no_turn = receipt.failure and letter.receiver == "toast"
-    toasts_at = [moment for moment in ledger.toasts_at if not (has_taken_no_turn and moment == letter.at)]
+    if receipt.failure and letter.receiver == "toast":  # a push that fails has still cost the server a turn
+        turns = [moment for moment in ledger.turns_at.get("toast", []) if moment != letter.at]
+        ledger = ledger._replace(turns_at=ledger.turns_at | {"toast": turns})
+    if receipt.requests:
+        ledger = ledger._replace(
+            requests={_utc_day(now): ledger.requests.get(_utc_day(now), 0) + receipt.requests}
+        )
     name = "notice" if letter.receiver == "hook" else letter.receiver
-    return ledger._replace(alerts=alerts, toasts_at=toasts_at).with_outcome(name, receipt.failure, now)
+    return ledger._replace(alerts=alerts).with_outcome(name, receipt.failure, now)
 
 
 def _after(delivery: Delivery, alert: Alert, letter: Letter, receipt: Receipt, now: float) -> Delivery:
     if receipt.failure:
         return delivery._replace(sending=None, failures=delivery.failures + 1, tried_at=now)
-    done = delivery._replace(sending=None, failures=0)
+    done = delivery._replace(
+        sending=None, failures=0, tried_at=now if LIMITS[letter.receiver].gap else letter.at
+    )
     if letter.event == "ended":
-        return done._replace(is_open=False, toast=None)
-    has_end = letter.receiver == "hook" or receipt.toast is not None
-    return done._replace(round=round_of(alert, letter.at), is_open=has_end, toast=receipt.toast)
+        return done._replace(is_open=False, toast=None, pushes=[])
+    return done._replace(
+        round=round_of(alert, letter.at),
+        is_open=letter.receiver == "hook" or bool(receipt.toast or receipt.pushes),
+        toast=receipt.toast,
+        pushes=receipt.pushes,
+        knows_away=delivery.knows_away or receipt.away,
+    )
+
+
+def _utc_day(moment: float) -> str:
+    return str(int(moment // 86_400))

@@ -23,6 +23,7 @@ DEFAULT = "default"  # the profile whose home is the root
 PLUGIN = "hermes-harness"  # the companion's name in Hermes
 NO_COMPANION_ID = "companion:absent"  # of the note that offers to install it
 NOT_ENABLED_ID = "companion:not-enabled"  # of the note that offers to enable it
+PHONE_OFFER_ID = "phone:offer"
 TEST_SESSION = "hermes-harness-test"  # in which `hermes-harness test` asks for an approval
 TERMINALS = ("cli", "tui")
 GLYPH = "\U000f06d3"  # nf-md-feather

@@ -9,7 +9,7 @@ from contextlib import suppress
 from ..alerts import ledger
 from ..base import shapes
 from ..base.environment import Environment
-from ..base.errors import ActError, SourceError
+from ..base.errors import ActError, SourceError, UsageError
 from . import command
 from .command import Parser
 
@@ -77,6 +77,13 @@ def _parser() -> Parser:
     modes = "attention, the default, sends a toast for each item; all also for news"
     notify.add_argument("--mode", choices=("off", "attention", "all"), default="attention", help=modes)
     notify.add_argument("--sound", action="store_true", help="play a sound with each wait and its reminder")
+    phone = action("phone", _phone, "set up pushes to your phone, through ntfy")
+    phone.add_argument("--server", metavar="URL", help="your own ntfy server; NTFY_TOKEN gives its token")
+    phone.add_argument("--titles", action="store_true", help="let a push name the session or the job")
+    phone.add_argument(
+        "--iphone", action="store_true", help="send no clears, which its app shows as blank rows"
+    )
+    phone.add_argument("--off", action="store_true", help="forget the server and the topic")
     action("test", _test, "send a harmless alert the whole way, and judge each step")
     actions.add_parser("find-for-panel").set_defaults(act=_find_for_panel)  # internal, and so not in the help
 
@@ -122,6 +129,17 @@ def _test(env: Environment, _args: Namespace) -> None:
 
     if failed := rehearsal.print_steps(env):
         raise ActError(f"the test alert failed at: {', '.join(failed)}")
+
+
+def _phone(env: Environment, args: Namespace) -> None:
+    from . import phone
+
+    if not args.off:
+        phone.set_up(env, args.server, titles=args.titles, iphone=args.iphone)
+    elif args.server or args.titles or args.iphone:
+        raise UsageError("--off takes no other option")
+    else:
+        phone.forget(env)
 
 
 def _find(env: Environment, args: Namespace) -> None:

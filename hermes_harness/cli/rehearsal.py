@@ -14,7 +14,10 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from .. import cache, hooks, presence
 from ..alerts import causes, ledger
-from ..alerts.alert import Alert, Outcome, ReceiverName
+from ..alerts.alert import Alert, Outcome
+from ..alerts.causes import ReceiverName
+from ..alerts.notifier import is_observing
+from ..alerts.phone import settings
 from ..alerts.receivers import RECEIVERS, toast
 from ..alerts.telling import Letter
 from ..base.environment import Environment
@@ -80,7 +83,9 @@ def _of_receivers(env: Environment, alert: Alert | None) -> Iterator[Step]:
     """Judge what the running notifier has made of the alert. With no alert, try each receiver directly."""
     if alert and not alert.told:
         yield Step("toast", "FAILED", "notifications are off; set `notify` to `attention`")
-        yield from (Step(name, "skipped", "notifications are off") for name in ("sound", "hook"))
+        yield from (
+            Step(name, "skipped", "notifications are off") for name in ("sound", "hook", "presence", "phone")
+        )
         return
 
     def failure_of(receiver: ReceiverName) -> str:
@@ -103,6 +108,28 @@ def _of_receivers(env: Environment, alert: Alert | None) -> Iterator[Step]:
         yield _judged("hook", not failure, "it ran", f"{path} {failure}")
     else:
         yield Step("hook", "skipped", f"there is no {path}")
+    phone = settings.gather(Survey(env))
+    yield _presence(env, has_phone=phone.value is not None)
+    if phone.problem:
+        yield Step("phone", "FAILED", f"{phone.problem.message}. {phone.problem.hint}")
+    elif phone.value:
+        failure = failure_of("phone")
+        yield _judged("phone", not failure, "the server has taken the push", failure)
+    else:
+        yield Step("phone", "skipped", "none is set up, so no push will come; run `hermes-harness phone`")
+
+
+def _presence(env: Environment, *, has_phone: bool) -> Step:
+    """Judge whether the user's leaving would be noticed."""
+    observer = ledger.STORE.read(Survey(env)).observer
+    if observer and is_observing(observer):
+        return Step("presence", "ok", "the widget observes input")
+    if not has_phone and hooks.exists(env, "notice") and presence.stays_awake(env):
+        remedy = "enable the widget, or run `hermes-harness phone`"
+        return Step(
+            "presence", "FAILED", f"under stay-awake, the hook is not told that you have left; {remedy}"
+        )
+    return Step("presence", "skipped", "input is not observed without the widget, so no alert counts as seen")
 
 
 def _has_sound(alert: Alert) -> bool:

@@ -8,7 +8,7 @@ import sys
 import time
 from typing import Literal, NamedTuple
 
-from .. import safe_io
+from .. import presence, safe_io
 from ..alerts.step import WIDGET
 from ..alerts.telling import Mode
 from ..base import shapes, values
@@ -22,12 +22,15 @@ from ..views import panel
 PROTOCOL = 1  # rises with any change to a request or a frame
 MAX_REQUEST = 16 * safe_io.KIB
 MAX_FRAME = 512 * safe_io.KIB
+RETURN_SECONDS = 10  # without input, after which the next is worth a look at once
 BEAT_SECONDS = 20  # of silence, after which a line shows the widget that the watcher lives
 
 
 class Request(NamedTuple):
     # A "look" only polls. A "timer" also asks hermes-node, and a "refresh" trusts no remembered answer.
-    reason: Literal["look", "timer", "refresh"] = "look"
+    # An "input" does not poll.
+    reason: Literal["look", "timer", "refresh", "input"] = "look"
+    input: presence.Report | None = None
     notify: Mode = "attention"
     sound: bool = True
     quota: bool = False
@@ -59,7 +62,12 @@ class Serve(Loop):
         self._request = request
         self.options = Options(budget_usd=budget.dollars(request.budget), quota=request.quota)
         self.notifier.wish(time.time(), request.notify, sound=request.sound, private=request.privacy)
-        self.ask_for_poll(with_nodes=is_first or request.reason != "look", afresh=request.reason == "refresh")
+        earlier, self.input.report = self.input.report, request.input
+        if request.reason != "input" or is_first:
+            with_nodes = is_first or request.reason != "look"
+            self.ask_for_poll(with_nodes=with_nodes, afresh=request.reason == "refresh")
+        elif earlier and not earlier.is_active and time.time() - earlier.at > RETURN_SECONDS:
+            self.notifier.look_again()
         if has_other_place and self._status:
             self.show(self._status)
 

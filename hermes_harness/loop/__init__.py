@@ -11,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .. import cache, presence, safe_io, spending, waking
@@ -37,7 +38,9 @@ class Loop:
         self.timer_at = math.inf  # by the monotonic clock, when `on_timer` is called
         self.is_over = False
         self.alarm = Alarm(max_line, handed_over())
-        self.notifier = Notifier(notifier_name, presence.of, self.alarm.wake) if notifier_name else None
+        self.input = presence.Input()
+        screen_of = partial(presence.of, observed=self.input)
+        self.notifier = Notifier(notifier_name, screen_of, self.alarm.wake) if notifier_name else None
         self._code = Code()
         self._memory: dict[str, Any] = {}
         self._wants_poll = False
@@ -61,15 +64,19 @@ class Loop:
 
     def run(self) -> None:
         """Run until the end says so, or nobody reads the output. After an update, start anew."""
+        has_crashed = False
         try:
             while not self.is_over and not self.alarm.has_reader_gone:
                 try:
                     self._turn()
                 except Exception:
                     if not self._code.has_changed(at_once=True):  # else it has met half of an update
+                        has_crashed = True
                         raise
         finally:
             self._close()
+            if self.notifier and not has_crashed:
+                self.notifier.leave(Environment())
 
     def environment(self) -> Environment:
         time.tzset()  # the machine may have moved
@@ -129,6 +136,7 @@ class Loop:
         self.alarm.listen(cache.bell(env), f"{companion.state_folder(profiles.root(env))}/{companion.BELL}")
         status = collect(Survey(env), self.options._replace(skip_nodes=True, asked_nodes=self.nodes))
         if self.notifier:
+            self.input.note(status.harness)
             self.notifier.offer(status.harness)
         return status
 

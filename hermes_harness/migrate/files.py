@@ -35,7 +35,7 @@ def _add_notices(document: Json, file: Json) -> None:
         alert["isUnseen"] = alert_id.removeprefix("finished:") in file["unseen"]
         if about := telling.get("about"):
             alert |= {"cause": about["cause"], "title": about["title"], "subject": about}
-    document["toastsAt"] = file["toasts"]
+    document["turnsAt"] = {"toast": file["toasts"]}
 
 
 def _add_hidden(document: Json, file: Json) -> None:

@@ -143,6 +143,8 @@ class Harness(NamedTuple):
     unread: int = 0
     happenings: list[News] = []  # what the notifier turns into news
     limits: list[Limit] = []
+    phone: bool = False  # one is set up
+    phone_offered: bool = False  # the panel offers to set one up
 
     def time(self) -> float:
         return values.epoch(self.observed_at) or values.epoch(self.generated_at) or 0
@@ -159,6 +161,9 @@ class Harness(NamedTuple):
 
     def shown_items(self) -> list[Item]:
         return [item for item in self.attention if not item.hidden]
+
+    def failing_receivers(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.source in ("phone", "hook")]
 
     def item_count(self) -> int:
         return len(self.shown_items()) + self.omitted.attention

@@ -7,6 +7,7 @@ import re
 from datetime import datetime
 
 from ..base import values
+from ..base.survey import Problem
 from ..base.vocabulary import Activity, Fault, HostState
 from ..base.words import budget, cost, duration, forecast, joined, retry
 from ..probes.cron.jobs import Job
@@ -57,10 +58,16 @@ def headline(harness: Harness) -> str:
         return _HEADLINES[harness.state]
     machines: list[Harness | Host] = [harness, *harness.hosts]
     coverages = [machine.coverage for machine in machines]
+    if failing := harness.failing_receivers():
+        return receiver_trouble(failing[0])
     if harness.paused:
         return _with_unwatched(PAUSED, coverages)
     # Where there are items, all of them are hidden.
     return _with_unwatched("Nothing new" if harness.attention else "Ready", coverages)
+
+
+def receiver_trouble(problem: Problem) -> str:
+    return "Pushes fail" if problem.source == "phone" else "The hook fails"
 
 
 def what_to_do_if_missing(harness: Harness) -> str:

@@ -77,7 +77,8 @@ Item {
     if (entry.go.length > 0) Hermes.acts.go(entry.go)
     else if (entry.unfolds) unfolded = unfolded.concat([entry.unfolds])
     else if (entry.key === "setup") Hermes.acts.setUpCompanion()
-    else if (entry.key === "test") Hermes.acts.test()
+    else if (entry.key === "phone") Hermes.acts.setUpPhone()
+    else if (entry.key.startsWith("test")) Hermes.acts.test()
     else if (entry.key === "install") Hermes.acts.openInstallMenu()
     else expandedKey = expandedKey === entry.key ? "" : entry.key
   }

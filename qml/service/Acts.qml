@@ -40,10 +40,12 @@ Scope {
     bar?.run(Scripts.command("hermes-harness", args).map(word => Util.shellQuote(word)).join(" "))
   }
 
-  function setUpCompanion() {
+  function setUpCompanion() { runInTerminal(Scripts.command("hermes-companion", ["install", "--enable"])) }
+  function setUpPhone() { runInTerminal(Scripts.command("hermes-harness", ["phone"])) }
+
+  function runInTerminal(words) {
     const home = Quickshell.env("HERMES_HOME") // a terminal need not inherit the shell's environment
-    const install = Scripts.command("hermes-companion", ["install", "--enable"])
-    const keptOpen = ["sh", "-c", '"$@"; printf "\\nPress Enter to close."; read -r _', "sh", ...install]
+    const keptOpen = ["sh", "-c", '"$@"; printf "\\nPress Enter to close."; read -r _', "sh", ...words]
     Quickshell.execDetached(["omarchy-launch-tui", "--app-id=org.omarchy.terminal", "env", ...(home ? [`HERMES_HOME=${home}`] : []), ...keptOpen])
     left()
   }

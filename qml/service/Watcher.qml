@@ -19,9 +19,10 @@ Scope {
   property real startedAt: 0
   property string cause: "" // of the coming death
 
-  // `reason` is "look", "timer" or "refresh". A watcher that is down is started at once only for a refresh.
+  // `reason` is "look", "timer", "refresh" or "input". A watcher that is down is started at once only for a refresh.
   function ask(reason: string) {
-    if (process.running) process.write(`${JSON.stringify(Object.assign({ protocol, reason, place }, settings))}\n`)
+    const request = Object.assign({ protocol, reason, place, input: input.report() }, settings)
+    if (process.running) process.write(`${JSON.stringify(request)}\n`)
     else if (active && (reason === "refresh" || !restart.running)) start()
   }
 
@@ -66,6 +67,11 @@ Scope {
     deaths = 0
     restart.stop()
     process.running = false
+  }
+
+  Input {
+    id: input
+    onChanged: root.ask("input")
   }
 
   Process {

@@ -1,51 +1,13 @@
 """The sound, the hooks, Omarchy's screen and the test alert, with real processes."""
 
-import json
-import shutil
-import socket
 import subprocess
 import time
-import urllib.request
 
 import pytest
 
-from tests.support import REPO, STORE, eventually, is_running
+from tests.support import REPO, eventually, is_running
+from tests.support.callbacks import HOOKS, LOGGING, Ntfy, ask, follow, hook, hooked, omarchy, untouched
 from tests.support.machine import kill
-
-HOOKS = ".config/hermes-harness/hooks"
-LOGGING = 'echo "$#$(cat)" >>"$HOME/hooked"'
-# As Omarchy 4.0.0 answers. A target that is not loaded is a failure.
-SHELL = """case "$*" in
-  "lock isLocked") cat "$HOME/locked" ;;
-  "idle status") printf '{"enabled":true,"idle":%s,"inIdleCycle":false}\\n' "$(cat "$HOME/idle")" ;;
-  "notifications isDnd") cat "$HOME/dnd" ;;
-  *) echo "Target not found." >&2; exit 1 ;;
-esac"""
-
-
-def hook(machine, script, name="notice"):
-    machine.write(f"{HOOKS}/{name}", f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n").chmod(0o755)
-
-
-def omarchy(machine, locked="false", idle="false", dnd="off"):
-    machine.program("omarchy-shell", SHELL)
-    for name, value in {"locked": locked, "idle": idle, "dnd": dnd}.items():
-        machine.write(name, f"{value}\n")
-
-
-def hooked(machine, count):
-    """What the hook has got, once it has run so often. It must have had no arguments."""
-    lines = eventually(lambda: len(machine.lines("hooked")) >= count and machine.lines("hooked"))
-    return [json.loads(line.removeprefix("0")) for line in lines]
-
-
-def follow(machine, *options):
-    watch = machine.spawn(*machine.command("hermes-status", "--watch"), stdout=subprocess.PIPE)
-    machine.spawn(*machine.command("hermes-harness", "notify", *options), stdin=watch.stdout)
-
-
-def ask(machine, **fields):
-    machine.record_turns([{"session": "s", "state": "approval", "since": time.time()} | fields])
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +27,7 @@ def test_a_stream_with_no_new_line_reminds_and_sees_the_end_of_do_not_disturb(ma
     notify.stdin.flush()
     (item,) = machine.harness()["attention"]
     fields = {name: item[name] for name in ("id", "kind", "cause", "title", "detail", "deadline", "host")}
+    fields |= {"reason": None, "profile": "default", "project": None}
     assert hooked(machine, 2) == [fields | {"event": event, "away": True} for event in ("raised", "reminder")]
     assert machine.lines("toasts") + machine.lines("sounds") == []
     omarchy(machine)
@@ -193,8 +156,8 @@ def verdicts(machine):
     done = machine.run("hermes-harness", "test")
     steps = {line[8:].partition(":")[0]: line[:8].strip() for line in done.stdout.splitlines()}
     assert (done.returncode, machine.harness()["attention"]) == ("FAILED" in steps.values(), [])
-    assert list(steps) == ["companion", "wake-up", "status", "toast", "sound", "hook"]
-    return " ".join(steps.values())
+    assert list(steps) == ["companion", "wake-up", "status", "toast", "sound", "hook", "presence", "phone"]
+    return " ".join(steps.values()).removesuffix(" skipped skipped")
 
 
 def test_the_test_alert_names_the_step_that_fails(machine):
@@ -216,58 +179,22 @@ def test_the_test_alert_names_the_step_that_fails(machine):
     assert verdicts(machine) == "ok ok ok FAILED skipped ok"
 
 
-@pytest.fixture
-def ntfy(machine):
-    """The address of a topic on a real ntfy server."""
-    program = STORE / "ntfy/bin/ntfy"
-    if not program.exists():
-        pytest.skip("no ntfy: run `scripts/provision ntfy`")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    cache = machine.home / "ntfy.db"  # in memory, it answers 500 when a poll meets a push
-    machine.spawn(
-        program, "serve", "--listen-http", address, "--cache-file", cache, stderr=subprocess.DEVNULL
-    )
-    eventually(
-        lambda: (
-            subprocess.run(
-                ["curl", "-sfo/dev/null", "--noproxy", "*", f"http://{address}/v1/health"]
-            ).returncode
-            == 0
-        )
-    )
-    return f"http://{address}/mine"
-
-
-def test_the_ntfy_example_pushes_unless_the_user_is_known_to_be_there(machine, ntfy):
-    def pushes():
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            f"{ntfy}/json?poll=1"
-        ) as answer:
-            return [(each["title"], each["message"]) for each in map(json.loads, answer)]
-
-    example = (REPO / "examples/notice-ntfy").read_text()
-    path = machine.write(f"{HOOKS}/notice", example.replace("https://ntfy.sh/YOUR-TOPIC", ntfy))
-    shutil.copymode(REPO / "examples/notice-ntfy", path)
+def test_a_copy_of_the_example_hook_of_release_1_2_pushes_once_the_user_has_left(machine):
+    server = Ntfy(machine).start()
+    example = (REPO / "tests/released/1.2/notice-ntfy").read_text()
+    machine.write(
+        f"{HOOKS}/notice", example.replace("https://ntfy.sh/YOUR-TOPIC", f"{server.url}/mine")
+    ).chmod(0o755)
     machine.env["PATH"] += ":/usr/bin:/bin"
-    notice = {
-        "event": "raised",
-        "kind": "approval",
-        "cause": "approval",
-        "title": "T",
-        "detail": "",
-        "host": None,
-    }
-    for fields in (
-        {"away": False},
-        {"away": True, "event": "ended"},
-        {"away": False, "cause": "test", "host": "box"},
-    ):
-        subprocess.run([path], input=json.dumps(notice | fields).encode(), env=machine.env, check=True)
+    omarchy(machine)
     ask(machine)
-    machine.notify()
-    eventually(lambda: len(pushes()) > 1)
-    assert pushes() == [("Hermes on box: T", "T"), ("Hermes: Approval needed", "$(touch pwned) 'Plan'")]
+    widget = machine.serve().ask(input=untouched())
+    eventually(lambda: machine.lines("toasts"))
+    assert server.pushes("mine") == []
+    omarchy(machine, locked="true")
+    (push,) = eventually(lambda: server.pushes("mine"))
+    assert (push["title"], push["message"]) == ("Hermes: Reminder: Approval needed", "$(touch pwned) 'Plan'")
+    assert widget.close() == 0
 
 
 def test_the_go_host_hook_takes_the_place_of_the_clipboard(machine, far):

@@ -32,6 +32,7 @@ JOB = item(id="job", cause="failed", job_id="j")
 
 RAISED = (0, [WAIT], {}, "toast sound raised")
 REMINDED = "toast sound reminder"
+SEEN = {"typed": 900}
 QUIET, AWAY = {"quiet": True}, {"away": True}
 
 # Each poll has its time, its items, the screen, and what it does.
@@ -56,9 +57,9 @@ STORIES = {
     "and so do two in a row": [RAISED, (2, [WAIT, SECOND], {}, "toast raised")],
     "a later one has its own": [RAISED, (3, [WAIT, SECOND], {}, "toast sound raised")],
     "no sound for another item": [(0, [JOB], QUIET, "toast raised"), (900, [JOB], {}, "")],
-    "nothing while it is in view": [
-        (0, [WAIT], {"in_view": True}, ""),
-        (2, [WAIT], {}, "toast sound raised"),
+    "only the hook while it is in view": [
+        (0, [WAIT], {"in_view": True}, "raised"),
+        (2, [WAIT], {}, "toast sound"),
     ],
     "Do Not Disturb holds all but the hook": [
         (0, [WAIT], QUIET, "raised"),
@@ -101,17 +102,18 @@ def test_the_mode_off_tells_nobody():
 @pytest.mark.parametrize(
     ("items", "at", "screen", "due_in"),
     [
-        ([WAIT], 50, {}, 150),
+        ([WAIT], 50, SEEN, 150),
         ([WAIT], 50, QUIET, 2),
         ([WAIT], 199, QUIET, 1),
         ([WAIT], 1, {"in_view": True}, 2),
         ([JOB], 0, AWAY, 15),
-        ([WAIT], 200, {}, None),
-        ([JOB], 0, {}, None),
+        ([WAIT], 200, SEEN, None),
+        ([JOB], 0, SEEN, None),
+        ([JOB], 0, {}, 3),
     ],
 )
 def test_when_to_decide_again(items, at, screen, due_in):
-    stepper = Stepper()
+    stepper = Stepper(has_hook=screen is not SEEN)
     stepper.poll(at, *items, **screen)
     assert stepper.last.due_at == (due_in and NOW + at + due_in)
 
@@ -131,8 +133,7 @@ def test_an_item_that_came_and_ended_while_the_user_was_away_is_news(mode, aways
     stepper = Stepper(mode)
     for away in aways[:-1]:
         stepper.poll(0, JOB, away=away, cron=[job()])
-    assert bool(stepper.last.due_at) is bool(aways[-2] and all(aways[:-1]))
-    stepper.poll(9, away=aways[-1])
+    stepper.poll(9, away=aways[-1], cron=[job()])
     told = [(each.title, each.detail, each.action) for each in stepper.listing().news]
     assert told == [("Now over: Title", "Backup", "Show the output")] * is_news
 
@@ -154,7 +155,7 @@ ENDINGS = {
     "another job": ([[JOB], [JOB._replace(id="next", job_id="k")]], 1),
     "another error of a platform": ([[PLATFORM], [PLATFORM._replace(id="next")]], 0),
     "another platform": ([[PLATFORM], [PLATFORM._replace(id="next", title="Slack is down")]], 1),
-    "a wait that ran out": ([[WAIT], [WAIT._replace(id="next", kind="turn", cause="missed")]], 1),
+    "a wait that ran out": ([[WAIT], [WAIT._replace(id="next", kind="turn", cause="missed")]], 0),
     "again and again": ([[JOB], [], [JOB], []], 1),
     "two platforms": ([[PLATFORM, PLATFORM._replace(id="next", title="Slack is down")], []], 2),
     "the test alert": ([[WAIT._replace(cause="test")], []], 0),
@@ -165,7 +166,7 @@ ENDINGS = {
 def test_what_is_told_to_be_over(polls, count):
     stepper = Stepper()
     for seconds, items in enumerate(polls):
-        stepper.poll(seconds, *items, away=True)
+        stepper.poll(seconds, *items, away=True, cron=[job()])
     assert stepper.news() == [("over", False)] * count
 
 
@@ -185,7 +186,7 @@ NEWS = {
     "short work": ([finished(seconds=29)], []),
     "short turns of long work": ([finished(seconds=2, work_seconds=30)], UNREAD),
     "a subagent goes on": ([finished("working")], []),
-    "in view, and then not": ([finished() | {"in_view": True}, finished()], []),
+    "in view, and then not": ([finished() | {"in_view": True}, finished()], READ),
     "not known to be in view": ([finished() | {"in_view": None}], UNREAD),
     "seen later": ([finished(), finished() | {"in_view": True}], READ),
     "its next prompt": ([finished(), finished(id="next", state="working")], READ),

@@ -45,20 +45,20 @@ STORIES = {
         (3, [JOB], {}, TOLD),
     ],
     "a job is never in view": [(0, [JOB], IN_VIEW, TOLD)],
-    "a failure in view is told to nobody": [
-        (0, [FAILURE], IN_VIEW, ""),
+    "a failure in view has no toast": [
+        (0, [FAILURE], IN_VIEW, "raised"),
         (1, [FAILURE], {}, ""),
-        (2, [], {}, ""),
+        (2, [], {}, "ended"),
     ],
     "in doubt it is told": [(0, [FAILURE], {"in_view": None}, TOLD)],
     "a missed wait is told even in view": [(0, [FAILURE._replace(cause="missed")], IN_VIEW, TOLD)],
     "a chat is not in view": [(0, [WAIT], IN_VIEW | {"sessions": [session(surface="telegram")]}, CALLED)],
     "nor is a host's session": [(0, [WAIT._replace(host="box")], IN_VIEW, CALLED)],
     "nor another profile's": [(0, [WAIT._replace(profile="work")], IN_VIEW, CALLED)],
-    "a wait in view, for 30 s": [(29, [WAIT], IN_VIEW, ""), (30, [WAIT], IN_VIEW, CALLED)],
+    "a wait in view, for 30 s": [(29, [WAIT], IN_VIEW, "raised"), (30, [WAIT], IN_VIEW, "toast sound")],
     "or for half its time": [
-        (9, [WAIT._replace(deadline=ago(-20))], IN_VIEW, ""),
-        (10, [WAIT._replace(deadline=ago(-20))], IN_VIEW, CALLED),
+        (9, [WAIT._replace(deadline=ago(-20))], IN_VIEW, "raised"),
+        (10, [WAIT._replace(deadline=ago(-20))], IN_VIEW, "toast sound"),
     ],
     "a reminder comes even in view": [
         (0, [WAIT._replace(deadline=ago(-30))], {}, CALLED),
@@ -276,7 +276,7 @@ def test_a_claim_holds_others_off_until_its_time_is_up():
 )
 def test_what_does_not_fit_is_summed_up_and_a_wait_goes_out_all_the_same(room, headlines):
     stepper = Stepper()
-    stepper.file.ledger = Ledger(toasts_at=[NOW - 30] + [NOW - 29] * (telling.BURST - room))
+    stepper.file.ledger = Ledger(turns_at={"toast": [NOW - 30] + [NOW - 29] * (telling.BURST - room)})
     items = [WAIT, *(item(id=name, title=name) for name in "abc")]
     stepper.poll(0, *items)
     assert [each.headline.removeprefix("Hermes: ") for each in stepper.toasts()] == ["Title", *headlines]
@@ -330,7 +330,7 @@ def test_a_turn_that_ends_out_of_view_is_marked_until_it_is_over(in_view, unseen
     ("mode", "turn", "age", "sent"),
     [
         ("all", {}, 0, True),
-        ("attention", {}, 0, False),
+        ("attention", {}, 0, True),
         ("all", {}, 400, False),
         ("all", {"seconds": 29}, 0, False),
         ("all", {"in_terminal": False}, 0, False),

@@ -9,7 +9,7 @@ from hermes_harness.alerts.step import step
 from tests.support.records import DAY, NOW, harness, session
 
 TERMINAL = [session(surface="cli")]
-ORDER = ["withdraw", "toast", "sound"]
+ORDER = ["withdraw", "toast", "sound", "clear", "push"]
 
 
 class Stepper:
@@ -22,10 +22,15 @@ class Stepper:
         self.letters = []
 
     def poll(self, seconds, *items, in_view=False, away=False, quiet=False, fails=(), backlog=(), **fields):
-        """Steps until nothing more is due at once, and says what was sent. `fails` names receivers."""
+        """Steps until nothing more is due at once, and says what was sent. `fails` names receivers.
+
+        `typed` is the time of the last input, in the same seconds. Without it, input is not observed.
+        """
+        typed, defers = fields.pop("typed", None), fields.pop("defers", False)
         self.now = now = NOW + seconds
         self.status = harness(**{"attention": list(items), "observed_at": now, "sessions": TERMINAL} | fields)
-        screen = Screen(lambda _: in_view, lambda: away, lambda: quiet)
+        input_at = None if typed is None else NOW + typed
+        screen = Screen(lambda _: in_view, lambda: away, lambda: quiet, input_at, defers)
         wishes = self.wishes._replace(private=self.status.private)
         statuses, letters = [*backlog, self.status], []
         for _ in range(100):
@@ -34,7 +39,9 @@ class Stepper:
             self.file.ledger, statuses = self.last.ledger, [self.status]
             for letter in self.last.letters:
                 letters.append(letter)
-                self.file.ledger = telling.recorded(self.file.ledger, letter, receipt(letter, fails), now)
+                self.file.ledger = telling.recorded(
+                    self.file.ledger, letter, receipt(letter, fails, away), now
+                )
             if self.file.ledger == before:
                 self.letters += letters
                 return " ".join(sorted(map(word, letters), key=lambda each: [*ORDER, each].index(each)))
@@ -55,14 +62,20 @@ class Stepper:
         return [each for each in self.letters if each.receiver == "toast" and each.event != "ended"]
 
 
-def receipt(letter, fails):
+def receipt(letter, fails, away=None):
     if letter.receiver in fails:
         return telling.Receipt("it failed")
+    if letter.receiver == "hook":
+        return telling.Receipt(away=letter.is_away or away)
+    if letter.receiver == "phone":
+        return telling.Receipt(pushes=[f"{letter.alerts[0].id} {letter.event}"], requests=1)
     is_toast = letter.receiver == "toast" and letter.event != "ended" and len(letter.alerts) == 1
     return telling.Receipt(toast=Toast(letter.headline, 1, "", letter.private) if is_toast else None)
 
 
 def word(letter):
     if letter.receiver == "hook":
-        return letter.event
+        return f"{letter.event}-away" if letter.is_away else letter.event
+    if letter.receiver == "phone":
+        return "clear" if letter.event == "ended" else "push"
     return "withdraw" if letter.event == "ended" else letter.receiver

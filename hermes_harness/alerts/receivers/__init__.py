@@ -6,7 +6,8 @@ What is due, and when to try again, is decided in `telling.py` for all of them.
 from collections.abc import Callable
 
 from ...base.environment import Environment
-from ..alert import ReceiverName
+from ..causes import ReceiverName
+from ..phone import pushes
 from ..screen import Screen
 from ..telling import Letter, Receipt
 from . import hook, sound, toast
@@ -15,4 +16,5 @@ RECEIVERS: dict[ReceiverName, Callable[[Environment, Letter, Screen], Receipt]] 
     "toast": toast.receive,
     "sound": sound.receive,
     "hook": hook.receive,
+    "phone": pushes.receive,
 }

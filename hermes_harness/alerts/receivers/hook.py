@@ -11,6 +11,7 @@ def receive(env: Environment, letter: Letter, screen: Screen) -> Receipt:
     (alert,) = letter.alerts
     has_ended = letter.event == "ended"
     detail = alert.name if has_ended else alert.detail
+    away = letter.is_away or screen.is_away()
     fields = {
         "event": letter.event,
         "id": alert.id,
@@ -20,6 +21,9 @@ def receive(env: Environment, letter: Letter, screen: Screen) -> Receipt:
         "detail": "" if letter.private else detail,
         "deadline": None if has_ended else values.iso(values.epoch(alert.deadline)),
         "host": alert.subject.host,
-        "away": screen.is_away(),
+        "away": away,
+        "reason": alert.reason,
+        "profile": alert.subject.profile or None,
+        "project": None,
     }
-    return Receipt(hooks.run(env, "notice", fields))
+    return Receipt(hooks.run(env, "notice", fields), away=away)

@@ -51,13 +51,14 @@ def frame(view: View, most_rows: int) -> Frame:
     status, harness = view.status, view.status.harness
     place = places.shown(view)
     is_waiting = harness.state == "waiting"
+    failing = harness.failing_receivers()
     own_profile = [] if place.profile.name == harness.profile else [f"--profile={place.profile.name}"]
     return Frame(
         at=harness.time(),
         private=harness.private,
-        state=harness.state,
+        state="trouble" if failing and harness.state == "ready" else harness.state,
         glyph=GLYPHS["waiting" if is_waiting else "hermes"],
-        item_count=harness.item_count(),
+        item_count=harness.item_count() + len(failing),
         has_news=harness.unread > 0,
         has_gateway=any(each.profile.gateway.running for each in places.every(harness)),
         tooltip=_tooltip(harness),
@@ -92,7 +93,11 @@ def _buttons(view: View, place: places.Place, own_profile: list[str]) -> list[Ro
 def _tooltip(harness: Harness) -> str:
     machines: list[Harness | Host] = [harness, *harness.hosts]
     problems = sum(len(machine.problems) + machine.omitted.problems for machine in machines)
+    problems -= len(harness.failing_receivers())
     lines = [f"Hermes: {words.headline(harness)}", *map(words.item, harness.shown_items()[:TOOLTIP_ROWS])]
+    lines += [
+        each for each in map(words.receiver_trouble, harness.failing_receivers()) if each not in lines[0]
+    ]
     for machine in machines:
         if note := words.unwatched_note(machine):
             where = f" on {machine.name}" if isinstance(machine, Host) else ""

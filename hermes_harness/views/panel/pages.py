@@ -44,7 +44,11 @@ def every(view: View, place: Place, most_rows: int) -> dict[str, Page]:
         return [_cut(section, most_rows) for section in sections if section.entries or section.remark]
 
     upper = cut(
-        Section(words.ITEMS, rows.items(harness, now), words.left_out(harness.omitted.attention)),
+        Section(
+            words.ITEMS,
+            rows.items(harness, now) + rows.failing_receivers(harness),
+            words.left_out(harness.omitted.attention),
+        ),
         Section(words.NEWS, rows.news(harness, now)),
         Section("Live", rows.live(harness, now)),
     )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...base import values
-from ...base.vocabulary import BUSY, GLYPH, OPEN, TERMINALS
+from ...base.vocabulary import BUSY, GLYPH, OPEN, PHONE_OFFER_ID, TERMINALS
 from ...base.words import countdown, duration, joined
 from ...probes.cron.jobs import Job
 from ...rules.coverage import Setup
@@ -28,6 +28,7 @@ GLYPHS = {
     "plug": "\U000f06a5",
     "news": "\U000f009c",
     "test": "\U000f009e",
+    "phone": "\U000f011c",
     "more": "\U000f0140",
 }
 MAX_NEWS = 3  # until the user unfolds the rest
@@ -72,6 +73,17 @@ def items(harness: Harness, now: float) -> list[Row]:
         return others + tasks
     details = words.shortened(", ".join(row.detail for row in tasks if row.detail), values.MAX_TEXT)
     return others + _folded(tasks, "tasks", Row("", f"{len(tasks)} tasks need you", details, tone="urgent"))
+
+
+def failing_receivers(harness: Harness) -> list[Row]:
+    rows = []
+    for problem in harness.failing_receivers():
+        detail = problem.hint if harness.private else f"{problem.message}. {problem.hint}"
+        row = Row(f"test:{problem.source}", words.receiver_trouble(problem), detail.replace("`", ""), lines=4)
+        rows.append(
+            row._replace(glyph=GLYPHS["alert"], tone="urgent", enter_hint=_enter("send a test alert"))
+        )
+    return rows
 
 
 def _of_item(harness: Harness, item: Item, now: float) -> Row:
@@ -271,6 +283,10 @@ def setup(harness: Harness) -> list[Row]:
         own = of_note(harness.setup, harness.setup.title)
         opens_setup = own._replace(key="setup", enter_hint=_enter("open a terminal"))
         rows.append(opens_setup if harness.setup.needs_install else own)
+    if harness.phone_offered and places.is_present(harness):
+        offer = Setup(PHONE_OFFER_ID, "Get alerts on your phone", "For when you have left the desk.")
+        row = of_note(offer, offer.title)
+        rows.append(row._replace(key="phone", glyph=GLYPHS["phone"], enter_hint=_enter("open a terminal")))
     for host in harness.hosts:
         if host.setup and not host.setup.hidden:
             rows.append(of_note(host.setup, f"{host.setup.title} on {host.name}"))
@@ -278,7 +294,8 @@ def setup(harness: Harness) -> list[Row]:
 
 
 def problems(harness: Harness) -> list[Row]:
-    texts = [(problem.message, problem.hint) for problem in harness.problems]
+    failing = harness.failing_receivers()
+    texts = [(problem.message, problem.hint) for problem in harness.problems if problem not in failing]
     texts += [
         (f"On {host.name}: {each.message}", each.hint) for host in harness.hosts for each in host.problems
     ]
