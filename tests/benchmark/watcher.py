@@ -2,12 +2,16 @@
 
 import os
 import resource
+import statistics
 import subprocess
 import time
 from pathlib import Path
 
+from hermes_harness.alerts import ledger
+from hermes_harness.base.survey import Survey
 from tests.benchmark.adapter import USUAL, Subject
 from tests.support import REPO, eventually
+from tests.support.callbacks import Ntfy, ask, untouched
 from tests.support.machine import Served
 
 INTERVAL = 15
@@ -44,8 +48,27 @@ def serve(subject, argv):
 
 
 def report(scratch, python, earlier, rounds):
+    push_delay(Subject(scratch / "phone", python, USUAL), python, rounds)
     refresh_cost(scratch, python, earlier, rounds)
     memory(Subject(scratch / "memory", python, USUAL), python)
+
+
+def push_delay(subject, python, rounds):
+    """From an escalation, as the ledger dates it, until a subscriber of a real ntfy has the push."""
+    server = Ntfy(subject).start().set_up()
+    widget = serve(subject, [python, "-I", REPO / "scripts/hermes-status", "--serve"])
+    delays = []
+    with server.subscription() as stream:
+        for _ in range(rounds):
+            ask(subject)
+            widget.ask(input=untouched(200), sound=False)
+            next(line for line in stream if b'"message"' in line)
+            arrived_at = time.time()
+            alerts = ledger.STORE.read(Survey(subject.environment())).alerts
+            delays.append(1000 * (arrived_at - max(alert.escalated_at or 0 for alert in alerts)))
+    figures = f"median {statistics.median(delays):.0f} ms, worst {max(delays):.0f} ms"
+    print(f"an escalation until ntfy has its push: {figures} (median under 1,000)")
+    subject.close()
 
 
 def refresh_cost(scratch, python, earlier, rounds):
@@ -53,6 +76,8 @@ def refresh_cost(scratch, python, earlier, rounds):
     cases = {"nothing has changed": 0.1, "the database changes": 0.2}
     old = {case: Subject(scratch / f"old {case}", python, USUAL, code=earlier) for case in cases}
     new = {case: Subject(scratch / f"new {case}", python, USUAL) for case in cases}
+    for subject in new.values():
+        Ntfy(subject).set_up()
     poll = [python, "-I", earlier / "scripts/widget-poll", "attention", "--sound", "--skip-nodes"]
     widgets = {
         case: serve(new[case], [python, "-I", REPO / "scripts/hermes-status", "--serve"]) for case in cases
@@ -65,7 +90,7 @@ def refresh_cost(scratch, python, earlier, rounds):
                 then[case], began[case] = 0, cpu_of(widget.pid)
             for subject in (old[case], new[case]) if "database" in case else ():
                 subject.change()
-            widget.ask().frame()
+            widget.ask(input=untouched()).frame()
             time.sleep(0.5)
             then[case] += cpu_of_a_run(poll, old[case].env)
         time.sleep(max(0, started_at + (INTERVAL if number >= 0 else 3) - time.monotonic()))
@@ -79,6 +104,7 @@ def refresh_cost(scratch, python, earlier, rounds):
 
 def memory(subject, python):
     subject.write(".config/hermes-harness/hooks/notice", '#!/bin/sh\necho >>"$HOME/hooked"').chmod(0o755)
+    Ntfy(subject).start().set_up()
     subject.warm_up()
     subprocess.run(
         [python, "-I", REPO / "scripts/hermes-status", "--serve"], env=subject.env, input=b"", check=True
@@ -89,7 +115,7 @@ def memory(subject, python):
         if step in (1, 6):
             subject.change()
             subject.record_turns([{"session": "s", "state": "approval", "since": time.time()}] * (step == 1))
-        widget.ask(sound=False).frame()
+        widget.ask(input=untouched(200), sound=False).frame()
         if step in (5, 0):
             eventually(lambda: len(subject.lines("hooked")) == 2 * count - (step == 5))  # noqa: B023
         if number % 1000 == 0:

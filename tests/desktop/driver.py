@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from tests.support import REPO, STORE, clone, eventually, model
+from tests.support.callbacks import NTFY, PHONE, require_ntfy
 from tests.support.machine import VERSION, Machine, checked
 
 ROOT = STORE / "desktop"
@@ -19,6 +20,7 @@ PLUGIN_ID = json.loads((REPO / "manifest.json").read_text())["id"]
 PLUGIN = f".config/omarchy/plugins/{PLUGIN_ID}"
 COLOURS = {"foreground": "#a9b1d6", "background": "#1a1b26", "accent": "#7aa2f7", "red": "#f7768e"}
 LEFT, MIDDLE, RIGHT = 1, 2, 3
+NTFY_URL = "http://127.0.0.1:2586"
 MODEL_PORT = 18080
 
 VARIABLES = {
@@ -124,6 +126,29 @@ class Desktop(Machine):
         eventually(lambda: self.service != "mako" or self.call("makoctl", "list")[0] == 0)
         self.start_shell(widgets)
         return self
+
+    def start_with_a_phone(self):
+        """Starts a real ntfy beside the shell, and sets the phone up."""
+        require_ntfy()
+        self.mounts += ["--ro-bind", NTFY, "/opt/ntfy"]
+        self.start()
+        options = ["--listen-http", NTFY_URL.removeprefix("http://"), "--cache-file", "ntfy.db"]
+        self.background("/opt/ntfy", "serve", *options, "--visitor-request-limit-exempt-hosts", "127.0.0.1")
+        eventually(
+            lambda: self.call(f"{PLUGIN}/scripts/hermes-harness", "phone", "--server", NTFY_URL)[0] == 0
+        )
+        return self
+
+    def on_the_phone(self):
+        """The pushes that a phone would still show."""
+        topic = json.loads((self.home / PHONE).read_text())["topic"]
+        fetch = (
+            "import sys, urllib.request; print(urllib.request.urlopen(sys.argv[1]).read().decode(), end='')"
+        )
+        lines = self.sh("python3", "-c", fetch, f"{NTFY_URL}/{topic}/json?poll=1").splitlines()
+        events = [json.loads(line) for line in lines]
+        cleared = {each["sequence_id"] for each in events if each["event"] == "message_clear"}
+        return [each for each in events if each["event"] == "message" and each["sequence_id"] not in cleared]
 
     def _mend_omarchys_service(self):
         """On this Qt, `transient` is a reserved word."""

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.desktop.driver import MIDDLE, MODEL_PORT, PLUGIN, REAL_OMARCHY, count
+from tests.desktop.driver import MIDDLE, MODEL_PORT, PLUGIN, REAL_OMARCHY, count, texts
 from tests.support import STORE, eventually, model
 
 HERMES = "org.omarchy.hermes"
@@ -125,10 +125,11 @@ def test_a_user_who_is_away_is_called_back_and_later_walks_through_what_they_mis
     desktop.write("locked", "false")
     desktop.restart_shell()
     desktop.open()
-    for text in ("Approval missed", "Now over: Approval needed", "Job has a result"):
+    for text in ("Approval missed", "Job has a result"):
         desktop.shows(text)
+    assert "Now over" not in " ".join(texts(desktop.widget()))
     desktop.press("Escape")
-    for app_id in ("tmux", "tmux", "org.omarchy.terminal"):
+    for app_id in ("tmux", "org.omarchy.terminal"):
         desktop.harness_command("go")
         eventually(lambda: desktop.focused_class() == app_id)  # noqa: B023
     desktop.until(lambda widget: "unread" not in widget["tooltip"])
