@@ -19,10 +19,8 @@ SOURCES = [
     "hosts/sanitize.py",
     "hosts/clock_offset.py",
     "alerts/findings",
-    *(
-        f"alerts/{name}.py"
-        for name in ("alert", "causes", "life", "listing", "raising", "screen", "step", "telling")
-    ),
+    *(f"alerts/{name}.py" for name in ("alert", "causes", "escalation", "letters", "life", "listing")),
+    *(f"alerts/{name}.py" for name in ("raising", "returning", "screen", "step", "telling", "phone/silence")),
     *(f"companion/{name}.py" for name in ("lifecycle", "turn", "waits")),
 ]
 OPPOSITES = [

@@ -13,13 +13,14 @@ from ..base.errors import ActError, SourceError
 from ..base.survey import Survey
 from ..probes import process
 from ..rules.status_object import Harness
-from . import ledger, listing, telling, trouble
+from . import ledger, letters, listing, trouble
 from .alert import Ledger, Observer
+from .letters import LIMITS, Letter, Receipt
 from .phone import settings, silence
 from .receivers import RECEIVERS
 from .screen import Screen
 from .step import Step, step
-from .telling import LIMITS, Letter, Mode, Receipt, Wishes
+from .telling import Mode, Wishes
 
 MAX_BACKLOG = 100
 LIVING_SECONDS = 3  # after which a notifier is taken for one that stays
@@ -162,7 +163,7 @@ class Notifier:
 
 def _recorded(stored: Ledger, receipts: list[tuple[Letter, Receipt]], env: Environment) -> Ledger:
     for letter, receipt in receipts:
-        stored = telling.recorded(stored, letter, receipt, env.now)
+        stored = letters.recorded(stored, letter, receipt, env.now)
     return stored
 
 

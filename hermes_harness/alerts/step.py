@@ -7,9 +7,10 @@ from ..rules.status_object import Harness
 from . import escalation, life, raising
 from .alert import Alert, Ledger
 from .causes import ReceiverName
+from .letters import LIMITS, Letter
 from .phone import silence
 from .screen import Screen, terminal_pid
-from .telling import LIMITS, SCREEN_SECONDS, Letter, Teller, Wishes
+from .telling import SCREEN_SECONDS, Teller, Wishes
 
 WIDGET = "widget"  # the name of its notifier
 PRIVACY_SECONDS = 900

@@ -31,18 +31,17 @@ A letter is claimed in the ledger before it is sent, so that two notifiers never
 from typing import Literal, NamedTuple
 
 from ..rules.status_object import Harness
-from .alert import Alert, Delivery, Ledger, Toast
+from .alert import Alert, Delivery, Ledger
 from .causes import ReceiverName
+from .letters import LIMITS, Event, Letter, remind_at, round_of, utc_day
 from .life import FRESH_SECONDS
 from .listing import MAX_AGE_SECONDS
 from .phone import silence
 from .screen import Screen
 
 Mode = Literal["off", "attention", "all"]
-Event = Literal["raised", "reminder", "ended"]
 
 HOLD_SECONDS = 30  # a wait that is in view but unanswered for so long has no user in front of it
-REMINDER_SECONDS = 300  # for a wait with no deadline; else it comes when a third of the time is left
 SOUND_GAP_SECONDS = 3
 BURST = 4
 WINDOW_SECONDS = 30
@@ -52,22 +51,6 @@ MANY_REQUESTS = 150  # ntfy.sh allows 250
 LOOK_SECONDS = 2  # between two looks whether what holds a letter back has passed
 SCREEN_SECONDS = 15  # between two looks whether the user has gone or is back
 JOINER = "\u2060"  # invisible
-
-
-class Limits(NamedTuple):
-    seconds: float  # that one send may take
-    at_once: int
-    longest_retry: float
-    gap: float = 0  # between two letters of one alert
-
-
-LIMITS: dict[ReceiverName, Limits] = {
-    "toast": Limits(seconds=45, at_once=1, longest_retry=15),
-    "sound": Limits(seconds=15, at_once=1, longest_retry=300),
-    "hook": Limits(seconds=15, at_once=8, longest_retry=300),
-    # A server that batches its writes ignores a request that follows another for the same id too soon.
-    "phone": Limits(seconds=25, at_once=1, longest_retry=300, gap=1.5),
-}
 
 
 class Wishes(NamedTuple):
@@ -94,41 +77,6 @@ class Wishes(NamedTuple):
         return self.mode != "off" and is_worth_it and is_set_up.get(receiver, self.has_phone)
 
 
-class Letter(NamedTuple):
-    """One send to one receiver."""
-
-    receiver: ReceiverName
-    event: Event
-    alerts: list[Alert]  # several for a summary, or for a sound that they share
-    headline: str
-    private: bool
-    at: float
-    is_away: bool = False  # the user counts as away, whatever the screen says
-
-
-class Receipt(NamedTuple):
-    """What has become of a letter."""
-
-    failure: str = ""
-    toast: Toast | None = None
-    pushes: list[str] = []
-    requests: int = 0  # that the phone's server has counted
-    away: bool | None = None  # as the hook was told
-
-
-def round_of(alert: Alert, now: float) -> int:
-    """Return 2 once a wait's reminder is due, and else 1. The message of silence has many rounds."""
-    if alert.cause == silence.CAUSE:
-        return 1 + int(abs(now - alert.since) // silence.PUT_OFF_SECONDS)
-    return 2 if alert.is_wait() and now >= _remind_at(alert) else 1
-
-
-def _remind_at(alert: Alert) -> float:
-    if alert.deadline is None:
-        return alert.began() + REMINDER_SECONDS
-    return alert.deadline - (alert.deadline - alert.began()) / 3
-
-
 class Teller:
     """Works out the letters of one step. `alerts` and `turns_at` then hold their claims."""
 
@@ -145,7 +93,7 @@ class Teller:
         self.turns_at = dict(ledger.turns_at)
         self.due_at: list[float] = []  # when another step may have more to send
         self.held_back = 0  # toasts
-        self._is_sparing = ledger.requests.get(_utc_day(now), 0) >= MANY_REQUESTS
+        self._is_sparing = ledger.requests.get(utc_day(now), 0) >= MANY_REQUESTS
         self._harness = harness
         self._wishes = wishes
         self._screen = screen
@@ -244,7 +192,7 @@ class Teller:
         if delivery.round < round_of(alert, self._now):
             return "reminder" if delivery.round else "raised"
         if alert.is_wait() and delivery.round == 1:
-            self.due_at.append(_remind_at(alert))
+            self.due_at.append(remind_at(alert))
         if alert.escalated_at and delivery.knows_away is False:
             if self._screen.is_observed() or self._screen.is_away():
                 return "reminder"
@@ -347,44 +295,3 @@ class Teller:
         alert = self.alerts[index]
         delivery = alert.told[receiver]._replace(**changes)  # type: ignore[arg-type]
         self.alerts[index] = alert.with_delivery(receiver, delivery)
-
-
-def recorded(ledger: Ledger, letter: Letter, receipt: Receipt, now: float) -> Ledger:
-    """Return the ledger with what has become of a letter."""
-    ids = {alert.id for alert in letter.alerts}
-    alerts = []
-    for alert in ledger.alerts:
-        delivery = alert.told.get(letter.receiver)
-        if delivery and alert.id in ids and delivery.sending and delivery.tried_at == letter.at:
-            alert = alert.with_delivery(letter.receiver, _after(delivery, alert, letter, receipt, now))
-        alerts.append(alert)
-    if receipt.failure and letter.receiver == "toast":  # a push that fails has still cost the server a turn
-        turns = [moment for moment in ledger.turns_at.get("toast", []) if moment != letter.at]
-        ledger = ledger._replace(turns_at=ledger.turns_at | {"toast": turns})
-    if receipt.requests:
-        ledger = ledger._replace(
-            requests={_utc_day(now): ledger.requests.get(_utc_day(now), 0) + receipt.requests}
-        )
-    name = "notice" if letter.receiver == "hook" else letter.receiver
-    return ledger._replace(alerts=alerts).with_outcome(name, receipt.failure, now)
-
-
-def _after(delivery: Delivery, alert: Alert, letter: Letter, receipt: Receipt, now: float) -> Delivery:
-    if receipt.failure:
-        return delivery._replace(sending=None, failures=delivery.failures + 1, tried_at=now)
-    done = delivery._replace(
-        sending=None, failures=0, tried_at=now if LIMITS[letter.receiver].gap else letter.at
-    )
-    if letter.event == "ended":
-        return done._replace(is_open=False, toast=None, pushes=[])
-    return done._replace(
-        round=round_of(alert, letter.at),
-        is_open=letter.receiver == "hook" or bool(receipt.toast or receipt.pushes),
-        toast=receipt.toast,
-        pushes=receipt.pushes,
-        knows_away=delivery.knows_away or receipt.away,
-    )
-
-
-def _utc_day(moment: float) -> str:
-    return str(int(moment // 86_400))

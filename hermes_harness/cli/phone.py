@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from .. import cache, own_files, safe_io
 from ..alerts import ledger
+from ..alerts.letters import LIMITS
 from ..alerts.phone import ntfy, settings
 from ..alerts.phone.settings import Phone
-from ..alerts.telling import LIMITS
 from ..base.environment import Environment
 from ..base.errors import ActError, UsageError
 from ..base.survey import Survey

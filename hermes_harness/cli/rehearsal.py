@@ -16,10 +16,10 @@ from .. import cache, hooks, presence
 from ..alerts import causes, ledger
 from ..alerts.alert import Alert, Outcome
 from ..alerts.causes import ReceiverName
+from ..alerts.letters import Letter
 from ..alerts.notifier import is_observing
 from ..alerts.phone import settings
 from ..alerts.receivers import RECEIVERS, toast
-from ..alerts.telling import Letter
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
 from ..base.survey import Survey

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from hermes_harness.alerts import telling
+from hermes_harness.alerts import letters, telling
 from hermes_harness.alerts.alert import Ledger, Toast
 from hermes_harness.alerts.screen import Screen
 from hermes_harness.alerts.step import step
@@ -101,26 +101,26 @@ class Leaving(RuleBasedStateMachine):
         self.ledger = done.ledger
         for letter in done.letters:
             is_failure = letter.receiver in self.failing
-            receipt = telling.Receipt("it failed") if is_failure else self.receive(letter, is_away)
+            receipt = letters.Receipt("it failed") if is_failure else self.receive(letter, is_away)
             if self.kills_next and not is_failure and letter.receiver != "toast":
                 self.kills_next = False
                 self.may_repeat |= {alert.id for alert in letter.alerts}
             else:
-                self.ledger = telling.recorded(self.ledger, letter, receipt, self.now)
+                self.ledger = letters.recorded(self.ledger, letter, receipt, self.now)
 
     def receive(self, letter, is_away):
         names = [alert.id for alert in letter.alerts]
         if letter.receiver == "toast":
-            return telling.Receipt(toast=Toast(letter.headline, 1, "", private=False))
+            return letters.Receipt(toast=Toast(letter.headline, 1, "", private=False))
         if letter.receiver == "hook":
             self.hooked.setdefault(names[0], []).append((letter.event, letter.is_away or is_away))
-            return telling.Receipt(away=letter.is_away or is_away)
+            return letters.Receipt(away=letter.is_away or is_away)
         if letter.event == "ended":
             self.on_phone.pop(letter.alerts[0].told["phone"].pushes[0], None)
-            return telling.Receipt()
+            return letters.Receipt()
         self.pushes.update((name, letter.event) for name in names)
         self.on_phone[names[0]] = names
-        return telling.Receipt(pushes=[names[0]])
+        return letters.Receipt(pushes=[names[0]])
 
     def teardown(self):
         if not hasattr(self, "ledger"):

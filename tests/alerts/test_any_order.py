@@ -23,9 +23,9 @@ from hypothesis.stateful import (
 
 from hermes_harness import presence
 from hermes_harness.alerts import ledger
+from hermes_harness.alerts.letters import REMINDER_SECONDS
 from hermes_harness.alerts.notifier import Notifier
 from hermes_harness.alerts.receivers import toast
-from hermes_harness.alerts.telling import REMINDER_SECONDS
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.errors import ActError
 from hermes_harness.base.survey import Survey

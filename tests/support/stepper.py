@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from hermes_harness.alerts import listing, telling
+from hermes_harness.alerts import letters, listing, telling
 from hermes_harness.alerts.alert import Ledger, Toast
 from hermes_harness.alerts.screen import Screen
 from hermes_harness.alerts.step import step
@@ -32,19 +32,19 @@ class Stepper:
         input_at = None if typed is None else NOW + typed
         screen = Screen(lambda _: in_view, lambda: away, lambda: quiet, input_at, defers)
         wishes = self.wishes._replace(private=self.status.private)
-        statuses, letters = [*backlog, self.status], []
+        statuses, sent = [*backlog, self.status], []
         for _ in range(100):
             before = self.file.ledger
             self.last = step(before, statuses, wishes, screen, now, {})
             self.file.ledger, statuses = self.last.ledger, [self.status]
             for letter in self.last.letters:
-                letters.append(letter)
-                self.file.ledger = telling.recorded(
+                sent.append(letter)
+                self.file.ledger = letters.recorded(
                     self.file.ledger, letter, receipt(letter, fails, away), now
                 )
             if self.file.ledger == before:
-                self.letters += letters
-                return " ".join(sorted(map(word, letters), key=lambda each: [*ORDER, each].index(each)))
+                self.letters += sent
+                return " ".join(sorted(map(word, sent), key=lambda each: [*ORDER, each].index(each)))
         raise AssertionError("the steps never settled")
 
     def change(self, **changes):
@@ -64,13 +64,13 @@ class Stepper:
 
 def receipt(letter, fails, away=None):
     if letter.receiver in fails:
-        return telling.Receipt("it failed")
+        return letters.Receipt("it failed")
     if letter.receiver == "hook":
-        return telling.Receipt(away=letter.is_away or away)
+        return letters.Receipt(away=letter.is_away or away)
     if letter.receiver == "phone":
-        return telling.Receipt(pushes=[f"{letter.alerts[0].id} {letter.event}"], requests=1)
+        return letters.Receipt(pushes=[f"{letter.alerts[0].id} {letter.event}"], requests=1)
     is_toast = letter.receiver == "toast" and letter.event != "ended" and len(letter.alerts) == 1
-    return telling.Receipt(toast=Toast(letter.headline, 1, "", letter.private) if is_toast else None)
+    return letters.Receipt(toast=Toast(letter.headline, 1, "", letter.private) if is_toast else None)
 
 
 def word(letter):

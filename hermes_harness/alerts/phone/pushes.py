@@ -11,8 +11,8 @@ from ...base import values, words
 from ...base.environment import Environment
 from ...base.errors import ActError
 from ..alert import Alert
+from ..letters import Letter, Receipt
 from ..screen import Screen
-from ..telling import Letter, Receipt
 from . import ntfy, settings, silence
 from .settings import Phone
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from ...base.environment import Environment
 from ..causes import ReceiverName
+from ..letters import Letter, Receipt
 from ..phone import pushes
 from ..screen import Screen
-from ..telling import Letter, Receipt
 from . import hook, sound, toast
 
 RECEIVERS: dict[ReceiverName, Callable[[Environment, Letter, Screen], Receipt]] = {

@@ -3,8 +3,8 @@
 from ... import hooks
 from ...base import values
 from ...base.environment import Environment
+from ..letters import Letter, Receipt
 from ..screen import Screen
-from ..telling import Letter, Receipt
 
 
 def receive(env: Environment, letter: Letter, screen: Screen) -> Receipt:

@@ -5,8 +5,8 @@ import os
 from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import SourceError
+from ..letters import Letter, Receipt
 from ..screen import Screen
-from ..telling import Letter, Receipt
 
 SECONDS = 10
 NO_PLAYER = "there is no player; install mpv"

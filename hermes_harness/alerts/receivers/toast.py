@@ -12,8 +12,9 @@ from ...base.environment import Environment, own_command
 from ...base.errors import ActError, SourceError, TooSlowError
 from ...base.vocabulary import GLYPH
 from ..alert import Alert, Toast
+from ..letters import Letter, Receipt
 from ..screen import Screen
-from ..telling import JOINER, Letter, Receipt
+from ..telling import JOINER
 
 SEND_SECONDS = 20  # less than the 25 after which a sender takes the service's silence for a failure
 SECONDS = 5
