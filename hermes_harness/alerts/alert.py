@@ -105,6 +105,7 @@ class Observer(NamedTuple):
 
     pid: int
     start_ticks: int
+    root: str | None  # of the Hermes whose alerts it judges
 
 
 class Ledger(NamedTuple):

@@ -17,7 +17,9 @@ LOOK_SECONDS = 3  # so that a lock is noticed within 5 s
 
 
 def updated(alert: Alert, harness: Harness, screen: Screen, now: float) -> Alert:
-    """Return the alert as seen or escalated, if it now is."""
+    """Return the alert as seen or escalated, if it now is. A notifier that observes input has the say."""
+    if screen.defers:
+        return alert
     if alert.seen_at is None and _is_open(alert) and _is_seen(alert, harness, screen):
         alert = alert._replace(seen_at=now)
     if not _may_be_escalated(alert):
@@ -31,7 +33,8 @@ def next_look(alert: Alert, now: float) -> float | None:
     if not _may_be_escalated(alert):
         return None
     if alert.seen_at is None:
-        return min(LOOK_SECONDS, max(0, alert.since + _patience(alert) - now))
+        left = alert.since + _patience(alert) - now
+        return left if 0 < left < LOOK_SECONDS else LOOK_SECONDS
     return LOOK_SECONDS if alert.told.keys() & {"phone", "hook"} else None
 
 

@@ -84,7 +84,8 @@ def recorded(ledger: Ledger, letter: Letter, receipt: Receipt, now: float) -> Le
 
 def _after(delivery: Delivery, alert: Alert, letter: Letter, receipt: Receipt, now: float) -> Delivery:
     if receipt.failure:
-        return delivery._replace(sending=None, failures=delivery.failures + 1, tried_at=now)
+        failed = delivery._replace(sending=None, failures=delivery.failures + 1, tried_at=now)
+        return failed._replace(is_open=True, pushes=receipt.pushes) if receipt.pushes else failed
     done = delivery._replace(
         sending=None, failures=0, tried_at=now if LIMITS[letter.receiver].gap else letter.at
     )

@@ -105,7 +105,8 @@ def _begun(new: Alert, harness: Harness, screen: Screen, now: float, *, is_histo
     """Return a new alert as it is stored. What happened before the first status is no news."""
     alert = new._replace(detail="", name="") if harness.private else new
     if alert.cause in ("finished", "short-turn") and now - alert.began() < FRESH_SECONDS:
-        alert = alert._replace(is_unseen=screen.shows(alert, harness) is False)
+        is_unseen = screen.shows(alert, harness) is False
+        return alert._replace(is_unseen=is_unseen, is_listed=alert.is_listed and not is_history)
     return alert._replace(is_listed=False, read_at=now) if alert.is_listed and is_history else alert
 
 

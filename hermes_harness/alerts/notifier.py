@@ -78,7 +78,7 @@ class Notifier:
         def stepped(before: Ledger) -> Ledger:
             # What another notifier has stored meanwhile must not seem to lie in the future.
             now = env.now + time.monotonic() - began
-            current, its_screen = _with_observer(_recorded(before, receipts, env), screen)
+            current, its_screen = _with_observer(_recorded(before, receipts, env), screen, newest.root)
             done = step(current, statuses, wishes, its_screen, now, under_way)
             tries.append((before, done))
             return done.ledger
@@ -106,10 +106,10 @@ class Notifier:
 
     def leave(self, env: Environment) -> None:
         """Cancel the message that would report this machine as silent, or leave that to the next notifier."""
-        alerts = ledger.STORE.read(Survey(env)).alerts
-        if self._newest is None or not any(silence.is_open(alert, self._newest.root) for alert in alerts):
+        root = self._newest.root if self._newest else None
+        waiting = silence.delivery(ledger.STORE.read(Survey(env)).alerts, root)
+        if waiting is None or waiting.sent_by != self._wishes.name:
             return
-        root = self._newest.root
         ledger.STORE.edit(
             env, lambda before: before._replace(alerts=silence.ended(before.alerts, root, env.now))
         )
@@ -167,13 +167,13 @@ def _recorded(stored: Ledger, receipts: list[tuple[Letter, Receipt]], env: Envir
     return stored
 
 
-def _with_observer(stored: Ledger, screen: Screen) -> tuple[Ledger, Screen]:
+def _with_observer(stored: Ledger, screen: Screen, root: str | None) -> tuple[Ledger, Screen]:
     """Return the ledger with the process that observes input, and the screen with whether that is another."""
     other = None if stored.observer and stored.observer.pid == os.getpid() else stored.observer
     if other and is_observing(other):
-        return stored, screen._replace(defers=screen.input_at is None)
+        return stored, screen._replace(defers=screen.input_at is None and other.root == root)
     own = process.find(os.getpid()) if screen.input_at is not None else None
-    return stored._replace(observer=Observer(own.pid, own.start_ticks) if own else None), screen
+    return stored._replace(observer=Observer(own.pid, own.start_ticks, root) if own else None), screen
 
 
 def is_observing(observer: Observer) -> bool:
@@ -182,8 +182,11 @@ def is_observing(observer: Observer) -> bool:
 
 
 def _shown(stored: Ledger, harness: Harness, env: Environment) -> object:
-    """Return what a status shows of the ledger."""
-    return listing.of(stored.alerts, harness.root, env.now), trouble.problems(stored, env.now)
+    """Return what a status shows of the ledger, and the alerts that the observer has yet to hear of."""
+    unweighed = [alert.id for alert in stored.alerts if stored.observer and alert.weighed_by == ["notify"]]
+    has_news_for_observer = stored.observer and stored.observer.pid != os.getpid() and unweighed
+    shown = listing.of(stored.alerts, harness.root, env.now)
+    return shown, trouble.problems(stored, env.now), has_news_for_observer
 
 
 def _toast_failure(stored: Ledger, harness: Harness) -> str:

@@ -107,16 +107,25 @@ class Teller:
         """Add to an alert the receivers that this notifier wants told."""
         alert, wishes = self.alerts[index], self._wishes
         is_new = wishes.program() not in alert.weighed_by
-        if not (is_new or alert.since >= wishes.since) or not self._is_current(alert):
+        names: list[ReceiverName] = list(LIMITS) if is_new or alert.since >= wishes.since else []
+        if alert.is_wait() and alert.told:  # it still needs the user, whenever the phone was set up
+            names.append("phone")
+        if not names or not self._is_current(alert):
             return
         if is_new:
             alert = self.alerts[index] = alert._replace(weighed_by=[*alert.weighed_by, wishes.program()])
-        wanted = {name: Delivery() for name in LIMITS if name not in alert.told and wishes.wants(name, alert)}
+        wanted = {name: Delivery() for name in names if name not in alert.told and wishes.wants(name, alert)}
         if self._over_at(alert, "toast") is not None:
             wanted.pop("toast", None)
         is_quiet_in_view = alert.row().urgency == "normal" or "seeing" in alert.row().read_by
         if "toast" in wanted and is_quiet_in_view and self._screen.shows(alert, self._harness):
             wanted["toast"] = Delivery(round=1)
+        if (
+            "phone" in wanted
+            and not alert.is_wait()
+            and self._now - (alert.escalated_at or self._now) > WINDOW_SECONDS
+        ):
+            wanted["phone"] = Delivery(round=1)  # it was escalated before there was a phone
         if wanted and not alert.done_at():
             self.alerts[index] = alert._replace(told=alert.told | wanted)
 
@@ -154,6 +163,8 @@ class Teller:
             self._change(index, receiver, round=round_of(alert, self._now))
         elif delivery.is_open and self._shows_too_much(alert, delivery):
             self._change(index, receiver, round=0)
+        if receiver == "phone":
+            over_at = over_at or alert.hidden_at
         if over_at is not None and not delivery.is_open:
             self._change(index, receiver, failures=0)
         elif over_at is not None and receiver != "toast" and self._now - over_at > END_SECONDS:
@@ -179,7 +190,9 @@ class Teller:
         delivery = alert.told[receiver]
         is_wanted = self._wishes.wants(receiver, alert)
         is_over = self._over_at(alert, receiver) is not None
-        if receiver == "toast" and delivery.is_open:
+        if delivery.is_open and (
+            receiver == "toast" or (alert.cause == silence.CAUSE and self._wishes.has_phone)
+        ):
             is_given_up = not is_wanted and delivery.sent_by == self._wishes.name
             if is_over or alert.hidden_at is not None or is_given_up or self._shows_too_much(alert, delivery):
                 return "ended"

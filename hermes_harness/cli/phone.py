@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from .. import cache, own_files, safe_io
 from ..alerts import ledger
 from ..alerts.letters import LIMITS
-from ..alerts.phone import ntfy, settings
+from ..alerts.phone import ntfy, settings, silence
 from ..alerts.phone.settings import Phone
 from ..base.environment import Environment
 from ..base.errors import ActError, UsageError
@@ -19,16 +19,17 @@ DEFAULT_SERVER = "https://ntfy.sh"
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that can be taken for another
 _ON_ANDROID = """\
-1. Install the app ntfy, and scan the code or subscribe to the topic.
+1. Install the app ntfy, and subscribe to that topic on that server. A code above does so if you scan it.
 2. In the app, switch on "Instant delivery", or pushes can be hours late.
 3. To hear it under Do Not Disturb, let the app's high priority through in Android's settings."""
 _ON_AN_IPHONE = """\
-1. Install the app ntfy, and subscribe by typing the topic.
+1. Install the app ntfy, and subscribe by typing that topic, and that server if it is your own.
 2. Allow its notifications, also in any Focus that you use."""
 _OWN_SERVER_ON_AN_IPHONE = "3. Set `upstream-base-url` on your server, or pushes are late."
 
 
 def forget(env: Environment) -> None:
+    _cancel_what_waits(env)
     own_files.delete(settings.path(env))
     cache.ring(env)
     print("The phone is off.")
@@ -39,6 +40,7 @@ def set_up(env: Environment, server: str | None, *, titles: bool, iphone: bool) 
     phone = _wanted(env, None if server is None else _checked(server), titles=titles, iphone=iphone)
     phone = phone._replace(can_cancel=not phone.iphone and _can_cancel(env, phone))
     _push(env, phone)
+    _cancel_what_waits(env, unless_on=phone.server)
     settings.write(env, phone)
     ledger.note_outcome(env, "phone", "")
     cache.ring(env)
@@ -50,9 +52,19 @@ def set_up(env: Environment, server: str | None, *, titles: bool, iphone: bool) 
     print("A test push has been sent.")
 
 
+def _cancel_what_waits(env: Environment, unless_on: str = "") -> None:
+    """Cancel a message of silence on the stored server, since nothing would put it off there any more."""
+    phone = settings.of(env)
+    for alert in ledger.STORE.read(Survey(env)).alerts:
+        if phone and phone.server != unless_on and alert.cause == silence.CAUSE and "phone" in alert.told:
+            with suppress(ActError):
+                for push_id in alert.told["phone"].pushes:
+                    ntfy.cancel(env, phone, push_id)
+
+
 def _checked(server: str) -> str:
     if not settings.SERVER.fullmatch(server := server.rstrip("/")):
-        raise UsageError(f"--server takes an address with no path, such as {DEFAULT_SERVER}")
+        raise UsageError(f"--server takes http:// or https://, a host and no path, as in {DEFAULT_SERVER}")
     return server
 
 

@@ -114,9 +114,10 @@ STORIES = {
         (40, [WAIT], LOCKED, "reminder"),
         (50, [WAIT], LOCKED, ""),
     ],
-    "the widget observes for a notify": [
+    "a notify leaves it to the widget": [
         (0, [], finished() | IN_VIEW | {"defers": True}, "raised"),
-        (60, [], finished() | IN_VIEW | {"defers": True}, "push reminder-away"),
+        (60, [], finished() | IN_VIEW | {"defers": True}, ""),
+        (63, [], finished() | IN_VIEW | GONE, "push reminder-away"),
     ],
     "a push that fails": [
         (0, [DIED], LOCKED | {"fails": ["phone"]}, "toast push raised"),
@@ -153,6 +154,28 @@ def test_a_lock_is_looked_for_while_an_alert_could_be_escalated(items, fields, s
     stepper = Stepper(has_phone=True)
     stepper.poll(0, *items, **fields)
     assert stepper.last.due_at == NOW + seconds
+
+
+def test_the_clear_of_a_hidden_alert_is_given_up_after_an_hour():
+    stepper = Stepper(has_phone=True)
+    stepper.poll(0, DIED, away=True)
+    stepper.change(hidden_at=NOW)
+    assert [stepper.poll(at, DIED, fails=["phone"]) for at in (9, 3601)] == ["withdraw clear", ""]
+
+
+def test_the_mode_off_cancels_the_message_that_waits():
+    stepper = Stepper(has_phone=True, busy_for=999)
+    stepper.poll(0, away=True)
+    off = Stepper("off", stepper.file, has_phone=True, busy_for=999)
+    assert [off.poll(at, away=True) for at in (9, 1300)] == ["clear", ""]
+
+
+@pytest.mark.parametrize("started_at", [NOW, NOW + 30])
+def test_a_phone_that_is_set_up_later_gets_only_the_waits(started_at):
+    stepper = Stepper(has_hook=False)
+    stepper.poll(0, WAIT, DIED, away=True)
+    stepper.wishes = stepper.wishes._replace(has_phone=True, since=started_at)
+    assert (stepper.poll(60, WAIT, DIED, away=True), stepper.letters[-1].alerts[0].id) == ("push", "wait")
 
 
 def test_an_outage_of_sixty_chats_is_four_pushes_and_the_summary_goes_with_the_last():

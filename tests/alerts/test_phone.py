@@ -11,6 +11,8 @@ import time
 
 import pytest
 
+from hermes_harness.alerts import ledger
+from hermes_harness.base.survey import Survey
 from tests.support import eventually
 from tests.support.callbacks import LOGGING, NTFY, PHONE, Ntfy, ask, follow, hook, omarchy, untouched
 from tests.support.machine import kill
@@ -130,6 +132,18 @@ def test_what_is_not_ntfy_changes_no_setting(machine, server, status, words):
     assert (code, words in line, stored(machine)) == (1, True, before)
 
 
+def test_a_certificate_is_checked(machine, server):
+    key, certificate = machine.home / "key.pem", machine.home / "certificate.pem"
+    names = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
+    subprocess.run([*making, *names], check=True, capture_output=True)
+    address = Ntfy(machine).address
+    server.start("--listen-https", address, "--key-file", key, "--cert-file", certificate)
+    eventually(lambda: "not trusted" in phone(machine, "--server", f"https://{address}").stderr)
+    machine.env["SSL_CERT_FILE"] = str(certificate)
+    assert phone(machine, "--server", f"https://{address}", "--iphone").returncode == 0
+
+
 @pytest.mark.parametrize(
     "content", ["{", '{"version": 2}', '{"version": 1, "server": "x", "topic": "secret-topic"}']
 )
@@ -216,9 +230,16 @@ def test_a_server_that_hangs_delays_no_toast(machine, server):
             widget.ask(input=untouched(AWAY)).frame(lambda frame: frame["state"] == "waiting")
             eventually(lambda: len(machine.lines("toasts")) == 2)
             assert machine.harness()["problems"] == []  # so the first push is still under way
+            eventually(lambda: "no answer within" in machine.output("--format=text"))
+        (job, *_) = [
+            each for each in ledger.STORE.read(Survey(machine.environment())).alerts if each.kind == "cron"
+        ]
+        assert job.told["phone"].is_open  # the server may have it, so it will be cleared
 
 
-@pytest.mark.parametrize("end", ["the work ends", "the user returns", "it is stopped", "it is killed"])
+@pytest.mark.parametrize(
+    "end", ["the work ends", "the user returns", "it is stopped", "it is killed", "--off"]
+)
 def test_a_message_waits_on_the_server_while_hermes_works_for_a_user_who_is_away(machine, server, end):
     server.start("--cache-batch-timeout", "1s", "--cache-batch-size", "100").set_up()
     machine.record_turns(WORKING)
@@ -231,7 +252,11 @@ def test_a_message_waits_on_the_server_while_hermes_works_for_a_user_who_is_away
         time.sleep(3)
         assert server.waiting() == [message]
         return
-    if end == "the work ends":
+    if end == "--off":
+        time.sleep(2)
+        phone(machine, "--off")
+        server.set_up(canCancel=False)  # for the topic
+    elif end == "the work ends":
         machine.record_turns([])
         widget.ask(input=untouched(AWAY))
     elif end == "the user returns":
@@ -255,6 +280,15 @@ def test_the_widget_and_notify_push_once_and_notify_reads_no_news_for_an_absent_
     eventually(server.pushes)
     time.sleep(3)
     assert (len(server.showing()), machine.harness()["unread"]) == (1, 1)
+
+
+def test_the_widget_hears_at_once_of_what_a_notify_has_found(machine):
+    widget = machine.serve().ask(input=untouched())
+    widget.frame()
+    eventually(lambda: '"pid"' in "".join(machine.lines(".local/state/hermes-harness/alerts.json")))
+    machine.jobs({"last_status": "error"})
+    machine.notify()
+    assert widget.frame(lambda frame: frame["itemCount"])
 
 
 def test_the_test_alert_says_whether_a_push_would_come(machine, server):

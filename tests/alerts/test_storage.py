@@ -19,7 +19,7 @@ WAIT = {"session": "s", "state": "approval", "request": 1}
 FULL_DISK = 'mount -t tmpfs -o size=16k none "$0" && ! cat /dev/zero >"$0/filler" && echo full && read _'
 DAMAGE = {
     "no valid format version": {"version": "one"},
-    "wrong type or value": {"version": 1, "toastsAt": [10**400]},
+    "wrong type or value": {"version": 1, "turnsAt": [10**400]},
     "is empty": "",
 }
 

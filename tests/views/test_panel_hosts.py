@@ -58,6 +58,7 @@ def test_a_stored_report_of_release_1_0_has_a_week_of_usage_and_no_month(deliver
 
 
 def test_its_setup_note_can_be_hidden_and_opens_no_terminal_here(delivered):
+    delivered.act("hide", "phone:offer")
     (row,) = rows(frame(delivered).pages["Now"])["Setup"]
     assert (row.title, row.key == "setup", row.go) == ("Set up the companion on box", False, [])
     delivered.act(*row.dismiss)

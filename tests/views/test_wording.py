@@ -21,7 +21,7 @@ def snake(name):
 
 
 def record(fields):
-    return SimpleNamespace(**{snake(key): value for key, value in fields.items()})
+    return SimpleNamespace(**{snake(key): value for key, value in fields.items()}, failing_receivers=list)
 
 
 @pytest.mark.parametrize(("name", "args", "expected"), CASES)

@@ -27,6 +27,10 @@ class RefusedError(ActError):
         self.status = status
 
 
+class UnansweredError(ActError):
+    """The server has not answered in time, and may have done as it was asked."""
+
+
 def post(env: Environment, phone: Phone, push_id: str, **fields: object) -> None:
     """Publish a message. It replaces an earlier one with that id."""
     _confirm(phone, _request(env, phone, "POST", "", {"topic": phone.topic, "sequence_id": push_id} | fields))
@@ -68,7 +72,8 @@ def _request(
         answer = {"status": 0, "body": "Python could not make the request"} if failed else json.loads(output)
     status, text = values.count(answer["status"]) or 0, str(answer["body"])
     if not status:
-        raise ActError(f"{phone.server} cannot be reached ({text}); check its address, and this network")
+        error = UnansweredError if "answer" in text else ActError
+        raise error(f"{phone.server} cannot be reached ({text}); check its address, and this network")
     if 300 <= status < 400:
         raise RefusedError(f"{phone.server} redirects; give `hermes-harness phone` its final address", status)
     if status >= 400:

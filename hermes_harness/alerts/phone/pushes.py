@@ -34,8 +34,12 @@ def receive(env: Environment, letter: Letter, _screen: Screen) -> Receipt:
     is_reminder = letter.event == "reminder" and not is_silence
     push_id = f"{values.digest(f'{alert.id} {alert.since} {alert.root}')}{'-again' if is_reminder else ''}"
     fields = _of_silence(letter) if is_silence else _of_alerts(letter, phone)
-    ntfy.post(env, phone, push_id, **fields)
-    return Receipt(pushes=[] if phone.iphone else list(dict.fromkeys([*earlier, push_id])), requests=1)
+    receipt = Receipt(pushes=[] if phone.iphone else list(dict.fromkeys([*earlier, push_id])), requests=1)
+    try:
+        ntfy.post(env, phone, push_id, **fields)
+    except ntfy.UnansweredError as error:  # it must be cleared all the same
+        return receipt._replace(failure=str(error))
+    return receipt
 
 
 def _of_alerts(letter: Letter, phone: Phone) -> dict[str, object]:

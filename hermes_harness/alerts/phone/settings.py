@@ -28,7 +28,7 @@ class Phone(NamedTuple):
 
 SOURCE = Source[Phone](
     "phone",
-    remedy="Correct the file, or run `hermes-harness phone --off` and set the phone up again.",
+    remedy="Correct the file, or run `hermes-harness phone --off` and set the phone up with a new topic.",
     describe=lambda _: "set up",
 )
 

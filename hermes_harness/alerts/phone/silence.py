@@ -7,7 +7,7 @@ again, and is cancelled with the alert. So it arrives only if this machine can n
 from ...base import values
 from ...base.vocabulary import BUSY
 from ...rules.status_object import Harness
-from ..alert import Alert
+from ..alert import Alert, Delivery
 from ..screen import Screen
 
 CAUSE = "silence"
@@ -27,15 +27,20 @@ def busy_since(harness: Harness) -> float | None:
     return min(starts, default=None)
 
 
-def is_open(alert: Alert, root: str | None) -> bool:
+def _is_open(alert: Alert, root: str | None) -> bool:
     return alert.cause == CAUSE and alert.read_at is None and alert.belongs_to(root)
+
+
+def delivery(alerts: list[Alert], root: str | None) -> Delivery | None:
+    """Return how far the open alert's message has got, if there is one."""
+    return next((alert.told.get("phone") for alert in alerts if _is_open(alert, root)), None)
 
 
 def updated(
     alerts: list[Alert], root: str | None, busy_for: float | None, screen: Screen, now: float
 ) -> list[Alert]:
     """Return the alerts with this one begun or ended. `busy_for` is None if there is no work."""
-    present = next((alert for alert in alerts if is_open(alert, root)), None)
+    present = next((alert for alert in alerts if _is_open(alert, root)), None)
     if present:
         goes_on = busy_for is not None and (screen.has_no_answer_to(present) or screen.is_away() is not False)
         return alerts if goes_on else ended(alerts, root, now)
@@ -45,4 +50,4 @@ def updated(
 
 
 def ended(alerts: list[Alert], root: str | None, now: float) -> list[Alert]:
-    return [alert._replace(read_at=now, ended_at=now) if is_open(alert, root) else alert for alert in alerts]
+    return [alert._replace(read_at=now, ended_at=now) if _is_open(alert, root) else alert for alert in alerts]
