@@ -11,6 +11,7 @@ from hermes_harness.alerts import ledger
 from hermes_harness.alerts.alert import Alert, Subject
 from tests.desktop.driver import COLOURS, PLUGIN, Desktop
 from tests.support import MARKUP, database
+from tests.support.callbacks import PHONE
 from tests.support.machine import RECORD, Machine, ago
 
 DAY = 86_400
@@ -78,6 +79,15 @@ def working(desktop):
     desktop.start().record_turn("s", "working", desktop.background("sleep", "600"))
 
 
+def failing(desktop):
+    """Hermes is ready, and the push of a job's failure could not be sent."""
+    desktop.write(PHONE, {"version": 1, "server": "http://127.0.0.1:1", "topic": "unused"})
+    ledger.note_outcome(
+        desktop.environment(), "phone", "https://ntfy.sh cannot be reached (no answer within 8 s)"
+    )
+    desktop.start()
+
+
 def missing(desktop):
     (desktop.bin / "hermes").unlink()
     desktop.start()
@@ -86,6 +96,7 @@ def missing(desktop):
 def usual(desktop, resolution="1280x900"):
     """Five live sessions in three profiles, and three things that need the user."""
     desktop.settings(notify="off")
+    desktop.write(PHONE, {"version": 1, "server": "http://127.0.0.1:1", "topic": "unused"})
     desktop.write(".hermes/config.yaml", f"model: nousresearch/hermes-4-405b\n{ENABLED}")
     digest = {"name": "Morning digest", "schedule_display": "0 7 * * *", "last_run_at": ago(17 * 3600)}
     desktop.jobs(digest | {"next_run_at": ago(-7 * 3600)}, FAILED)
@@ -307,7 +318,7 @@ def host_alone(age):
     return scene
 
 
-ONE_PAGE = (returning, flooded, keys, halted, working, missing, scrolled, searching)
+ONE_PAGE = (returning, flooded, keys, halted, working, failing, missing, scrolled, searching)
 SCENES = {
     scene.__name__: scene
     for scene in (usual, empty, crowded, vertical, large, private, budgeted, hosts, *ONE_PAGE)

@@ -65,7 +65,7 @@ def test_the_button_opens_hermes_once_and_closes_the_panel(desktop, by):
     if by == "mouse":
         desktop.click(desktop.shows("Open Hermes"))
     else:
-        desktop.press("Down", "Down", "Return")
+        desktop.press("Down", "Down", "Down", "Return")
     desktop.until(lambda widget: not widget["opened"])
     eventually(lambda: desktop.lines("launches"))
     desktop.terminal("other", "sleep", "600")

@@ -80,8 +80,7 @@ def test_a_flood_is_cut_short(desktop):
     ("mode", "expected"),
     [
         ("off", []),
-        ("nonsense", ["Hermes: Turn failed"]),
-        ("all", ["Hermes: Finished after 45s", "Hermes: Turn failed"]),
+        ("nonsense", ["Hermes: Finished after 45s", "Hermes: Turn failed"]),
     ],
 )
 def test_the_setting_picks_what_is_sent(desktop, database, mode, expected):

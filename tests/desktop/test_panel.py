@@ -270,7 +270,7 @@ def test_the_test_alert_and_the_way_to_the_usage_page(desktop):
     desktop.click(desktop.shows("Test alert"))
     eventually(lambda: desktop.toasts() == ["Hermes: Test alert"])
     verdicts = [line.split()[0] for line in desktop.shows("wake-up")["text"].splitlines()]
-    assert verdicts == ["ok"] * 5 + ["skipped"]
+    assert verdicts == ["ok"] * 5 + ["skipped", "ok", "skipped"]
     eventually(lambda: desktop.toasts() == [])
     desktop.press("Escape")
     desktop.until(lambda widget: not widget["mapped"])
