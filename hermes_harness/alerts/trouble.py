@@ -10,10 +10,10 @@ LATELY_SECONDS = 3600  # for which a failure is reported although nothing is lef
 SOURCES: dict[ReceiverName, tuple[str, str, str]] = {  # the name of its outcome, the message and the hint
     "phone": (
         "phone",
-        "Pushes to the phone fail: {}",
-        "They are tried again. `hermes-harness test` sends one.",
+        "Pushes fail: {}",
+        "They are tried again. A test alert sends one now.",
     ),
-    "hook": ("notice", "The notice hook {}", "It is tried again. `hermes-harness test` runs it."),
+    "hook": ("notice", "The hook fails: `notice` {}", "It is tried again. A test alert runs it now."),
 }
 
 

@@ -201,7 +201,7 @@ def test_a_push_that_fails_shows_as_trouble_and_arrives_after_a_restart(machine,
     frame = widget.frame(lambda frame: frame["itemCount"] == 2)
     assert "Pushes fail" in [row["title"] for row in frame["pages"]["Now"]["upper"][0]["entries"]]
     assert ("cannot be reached" if trouble == "down" else "too many") in machine.problem("phone")
-    assert "Pushes to the phone fail" in machine.output("--format=text")
+    assert "Pushes fail: http" in machine.output("--format=text")
     kill(widget.process)
     if trouble == "at its limit":
         server.stop()

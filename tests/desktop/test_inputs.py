@@ -25,7 +25,7 @@ def test_a_fresh_install_shows_real_hermes_and_opens_it(desktop):
     desktop.open()
     assert {"v0.19.0", "mock-model", "Not running", "Open Hermes"} <= set(texts(desktop.widget()))
     desktop.press("Escape")
-    desktop.until(lambda widget: not widget["opened"])
+    desktop.until(lambda widget: not widget["mapped"])  # a panel that is fading out swallows clicks
     desktop.click(button=RIGHT)
     (window,) = eventually(desktop.windows)
     assert window["class"] == "org.omarchy.hermes"

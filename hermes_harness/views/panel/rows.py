@@ -78,7 +78,7 @@ def items(harness: Harness, now: float) -> list[Row]:
 def failing_receivers(harness: Harness) -> list[Row]:
     rows = []
     for problem in harness.failing_receivers():
-        detail = problem.hint if harness.private else f"{problem.message}. {problem.hint}"
+        detail = problem.hint if harness.private else f"{problem.message.partition(': ')[2]}. {problem.hint}"
         row = Row(f"test:{problem.source}", words.receiver_trouble(problem), detail.replace("`", ""), lines=4)
         rows.append(
             row._replace(glyph=GLYPHS["alert"], tone="urgent", enter_hint=_enter("send a test alert"))
