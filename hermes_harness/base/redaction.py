@@ -20,11 +20,31 @@ _CREDENTIAL = (
     r"|\b(?:key|token|secret)\b.{0,20}?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"  # a UUID that is called one
     r"|\b(?:sk-|hf_|gh[pousr]_|xox[a-z]-)[\w*-]{4,}|\d{6,}:[\w-]{20,}"  # an API key, a bot token
 )
+# The beginnings of the keys that Hermes's own redactor knows.
+_KEY_PREFIXES = (
+    r"sk[-_]|gh[pousr]_|github_pat_|xapp-|xox[a-z]-|AIza|pplx-|fal_|fc-|bb_live_|gAAAA|AKIA|rk_live_|SG\.|hf_"
+    r"|r8_|npm_|pypi-|do[po]_v1_|(?<!_)am_|tvly-|exa_|gsk_|syt_|retaindb_|hsk-|mem0_|brv_"
+    r"|xai-|ntn_|fw[-_]|fpk_|gl(?:pat|oas|dt|rtr?|cbt|ptt|ft|imt|agent|soat|ffct|wt)-|GR1348941|pk-lf-|eyJ"
+)
+_KEY = rf"(?<![A-Za-z\d])(?:{_KEY_PREFIXES})[\w.=-]{{8,}}|(?:_PW|CREDENTIALS?|AUTH)=\S+"
+# Any part of a URL but its host may be a secret, as a webhook's path is.
+_URL = r"""(?i)\b([a-z][a-z\d+.-]*://)(?:[^/\s]*@)?((?:\[[\da-f:]+\]|[\w.-]*)(?::\d+)?)[^\s"'<>]*"""
 _WORD = r"[\w:+/=-]{16,}"
 
 
 def error_text(value: object) -> str | None:
-    """Return the first line of an error, with whatever looks like a credential hidden."""
+    """Return the first line of an error, with whatever looks like a credential hidden, and URLs cut short."""
+    if not isinstance(value, str):
+        return None
+    plain = values.without_escapes(value).strip()[: 10 * values.MAX_TEXT]
+    return without_labelled_secrets(re.sub(_KEY, HIDDEN, re.sub(_URL, r"\1\2", plain)))
+
+
+def without_labelled_secrets(value: object) -> str | None:
+    """Return the first line of an error, less what a label or its randomness shows to be a secret.
+
+    Ids that users have stored were made from this, so it never changes.
+    """
     if not isinstance(value, str):
         return None
     # Escape sequences go first: a colour code inside a key would keep the patterns from matching it.

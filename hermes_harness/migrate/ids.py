@@ -122,14 +122,18 @@ class _RecordedErrors:
             error = _uncoloured(state.get("exit_reason"))
             died_at = values.iso(values.epoch(state.get("updated_at")))
             episode = died_at if item.cause == "died" else _gist_1_0(_error_1_0(error))
-            yield "gateway", redaction.error_text(error), f"{item.cause} {episode}"
+            yield "gateway", redaction.without_labelled_secrets(error), f"{item.cause} {episode}"
         elif item.kind == "platform":
             for folder in (home, self._folders[DEFAULT]):
                 state = gateway.read_fields(f"{folder}/gateway_state.json") or {}
                 for key, entry in values.mapping(state.get("platforms")).items():
                     name, fields = values.text(key).removeprefix(f"{item.profile}:"), values.mapping(entry)
                     error = _uncoloured(fields.get("error_message") or fields.get("error_code"))
-                    yield name, redaction.error_text(error), f"{name} {_gist_1_0(_error_1_0(error))}"
+                    yield (
+                        name,
+                        redaction.without_labelled_secrets(error),
+                        f"{name} {_gist_1_0(_error_1_0(error))}",
+                    )
 
 
 def _uncoloured(recorded: object) -> str:
