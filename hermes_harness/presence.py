@@ -107,8 +107,9 @@ def is_quiet(env: Environment) -> bool:
     folder = f"{env.home}/.local/state/omarchy"  # whatever XDG_STATE_HOME is
     with suppress(SourceError):
         for name in _QUIET_FILES:
-            if (settings := safe_io.read_json(f"{folder}/{name}", safe_io.MIB, dict)) is not None:
-                return settings.get("dnd") is True
+            if (text := safe_io.read_text(f"{folder}/{name}", safe_io.MIB)) is not None:
+                # Later releases make the file empty.
+                return safe_io.parse_json(name, text.strip() or "{}", dict).get("dnd") is True
         # The service makes its folder when it starts, and the file when it is first switched.
         if os.path.isdir(f"{folder}/notifications"):
             return False

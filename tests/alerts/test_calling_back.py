@@ -61,13 +61,14 @@ def test_the_hook_is_told_whether_the_user_is_away_and_nothing_private(machine, 
         ({"notifications.json": True}, True),
         ({"notifications.json": True, "notifications/quiet.json": False}, False),
         ({"notifications/history/1.json": True}, False),
+        ({"notifications/quiet.json": None}, False),
         ({}, True),
     ],
 )
 def test_do_not_disturb_is_read_from_omarchys_newest_file_or_else_asked(machine, files, is_quiet):
     omarchy(machine, dnd="on")
     for name, value in files.items():
-        machine.write(f".local/state/omarchy/{name}", {"dnd": value})
+        machine.write(f".local/state/omarchy/{name}", "" if value is None else {"dnd": value})
     ask(machine)
     assert len(machine.notify()) == (not is_quiet)
 
