@@ -12,9 +12,9 @@ from .alerts.phone import settings
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
-from .base.vocabulary import PHONE_OFFER_ID
+from .base.vocabulary import PHONE_OFFER_ID, TERMINALS
 from .migrate import ids
-from .probes import agents, companion, home, install, kanban, nodes, profiles, record, state_db, units
+from .probes import agents, companion, home, install, kanban, nodes, places, profiles, record, state_db, units
 from .probes.limits import Limit, gather_quota, of_record
 from .rules import (
     attention,
@@ -86,7 +86,11 @@ class Options(NamedTuple):
 def collect(survey: Survey, options: Options) -> Status:
     """Poll once, and return the status."""
     facts = gather(survey, options)
-    status = assemble(survey.env, facts, judge(survey.env, facts, options.budget_usd))
+    verdicts = judge(survey.env, facts, options.budget_usd)
+    pids = {each.pid for each in verdicts.sessions if each.pid and each.surface in TERMINALS}
+    terminals = places.gather(survey, list(pids))
+    verdicts = verdicts._replace(sessions=[sessions.placed(each, terminals) for each in verdicts.sessions])
+    status = assemble(survey.env, facts, verdicts)
     return status._replace(harness=caps.applied(status.harness))
 
 

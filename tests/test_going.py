@@ -1,3 +1,4 @@
+import json
 import sys
 import time
 
@@ -90,6 +91,40 @@ def test_a_herdr_pane_falls_back_on_its_tab_and_attaches_without_a_client(machin
     client.chmod(0o755)
     address, _ = desk.window(client, "--session", "work")
     assert (go(machine), desk.focused()) == ("", [address])
+
+
+def test_a_herdr_pane_that_was_moved_is_focused_by_its_new_id(machine, desk):
+    _, pid = desk.host("herdr", "sleep", "600", HERDR_PANE_ID="w1:p2")
+    machine.write("pane", {"pane_id": "w2:p1", "tab_id": "w1:t2", "focused": False})
+    machine.record_turn("s", "approval", pid)
+    go(machine)
+    assert " agent focus w2:p1" in machine.lines("herdr.log")
+
+
+@pytest.mark.parametrize("is_floating", [False, True])
+def test_a_floating_window_is_raised_too(machine, desk, is_floating):
+    address, pid = desk.window()
+    machine.write("clients", [desk.windows[0] | {"floating": is_floating}])
+    machine.record_turn("s", "approval", pid)
+    go(machine)
+    assert machine.lines("raised") == [f"top,address:{address}"] * is_floating
+
+
+def test_each_open_session_says_where_it_is(machine, desk):
+    desk.tmux("new-session -d -s 'my work' 'sleep 600'")
+    in_tmux = int(desk.tmux("new-window -d -t 'my work:2' -P -F '#{pane_pid}' 'sleep 600'"))
+    machine.record_turn("in tmux", "working", in_tmux)
+    machine.record_turn("in herdr", "working", desk.host("herdr", "sleep", "600", HERDR_PANE_ID="w1:p2")[1])
+    machine.record_turn("in a window", "working", desk.window()[1])
+    machine.record_turn("in Desktop", "working", machine.process().pid, platform="desktop")
+    assert {row["id"]: row["place"] for row in machine.harness()["sessions"]} == {
+        "in tmux": "tmux my work:2",
+        "in herdr": "herdr w1:p2",
+        "in a window": "foot",
+        "in Desktop": "Desktop",
+    }
+    assert "my work" not in machine.output("--private")
+    assert "tmux my work:2" in json.dumps(machine.serve().ask().frame())
 
 
 def test_hermes_desktop_is_focused_and_a_chat_platform_is_named(machine, desk):

@@ -2,21 +2,11 @@
 
 from ..base import values
 from ..base.environment import Environment
-from ..probes import process
+from ..probes import places, process
 from . import terminals, windows
 from .panes import HerdrPane, TmuxPane
 
 MAX_NESTING = 4
-
-# Programs that stand between a process and its window. Their servers descend from one client's window,
-# which need not be the one that shows the process.
-_INTERMEDIARIES = {
-    "tmux": "in tmux",
-    "herdr": "in herdr",
-    "zellij": "in Zellij",
-    "screen": "in screen",
-    "sshd": "over SSH",
-}
 
 
 class Location:
@@ -24,23 +14,25 @@ class Location:
         self._env = env
         self._pid = pid
         self._depth = depth
-        self._ancestry = process.ancestry(pid)
-        # The TUI's backend has no tty of its own, so the nearest ancestor's counts.
-        self._tty = next((each.tty for each in self._ancestry if each.tty), None)
-        on_tty = [each for each in self._ancestry if self._tty and each.tty == self._tty]
-        # The program that made the tty: a terminal emulator, or a server such as tmux's.
-        self._terminal = process.find(on_tty[-1].parent) if on_tty else None
-        self._pane = self._find_pane(on_tty) if depth < MAX_NESTING else None
+        terminal = places.terminal_of(pid)
+        self._tty = terminal.tty if terminal else None
+        self._terminal = terminal.maker if terminal else None
+        self._intermediary = terminal.intermediary() if terminal else None
+        self._pane = self._find_pane(terminal) if terminal and depth < MAX_NESTING else None
 
     def is_in_view(self) -> bool | None:
         """Return whether the user is looking at the process, or None if that cannot be told."""
         if self._pane:
-            clients = self._clients() if self._pane.is_shown else []
+            is_herdr = isinstance(self._pane, HerdrPane)
+            clients = self._clients() if self._pane.is_shown or is_herdr else []
+            if is_herdr and len(clients) > 1:  # each has a view of its own, and herdr tells of only one
+                return None
+            clients = clients if self._pane.is_shown else []
             views = {client.is_in_view() for client in clients}
             if True in views:
                 return True
             return None if None in views else False
-        candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
+        candidates = [] if self._intermediary else windows.around(self._env, self._pid)
         active = windows.active(self._env) if candidates else None
         if active is None:
             return None
@@ -57,7 +49,7 @@ class Location:
             if not any(client.reach() for client in self._clients()):
                 terminals.open_on(self._env, self._pane.attach_command())
             return True
-        candidates = [] if self._intermediary() else windows.around(self._env, self._pid)
+        candidates = [] if self._intermediary else windows.around(self._env, self._pid)
         window = candidates[0] if len(candidates) == 1 else None
         if len(candidates) > 1 and self._tty:
             window = windows.showing(self._env, self._tty, candidates)
@@ -65,9 +57,10 @@ class Location:
 
     def describe(self) -> str:
         """Return where the process runs, such as "in foot on pts/3 as pid 512"."""
-        terminal = self._terminal and f"in {values.text(self._terminal.name)}"
+        program = self._intermediary or (self._terminal and values.text(self._terminal.name))
+        terminal = program and f"{'over' if program == 'SSH' else 'in'} {program}"
         parts = [
-            self._pane.describe() if self._pane else self._intermediary() or terminal,
+            self._pane.describe() if self._pane else terminal,
             self._tty and f"on {self._tty.removeprefix('/dev/')}",
             f"as pid {self._pid}",
         ]
@@ -85,26 +78,17 @@ class Location:
         pids = self._pane.clients() if self._pane else []
         return [Location(self._env, pid, self._depth + 1) for pid in pids]
 
-    def _intermediary(self) -> str | None:
-        name = self._terminal.name.lower() if self._terminal else ""
-        return next((words for program, words in _INTERMEDIARIES.items() if name.startswith(program)), None)
-
-    def _find_pane(self, on_tty: list[process.Process]) -> TmuxPane | HerdrPane | None:
+    def _find_pane(self, terminal: places.Terminal) -> TmuxPane | HerdrPane | None:
         """Return the tmux or herdr pane that the process runs in, if any.
 
         The program that made the tty decides which. The variables alone would mislead, since a terminal that
         was opened from a pane inherits them.
         """
-        if self._terminal is None or self._tty is None:
-            return None
-        variables: dict[str, str] = {}
-        for member in on_tty:  # ask them all: a process that retitles itself overwrites its variables
-            variables |= member.variables("TMUX", "HERDR_PANE_ID", "HERDR_SOCKET_PATH")
         pane: TmuxPane | HerdrPane
-        if self._terminal.name.startswith("tmux"):
-            pane = TmuxPane(self._env, variables, self._tty)
-        elif self._terminal.name == "herdr":
-            pane = HerdrPane(self._env, variables)
+        if self._intermediary == "tmux":
+            pane = TmuxPane(self._env, terminal.variables(), terminal.tty)
+        elif self._intermediary == "herdr":
+            pane = HerdrPane(self._env, terminal.variables())
         else:
             return None
         return pane if pane.exists else None

@@ -5,7 +5,7 @@ from typing import Any
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
-from ..probes import process
+from ..probes import places, process
 
 SECONDS = 2
 
@@ -16,9 +16,8 @@ _PANE = "#{pane_tty} #{session_id} #{window_id} #{pane_id} #{session_attached} "
 
 class TmuxPane:
     def __init__(self, env: Environment, variables: dict[str, str], tty: str) -> None:
-        socket = variables.get("TMUX", "").rsplit(",", 2)[0]
         self._env = env
-        self._tmux = ["tmux", "-S", socket] if socket else ["tmux"]
+        self._tmux = places.tmux_command(variables)
         # A window that is linked into several sessions is listed for each.
         rows = [row for row in self._rows("list-panes", "-a", "-F", _PANE) if len(row) == 6 and row[0] == tty]
         # Prefer a session that has a client, and then one that shows the pane.
@@ -59,6 +58,7 @@ class HerdrPane:
         folders = socket.split("/")[-3:-1]
         self._session = folders[1] if folders[:1] == ["sessions"] else "default"
         self._info = values.mapping(self._call("pane", "get", self._id).get("pane")) if self._id else {}
+        self._id = values.text(self._info.get("pane_id")) or self._id  # it changes when the pane is moved
         self.exists = bool(self._info)
         self.is_shown = self._info.get("focused") is True
 

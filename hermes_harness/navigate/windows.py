@@ -23,6 +23,7 @@ class Window(NamedTuple):
     address: str
     pid: int
     title: str
+    is_floating: bool
 
 
 def around(env: Environment, pid: int) -> list[Window]:
@@ -71,11 +72,18 @@ def active(env: Environment) -> str | None:
 
 
 def focus(env: Environment, window: Window) -> bool:
-    """Focus the window, and return whether that worked."""
+    """Focus the window, and return whether that worked. A floating one is raised too."""
     target = f"address:{window.address}"
-    # Hyprland takes the first form with a Lua config, and the second with the older kind.
-    forms = ([f'hl.dsp.focus({{ window = "{target}" }})'], ["focuswindow", target])
-    answers = (safe_io.ask(env, ["hyprctl", "dispatch", *form], SECONDS) or "" for form in forms)
+    is_focused = _dispatch(env, f'hl.dsp.focus({{ window = "{target}" }})', "focuswindow", target)
+    if is_focused and window.is_floating:
+        raising = f'hl.dsp.window.alter_zorder({{ window = "{target}", mode = "top" }})'
+        _dispatch(env, raising, "alterzorder", f"top,{target}")
+    return is_focused
+
+
+def _dispatch(env: Environment, in_lua: str, *older: str) -> bool:
+    """Hyprland takes the first form with a Lua config, and the second with the older kind."""
+    answers = (safe_io.ask(env, ["hyprctl", "dispatch", *form], SECONDS) or "" for form in ([in_lua], older))
     return any(answer.strip() == "ok" for answer in answers)
 
 
@@ -85,6 +93,7 @@ def _list_windows(env: Environment) -> list[Window]:
             address=values.text(each.get("address")),
             pid=values.count(each.get("pid")) or 0,
             title=values.text(each.get("title")),
+            is_floating=each.get("floating") is True,
         )
         for each in map(values.mapping, values.listing(_query(env, "clients")))
     ]

@@ -56,6 +56,7 @@ class Session(NamedTuple):
     via_gateway: bool = False
     cost_usd: float | None = None
     cost_partial: Annotated[bool, Private(False)] = False
+    place: str | None = None
 
     def is_held(self) -> bool:
         """Return whether a process has it open, so that to resume it would make a second copy.
@@ -109,6 +110,15 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         cost_usd=cost.dollars() if cost else None,
         cost_partial=bool(cost and cost.partial),
     )
+
+
+def placed(session: Session, terminals: dict[int, str]) -> Session:
+    """Return the session with where it is open. `terminals` has the place of each process that has one."""
+    if session.activity not in OPEN or session.surface is None:
+        return session
+    if session.surface in TERMINALS:
+        return session._replace(place=terminals.get(session.pid or 0))
+    return session._replace(place="Editor" if session.surface == "acp" else session.surface.capitalize())
 
 
 def deadline(row: Evidence, wait: Turn, now: float) -> str | None:

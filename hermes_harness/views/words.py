@@ -190,6 +190,7 @@ def session_note(machine: Harness | Host, session: Session) -> str:
     parts = [
         machine.profile_note(session.profile),
         activity(session),
+        session.place,
         *marks(session),
         when(session.last_active_at),
         cost(session.cost_usd, session.cost_partial) if session.cost_usd else None,

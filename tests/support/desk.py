@@ -12,7 +12,8 @@ from . import eventually
 # It knows only the older form of dispatch. A window's title follows what its terminal is sent.
 HYPRCTL = """
 case $1 in
-  dispatch) if [ "$2" = focuswindow ]; then echo "$3" >>"$HOME/focused"; echo ok; else echo no; fi ;;
+  dispatch) if [ "$2" = focuswindow ]; then echo "$3" >>"$HOME/focused"; echo ok
+    elif [ "$2" = alterzorder ]; then echo "$3" >>"$HOME/raised"; echo ok; else echo no; fi ;;
   *) cat "$HOME/$1" ;;
 esac
 """

@@ -154,7 +154,8 @@ def _of_live_session(harness: Harness, host: Host | None, session: Session, now:
     detail = joined(
         f"{GLYPHS['unguarded']} yolo" if session.yolo else None,
         places.label(harness, host and host.name, session.profile),
-        _folder(session) if session.cwd else session.surface,
+        _folder(session),
+        session.place or (None if session.cwd else session.surface),
         *words.marks(session),
         turn.tool if turn else None,
         f"{session.queued} queued" if session.queued else None,
