@@ -119,7 +119,7 @@ def gather(survey: Survey, options: Options) -> Facts:
     recorded = companion.gather(survey, root)
     request = state_db.Request(
         busy=[turn.session_id for turn in recorded.turns if turns.worth_keeping(turn)],
-        shown=[reporter.session_id for reporter in recorded.reporters if reporter.session_id],
+        shown=[session for reporter in recorded.reporters for session in reporter.sessions()],
         asked=options.keep,
         midnights=usage.midnights(env.now),
         sums=options.sums,

@@ -10,7 +10,9 @@ from ..base.survey import Reading, Source, Survey, how_many
 from . import process
 
 _SUBCOMMANDS = ("chat", "acp", "serve")  # a gateway is found through its own files
-_OTHER_ENTRIES = ("tui_gateway.entry", "acp_adapter", "hermes-acp")
+_TUI_BACK_END = "tui_gateway.entry"
+_OTHER_ENTRIES = (_TUI_BACK_END, "acp_adapter", "hermes-acp")
+STARTING_SECONDS = 60
 
 SOURCE = Source[dict[int, float]](
     "processes", remedy="Check that /proc can be read.", describe=how_many, seconds=2
@@ -26,8 +28,15 @@ def read(env: Environment, _place: str, homes: list[str]) -> dict[int, float]:
     agents = {}
     for found in process.pythons():
         if _is_agent(found.arguments()) and _works_in(found, homes):
-            agents[found.pid] = found.started_at(env)
+            started_at = found.started_at(env)
+            if not is_starting(found.arguments(), env.now - started_at):
+                agents[found.pid] = started_at
     return agents
+
+
+def is_starting(words: list[str], age: float) -> bool:
+    """Return whether it may be yet to load its plugins. The TUI does that only for its first session."""
+    return _TUI_BACK_END in words[:4] and age < STARTING_SECONDS
 
 
 def _is_agent(words: list[str]) -> bool:

@@ -16,6 +16,7 @@ from ..base.fields import PUBLIC, Label
 from ..base.survey import Source, Survey, how_many
 from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
 from . import process
+from .registry import Opening
 
 FORMAT_VERSION = 2
 REVISION = 1  # an earlier companion can freeze its Hermes
@@ -23,6 +24,7 @@ LIMIT = 2 * safe_io.MIB
 MAX_FILES = 1000
 NEWS_SECONDS = 600  # how long an exited process's file is still read, and a dropped turn reported
 CLOSED_SECONDS = 24 * 3600  # how long a dead process's closed turn is taken; its file may stay for good
+LONGEST_WAIT_SECONDS = 365 * 24 * 3600
 REFUSED_LOGIN = ("auth", "auth_permanent")  # Hermes's labels
 BELL = "bell"
 STAMP = "installed"
@@ -37,6 +39,7 @@ class Waited(NamedTuple):
     seconds: float  # without time that the machine was suspended
     timed_out: bool
     reason: str | None
+    allowed_seconds: float | None = None  # if Hermes has said
 
 
 class Context(NamedTuple):
@@ -69,6 +72,7 @@ class Turn(NamedTuple):
     writer: int  # the pid, as the process itself knows it
     file: str = ""  # the name of the file that it is in
     request: int | None = None  # for a wait, its number in that process
+    allowed_seconds: float | None = None  # for a wait, if Hermes has said
     closed_at: float | None = None
     cause: str | None = None
     reason: str | None = None
@@ -112,6 +116,11 @@ class Reporter(NamedTuple):
     yolo: bool | None = None  # in that session
     commands: dict[str, str] = {}  # the session key of each background command, by its id
     is_outdated: bool = False  # it was loaded before an update that matters
+    openings: dict[str, Opening] = {}  # by session, those that it has open for the TUI or Desktop
+
+    def sessions(self) -> list[str]:
+        """Return the ids of all the sessions that it has open."""
+        return [self.session_id] if self.session_id else list(self.openings)
 
 
 class StateFile(NamedTuple):
@@ -247,7 +256,16 @@ def _reporter(fields: dict[str, Any], file: str, pid: int | None) -> Reporter:
         yolo=values.switch(terminal.get("yolo")),
         commands={name: values.text(key) for name, key in values.mapping(fields.get("background")).items()},
         is_outdated=(values.count(fields.get("revision")) or 0) < REVISION,
+        openings={
+            values.text(session): _opening(values.mapping(entry), pid)
+            for session, entry in values.mapping(fields.get("open")).items()
+        },
     )
+
+
+def _opening(fields: dict[str, Any], pid: int | None) -> Opening:
+    holder = Holder(pid, values.text(fields.get("platform")) or None)
+    return Opening(holder, values.epoch(fields.get("since")) or 0, values.text(fields.get("folder")))
 
 
 def _refusal(turn: Turn) -> RefusedLogin | None:
@@ -296,6 +314,7 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
         writer=writer,
         file=file,
         request=values.count(entry.get("request")),
+        allowed_seconds=_seconds(entry.get("allowedSeconds")),
         closed_at=values.epoch(entry.get("closedAt")),
         cause=values.text(entry.get("cause")) or None,
         reason=values.text(entry.get("reason")) or None,
@@ -346,7 +365,12 @@ def _waited(by_kind: dict[str, Any]) -> Iterator[Waited]:
                 seconds=seconds if isinstance(seconds, float) else until - since,
                 timed_out=fields.get("timedOut") is True,
                 reason=values.text(fields.get("reason")) or None,
+                allowed_seconds=_seconds(fields.get("allowedSeconds")),
             )
+
+
+def _seconds(value: object) -> float | None:
+    return value if isinstance(value, float) and 0 < value <= LONGEST_WAIT_SECONDS else None
 
 
 def _lock_of(state_file: str) -> str:

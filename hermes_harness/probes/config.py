@@ -118,6 +118,8 @@ def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
 
     multiplex = (own | managed).get("multiplex_profiles", section("gateway").get("multiplex_profiles"))
     plugins = section("plugins")
+    # From version 54 of the config, a question has no time limit unless one is set.
+    usual_clarify_timeout = 0 if (_whole_number(own.get("_config_version")) or 0) >= 54 else None
     return Config(
         model=managed_model or model,
         provider=managed_provider or provider,
@@ -128,7 +130,7 @@ def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
         approvals_off=section("approvals").get("mode") in ("off", False),  # YAML reads a bare `off` as false
         approval_timeout=_whole_number(section("approvals").get("timeout")),
         clarify_timeout=_whole_number(section("clarify").get("timeout")),
-        agent_clarify_timeout=_whole_number(section("agent").get("clarify_timeout")),
+        agent_clarify_timeout=_whole_number(section("agent").get("clarify_timeout", usual_clarify_timeout)),
         context_length=_whole_number(section("model").get("context_length")) or None,
     )
 

@@ -20,6 +20,7 @@ SMALL_STEP_SECONDS = 300
 class Opening(NamedTuple):
     holder: Holder
     since: float
+    folder: str = ""  # only the companion tells
 
 
 OPENINGS = Source[dict[str, Opening]](

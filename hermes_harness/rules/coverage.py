@@ -37,7 +37,7 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
     A command such as `hermes cron list` loads the companion too, so a report alone does not count.
     """
     in_use = {turn.file for turn in recorded.turns}
-    reporters = [each for each in recorded.reporters if each.session_id or each.file in in_use]
+    reporters = [each for each in recorded.reporters if each.sessions() or each.file in in_use]
     watched = {reporter.pid for reporter in recorded.reporters}
     outdated = {reporter.pid for reporter in recorded.reporters if reporter.is_outdated}
     pids = {reporter.pid for reporter in reporters} | agents.keys()

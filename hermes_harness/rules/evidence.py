@@ -7,6 +7,7 @@ from ..base.vocabulary import BUSY, DEFAULT, WAITING, Holder
 from ..probes.companion import RefusedLogin, Reporter, Turn
 from ..probes.error_log import Retry
 from ..probes.home import Home
+from ..probes.registry import Opening
 from ..probes.state_db.listing import Conversation
 from . import turns
 from .coverage import Running
@@ -22,6 +23,7 @@ class Surroundings(NamedTuple):
     retries: dict[str, Retry]  # by session
     commands: dict[str, str]  # the session key of each background command, by its id
     seconds_awake: float
+    reported_openings: dict[str, Opening] = {}  # by session
 
 
 class Evidence:
@@ -31,6 +33,10 @@ class Evidence:
         self.home = home
         self.stored = stored
         self.around = around
+        # A gateway does not tell when its client leaves a session.
+        self.opening = None if stored.via_gateway else self._of_chain(around.reported_openings)
+        if self.opening and not stored.cwd:
+            self.stored = stored._replace(cwd=self.opening.folder)
         self.turns: list[Turn] = []
         self.terminal = next((each for each in around.reporters if each.session_id in stored.ids), None)
         self.abandoned_at = self._of_chain(home.state_db.abandoned)  # when a turn began whose process died
@@ -66,7 +72,7 @@ class Evidence:
         """Return the process that has the session open, by the companion or else by Hermes's registry."""
         if self.terminal:
             return Holder(self.terminal.pid, "cli")
-        opening = self._of_chain(self.home.openings)
+        opening = self.opening or self._of_chain(self.home.openings)
         # After `/new` or `/resume`, the registry goes on naming the session that was left.
         if opening is None or opening.since <= (self.stored.ended_at or -1):
             return None
@@ -104,12 +110,14 @@ def surroundings(
 ) -> Surroundings:
     retries: dict[str, Retry] = {}
     commands: dict[str, str] = {}
+    openings: dict[str, Opening] = {}
     for home in homes:
         retries |= home.errors.retries if home.errors else {}
         commands |= home.commands
     for reporter in reporters:
         commands |= reporter.commands
-    return Surroundings(reporters, processes, retries, commands, seconds_awake)
+        openings |= reporter.openings
+    return Surroundings(reporters, processes, retries, commands, seconds_awake, openings)
 
 
 def join(
@@ -121,6 +129,7 @@ def join(
     for home in homes.values():
         rows += [Evidence(home, stored, around) for stored in home.state_db.conversations]
         unlisted |= home.state_db.unlisted
+    rows = _without_empty_twins(rows)
     # A wait gives its session a row whatever else is known of it, and the row then takes the other reports.
     for turn in sorted(reported, key=lambda turn: turn.state not in WAITING):
         row = _row_of(turn, rows)
@@ -142,6 +151,12 @@ def refusals_in(name: str, homes: dict[str, Home], reported: list[RefusedLogin])
         return having[0] if having and refusal.profile not in having else refusal.profile
 
     return [refusal for refusal in reported if profile_of(refusal) == name]
+
+
+def _without_empty_twins(rows: list[Evidence]) -> list[Evidence]:
+    """Leave out the empty row that Desktop 0.19 stores in its own profile for another profile's session."""
+    in_use = {row.stored.ids[0] for row in rows if row.stored.last_message_at}
+    return [row for row in rows if row.stored.last_message_at or row.stored.ids[0] not in in_use]
 
 
 def _row_of(turn: Turn, rows: list[Evidence]) -> Evidence | None:

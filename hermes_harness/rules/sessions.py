@@ -83,7 +83,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
     elif last and last.state == "finished":
         last = last._replace(unseen=last.id in unseen)
     cost = row.lifetime_cost
-    ran_out = turns.missed_wait(row.turns, row.home, env.now, stored.last_message_at)
+    ran_out = turns.missed_wait(row.turns, row.home, env.now, stored)
     return Session(
         id=stored.ids[0],
         profile=row.home.name,
@@ -123,8 +123,9 @@ def placed(session: Session, terminals: dict[int, str]) -> Session:
 
 def deadline(row: Evidence, wait: Turn, now: float) -> str | None:
     """Return when Hermes should stop waiting. If it waits on past that time, the time was wrong."""
-    surface = row.stored.source if row.stored.via_gateway else wait.holder.surface
-    seconds = turns.seconds_allowed(wait.cause or wait.state, wait.reason, surface, row.home)
+    surface = turns.asking_surface(wait, row.stored)
+    usual = turns.seconds_allowed(wait.cause or wait.state, wait.reason, surface, row.home)
+    seconds = wait.allowed_seconds or usual
     return values.iso(wait.since + seconds) if seconds and wait.since + seconds > now else None
 
 
@@ -197,7 +198,7 @@ def _context(row: Evidence) -> Context | None:
 def _yolo(row: Evidence) -> bool | None:
     if row.home.config.approvals_off:
         return True
-    if row.terminal and row.terminal.yolo is not None:
+    if row.terminal and row.terminal.yolo is not None and not row.stored.via_gateway:
         return row.terminal.yolo
     if row.stored.yolo:
         return True

@@ -139,10 +139,15 @@ def _ended_without_a_hook(turn: Turn, stored: Conversation, state_db: StateDb) -
     return turn._replace(state="failed" if ended_at <= turn.fails_until else "interrupted", since=ended_at)
 
 
+def asking_surface(turn: Turn, stored: Conversation) -> str | None:
+    """Return the surface whose time limits hold. Desktop and a gateway's local clients have the TUI's."""
+    return "tui" if stored.via_gateway or turn.holder.surface == "desktop" else turn.holder.surface
+
+
 def seconds_allowed(kind: str, reason: str | None, surface: str | None, home: Home) -> float | None:
     """Return the seconds that Hermes waits, going by the present config. `reason` is the wait's label.
 
-    No hook says it. None if there is no limit, or if it is a default that this Hermes may not have.
+    None if there is no limit, or if it is a default that this Hermes may not have.
     """
     release = home.state_db.release
     if kind == "password":
@@ -156,19 +161,22 @@ def seconds_allowed(kind: str, reason: str | None, surface: str | None, home: Ho
     return seconds if seconds and seconds > 0 else None
 
 
-def missed_wait(turns: list[Turn], home: Home, now: float, last_message_at: float | None) -> Waited | None:
+def missed_wait(turns: list[Turn], home: Home, now: float, stored: Conversation) -> Waited | None:
     """Return the latest wait that ran out since the session's last prompt."""
     own = latest_own(turns)
     if own is None:
         return None
     # The prompt may have come in a process whose state has been swept away.
-    if own.closed_at and (last_message_at or 0) > own.closed_at + 1:
+    if own.closed_at and (stored.last_message_at or 0) > own.closed_at + 1:
         return None
+    surface = asking_surface(own, stored)
     ran_out = [
         waited
         for waited in own.waited
         if now - waited.since < MISSED_NEWS_SECONDS
-        and _ran_out(waited, seconds_allowed(waited.kind, waited.reason, own.holder.surface, home))
+        and _ran_out(
+            waited, waited.allowed_seconds or seconds_allowed(waited.kind, waited.reason, surface, home)
+        )
     ]
     return max(ran_out, key=lambda waited: waited.since, default=None)
 
@@ -191,7 +199,7 @@ def _for_a_question(config: Config, surface: str | None, release: int) -> float 
         return None
     if surface == "cli":
         return _or_default(config.clarify_timeout, 120)
-    return 300 if surface in ("tui", "desktop") else elsewhere
+    return 300 if surface == "tui" else elsewhere
 
 
 def _or_default(configured: float | None, default: float | None) -> float | None:

@@ -1,7 +1,9 @@
 import os
 
 import pytest
+import yaml
 
+from hermes_harness.probes import config as probe
 from tests.support.homes import TEMPLATE
 from tests.support.machine import RECORD
 
@@ -98,3 +100,15 @@ def test_the_record_supplies_a_model_only_where_the_config_has_none(machine):
     assert (machine.status()["activeModel"], machine.harness()["modelSource"]) == ("recorded", "record")
     machine.write(CONFIG, "model: configured")
     assert (machine.status()["activeModel"], machine.harness()["modelSource"]) == ("configured", "live")
+
+
+@pytest.mark.parametrize(
+    ("config", "seconds"),
+    [
+        ("_config_version: 53", None),
+        ("_config_version: 54", 0),
+        ("_config_version: 54\nagent: {clarify_timeout: 90}", 90),
+    ],
+)
+def test_a_question_has_no_limit_in_a_newer_config_unless_one_is_set(config, seconds):
+    assert probe._extract_config(yaml.safe_load(config), {}).agent_clarify_timeout == seconds

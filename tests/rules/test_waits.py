@@ -4,7 +4,7 @@ from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.config import Config
 from hermes_harness.probes.home import NO_DATABASE
 from hermes_harness.rules import turns as rules
-from tests.support.records import DAY, NOW, home, stored, turn, waited
+from tests.support.records import DAY, NOW, conversation, home, stored, turn, waited
 
 pytestmark = pytest.mark.quick
 
@@ -24,7 +24,6 @@ UNREAD = None  # the release is known from the database
         ("question", "cli", 19, {}, 120),
         ("question", "cli", 19, {"clarify_timeout": 5}, 5),
         ("question", "tui", 19, {"clarify_timeout": 5}, 300),
-        ("question", "desktop", 19, {}, 300),
         ("question", "telegram", 19, {"clarify_timeout": 5}, 3600),
         ("question", "telegram", 19, {"agent_clarify_timeout": 50}, 50),
         ("question", "cli", 20, {}, None),
@@ -32,6 +31,7 @@ UNREAD = None  # the release is known from the database
         ("question", "cli", 22, {"agent_clarify_timeout": 50}, 50),
         ("question", "tui", 22, {"clarify_timeout": 5, "agent_clarify_timeout": 50}, 5),
         ("question", "cli", 22, {"clarify_timeout": 0}, None),
+        ("question", "cli", 22, {"agent_clarify_timeout": 0}, None),
         ("question", "cli", 22, {"clarify_timeout": -1}, None),
     ],
 )
@@ -60,7 +60,9 @@ def test_the_time_allowed_for_each_kind_of_prompt(kind, reason, surface, release
 
 
 def missed(turns, last_message_at=None):
-    return rules.missed_wait(turns, home(state_db=stored(release=19)), NOW, last_message_at)
+    return rules.missed_wait(
+        turns, home(state_db=stored(release=19)), NOW, conversation(last_message_at=last_message_at)
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,9 @@ def missed(turns, last_message_at=None):
         (waited(since=NOW - DAY), "cli", False),
         (waited(kind="password", seconds=45), "cli", True),
         (waited(kind="password", seconds=45), "tui", False),
+        (waited(kind="password", seconds=120), "desktop", True),
+        (waited(seconds=20, allowed_seconds=20), "cli", True),
+        (waited(seconds=60, allowed_seconds=90), "cli", False),
     ],
 )
 def test_whether_a_wait_ran_out(wait, surface, ran_out):

@@ -48,9 +48,10 @@ def of_fallback(evidence: Evidence, session: Session) -> Iterator[News]:
 
 
 def of_finished_work(session: Session) -> News | None:
-    """Return the news of a terminal's finished turn, however short. It needs only the status."""
+    """Return the news of any finished turn in a terminal or Desktop. It needs only the status."""
     turn = session.turn
-    if not (turn and turn.state == "finished" and turn.in_terminal):
+    in_desktop = (session.surface or session.source) == "desktop"
+    if not (turn and turn.state == "finished" and (turn.in_terminal or in_desktop)):
         return None
     if session.activity == "working" or (session.goal and session.goal.state == "active"):
         return None  # a subagent goes on, or the goal will
