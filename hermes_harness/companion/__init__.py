@@ -29,7 +29,7 @@ HOOKS = (
     "on_session_end",
     "on_session_finalize",
 )
-NEWEST_HOOKS = ("on_session_prompt", "on_session_prompt_settled")  # of the gateways of Hermes 0.23
+NEWEST_HOOKS = ("on_session_open", "on_session_prompt", "on_session_prompt_settled")  # of Hermes 0.23
 
 
 def register(ctx: Any) -> None:

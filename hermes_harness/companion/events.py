@@ -85,6 +85,13 @@ def question_outcome(event: Event) -> str:
     return ""
 
 
+def allowed_seconds(event: Event) -> float | None:
+    """Return how long a gateway's prompt waits, if it says."""
+    params = event.get("params")
+    seconds = params.get("timeout_s") if isinstance(params, dict) else None
+    return float(seconds) if isinstance(seconds, int | float) else None
+
+
 def step_seconds(event: Event) -> float:
     """Return how long the tool call may take."""
     if event.get("tool_name") not in ("terminal", "process"):

@@ -7,11 +7,12 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from contextvars import ContextVar
 from operator import methodcaller
 from types import FrameType
 from typing import Any
 
-TERMINALS = ("cli", "tui")
+LOCAL_SURFACES = ("cli", "tui", "desktop")
 
 
 def is_in_agent() -> bool:
@@ -27,13 +28,43 @@ def terminal(manager: object) -> dict[str, Any] | None:
     return {"session": session, "yolo": approvals_are_off(session, "cli")}
 
 
-def approvals_are_off(session: str, platform: str) -> bool | None:
+def open_sessions() -> dict[str, dict[str, Any]] | None:
+    """Return the sessions that the back end of the TUI or of Desktop has open. Not all fire a hook."""
+    table = getattr(sys.modules.get("tui_gateway.server"), "_sessions", None)
+    if not isinstance(table, dict):
+        return None
+    found = {}
+    for record in list(table.values()):
+        if not isinstance(record, dict) or record.get("_finalized"):
+            continue
+        session = getattr(record.get("agent"), "session_id", None) or record.get("session_key")
+        platform = str(record.get("source") or "tui")
+        # Desktop stores a folder that the user chose. Any other is only where it was started.
+        folder = str(record.get("cwd") or "") if platform == "tui" else ""
+        since = record.get("created_at")
+        found[str(session)] = {
+            "platform": platform,
+            "since": since if isinstance(since, float) else None,
+            "folder": folder,
+        }
+    return found
+
+
+def approval_key() -> str:
+    """Return the key by which Hermes keeps the approvals of the turn that fires a hook, or ""."""
+    module = sys.modules.get("tools.approval_context") or sys.modules.get("tools.approval")
+    variable = getattr(module, "_approval_session_key", None)
+    return str(variable.get("")) if isinstance(variable, ContextVar) else ""
+
+
+def approvals_are_off(session: str, platform: str, key: str = "") -> bool | None:
     """Return whether `--yolo` or `/yolo` has turned approvals off; None if that cannot be told."""
     if os.environ.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on"):
         return True
-    # `/yolo` goes by a key that is the session's id only in a terminal.
+    # Outside a gateway, the key is the session's id.
+    key = key or (session if platform in LOCAL_SURFACES else "")
     ask = getattr(sys.modules.get("tools.approval"), "is_session_yolo_enabled", None)
-    return bool(ask(session)) if ask and platform in TERMINALS else None
+    return bool(ask(key)) if ask and key else None
 
 
 def background_processes() -> dict[str, str]:

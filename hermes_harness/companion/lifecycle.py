@@ -24,13 +24,14 @@ DENIAL_SECONDS = 1.5  # within which the CLI denies a subagent or a review, aski
 _UNATTENDED = ("cron", "curator")
 # A question is left to its tool's hooks: after a background review, these ones name the wrong session for it.
 _HUMAN_INPUT = {"approval": "approval", "sudo": "password", "secret": "password"}
-# The kinds of `on_session_prompt` that no other hook reports, with our labels for them.
+# The kinds of `on_session_prompt` that no other hook reports, with our labels and the tools that ask.
 _SECRET_PROMPTS = {
-    "secret": "skill secret",
-    "vault.unlock_prompt": "vault unlock",
-    "vault.save_login": "vault login",
-    "vault.code": "vault login",
+    "secret": ("skill secret", "skill_view"),
+    "vault.unlock_prompt": ("vault unlock", "browser_vault"),
+    "vault.save_login": ("vault login", "browser_vault"),
+    "vault.code": ("vault login", "browser_vault"),
 }
+_REPORTED_PROMPTS = {"approval": "approval", "clarify": "question", "sudo": "password"}  # the other kinds
 _ENDED = ("finished", "interrupted", "failed")
 _LEAST_PRESSING_FIRST = ("interrupted", "finished", "working", "failed")
 
@@ -43,6 +44,14 @@ class Lifecycle:
         self._computer = computer.ComputerUse()
         self._owners: dict[str, str] = {}  # a subagent's session to the user's
         self._thread = threading.local()  # the turn that this thread last worked on
+        self.opened: dict[str, dict[str, Any]] = {}  # by session, those that a hook has announced
+
+    def on_session_open(self, event: Event) -> None:
+        platform = events.text(event, "platform")
+        if platform in ("tui", "desktop"):  # the others leave a session with no hook
+            self.opened[events.text(event, "session_id")] = {"platform": platform, "since": time.time()}
+        if len(self.opened) > MAX_TURNS:
+            del self.opened[next(iter(self.opened))]
 
     def pre_llm_call(self, event: Event) -> None:
         session = events.text(event, "session_id")
@@ -130,9 +139,18 @@ class Lifecycle:
         self._end_input(events.text(event, "request_id"), events.text(event, "outcome"))
 
     def on_session_prompt(self, event: Event) -> None:
-        if reason := _SECRET_PROMPTS.get(events.text(event, "kind")):
-            request = self._request("password", event)
-            self._begin(request._replace(input_id=events.text(event, "prompt_id"), reason=reason))
+        """Begin a wait that no other hook reports, and note how long a wait may last."""
+        kind = events.text(event, "kind")
+        wait = None
+        if kind in _SECRET_PROMPTS:
+            reason, tool = _SECRET_PROMPTS[kind]
+            request = self._request("password", self._with_asking_turn(event, tool))
+            wait = self._begin(request._replace(input_id=events.text(event, "prompt_id"), reason=reason))
+        elif kind in _REPORTED_PROMPTS:
+            request = self._request(_REPORTED_PROMPTS[kind], self._with_asking_turn(event, ""))
+            wait = self._waits.reported_like(request)
+        if wait:
+            wait.allowed_seconds = events.allowed_seconds(event)
 
     def on_session_prompt_settled(self, event: Event) -> None:
         if events.text(event, "kind") in _SECRET_PROMPTS:
@@ -141,6 +159,8 @@ class Lifecycle:
     def on_session_end(self, event: Event) -> None:
         """End one turn, which is what this hook means despite its name."""
         turn = self._find(event)
+        if turn and turn.state in _ENDED:  # to close a session fires it too
+            return
         if turn and event.get("interrupted"):
             turn.end("interrupted")
         elif turn and event.get("completed"):
@@ -152,6 +172,7 @@ class Lifecycle:
 
     def on_session_finalize(self, event: Event) -> None:
         session = events.text(event, "session_id")
+        self.opened.pop(session, None)
         self._waits.end_all(lambda request: request.session == session)
         self._close([turn for turn in self._turns.values() if turn.session == session])
 
@@ -225,6 +246,19 @@ class Lifecycle:
         if calls and (session := sighting.session()):
             calls = [(turn, call) for turn, call in calls if turn.session == self._owner_of(session)]
         return _prompted(sighting.prompt, *calls[-1]) if calls else None
+
+    def _with_asking_turn(self, event: Event, tool: str) -> Event:
+        """Return a gateway's prompt with the id of a turn that has a tool open whose name begins so.
+
+        The prompt names the gateway's own id for the session, which need not be the turn's.
+        """
+        asking = [
+            turn
+            for turn in self._turns.values()
+            if any(each.name.startswith(tool) for each in turn.tools.values())
+        ]
+        named = [turn for turn in asking if turn.session == events.text(event, "session_id")]
+        return event | {"turn_id": (named or asking)[-1].key} if asking else event
 
     def _progressed(self, event: Event) -> Turn | None:
         """Return the hook's turn, and note its progress. A subagent's progress is its parent's too."""

@@ -7,7 +7,7 @@ from types import FrameType
 from typing import NamedTuple
 
 from . import inside
-from .inside import TERMINALS, local, outwards
+from .inside import LOCAL_SURFACES, local, outwards
 
 
 class Prompt(NamedTuple):
@@ -19,12 +19,12 @@ class Prompt(NamedTuple):
 
 
 PROMPTS = (
-    Prompt("password", "skill secret", ("prompt_for_secret", "secret_cb"), ("skill_view",), TERMINALS),
+    Prompt("password", "skill secret", ("prompt_for_secret", "secret_cb"), ("skill_view",), LOCAL_SURFACES),
     Prompt("password", "sudo", ("_prompt_for_sudo_password",)),
     Prompt("password", "vault unlock", ("_vault_unlock_callback",)),
     Prompt("password", "vault login", ("_vault_save_login_callback", "_vault_code_callback")),
-    Prompt("password", "vault", ("_ask",), ("browser_vault",), TERMINALS),
-    Prompt("password", "connection", (), ("manage_connections",), TERMINALS),
+    Prompt("password", "vault", ("_ask",), ("browser_vault",), LOCAL_SURFACES),
+    Prompt("password", "connection", (), ("manage_connections",), LOCAL_SURFACES),
     Prompt("approval", "file edit", ("_requester",), ("write_file", "patch"), ("acp",)),
     Prompt("approval", "memory write", ("_prompt_inline_memory_approval",), ("memory",), ("cli",)),
     Prompt("approval", "mcp_elicitation", ("request_elicitation_consent",), ("mcp",)),

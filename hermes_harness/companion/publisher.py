@@ -118,12 +118,16 @@ class Publisher:
             self._lifecycle.note_prompts(sightings)
             turns = self._lifecycle.snapshot()
             dropped_at = self._lifecycle.dropped_at()
+            announced = dict(self._lifecycle.opened)
+        seen = inside.open_sessions()
         for turn in turns:
-            turn["yolo"] = inside.approvals_are_off(turn["session"], turn["platform"])
+            key = turn.pop("approvalKey", "")  # it may name a chat, so it is not written
+            turn["yolo"] = inside.approvals_are_off(turn["session"], turn["platform"], key)
         return {
             "turns": turns,
             "droppedAt": dropped_at,
             "terminal": inside.terminal(self._manager),
+            "open": announced if seen is None else seen,
             "background": inside.background_processes(),
         }
 
@@ -164,4 +168,4 @@ def _waking_part(state: dict[str, Any]) -> list[object]:
     """Return the part of the state whose change wakes the widget. An ordinary tool call does not."""
     names = ("session", "state", "since", "closedAt", "computerUsedAt")
     turns = [[turn.get(name) for name in names] for turn in state["turns"]]
-    return [turns, state["terminal"]]
+    return [turns, state["terminal"], list(state.get("open", ()))]

@@ -46,6 +46,7 @@ class Turn:
         self.fallback: dict[str, Any] | None = None  # the model that has taken over, and when
         self._refused_model: str | None = None
         self._timed_out_in_transport: Request | None = None
+        self._approval_key = inside.approval_key()
         self._frame = inside.conversation_frame(key)
         self.note_progress()
 
@@ -115,6 +116,7 @@ class Turn:
                 "since": wait.since,
                 "until": time.time(),
                 "seconds": seconds,
+                "allowedSeconds": wait.allowed_seconds,
                 "timedOut": timed_out,
                 "reason": wait.request.reason,
             }
@@ -147,6 +149,8 @@ class Turn:
             "tool": next((tool.name for tool in reversed(self.tools.values())), None),
             "context": None if self.delegated else self.context,
         }
+        if self._approval_key:
+            entry["approvalKey"] = self._approval_key
         if self.work_started_at != self.started_at:
             entry["workStartedAt"] = self.work_started_at
         if self.fallback and not self.delegated:

@@ -35,6 +35,7 @@ class Wait:
         self.number = number
         self.request = request
         self.frame: FrameType | None = None  # of its prompt's function, if that has been sighted
+        self.allowed_seconds: float | None = None  # if Hermes has said how long it waits
         # A prompt may have begun just after the look before. One that ran out must not seem too short.
         age = LOOK_SECONDS if request.evidence == "sighting" else 0
         self.since = time.time() - age
@@ -71,6 +72,7 @@ class Wait:
             "reason": request.reason,
             "cause": "password" if request.kind == "password" else None,
             "request": self.number,
+            "allowedSeconds": self.allowed_seconds,
             "guessed": request.evidence == "guess",
         }
 

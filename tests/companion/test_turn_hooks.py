@@ -43,6 +43,8 @@ STATES = {
     "finished": ([prompt(), prompt("t"), end()], ["s finished", "t working"]),
     "failed": ([prompt(), end(completed=False)], ["s failed"]),
     "interrupted": ([prompt(), end(interrupted=True)], ["s interrupted"]),
+    "finished, and closed": ([prompt(), end(), end(turn_id=None, interrupted=True)], ["s finished"]),
+    "working, and closed": ([prompt(), end(turn_id=None, interrupted=True)], ["s interrupted"]),
     "the next prompt": ([prompt(), end(), prompt(turn_id="s:2")], ["s working"]),
     "the late end of the turn before": ([prompt(), prompt(turn_id="s:2"), end()], ["s working"]),
     "no turn ids": (
