@@ -63,11 +63,13 @@ class Lineage:
         self._unmarked = f"NOT {forked} AND NOT {delegated}"
         is_worker = schema.is_kanban_worker()
         self._worker_query = f"SELECT {is_worker} FROM sessions s WHERE s.rowid = ?"
+        source = schema.text("source")
+        is_job = f"{source} = 'local' AND {schema.column('created_source')} = 'cron'"  # from Hermes 0.22.7
         columns = {
             "rowid": "s.rowid",
             "id": schema.text("id"),
             "parent": schema.text("parent_session_id"),
-            "source": f"iif({is_worker}, 'kanban', {schema.text('source')})",
+            "source": f"CASE WHEN {is_worker} THEN 'kanban' WHEN {is_job} THEN 'cron' ELSE {source} END",
             "created_source": schema.text("created_source"),
             "routing_key": schema.text("session_key"),
             "title": schema.text("title"),

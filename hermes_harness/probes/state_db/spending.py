@@ -135,6 +135,12 @@ class Spending:
     def _owner(self, session: str, parent: str | None) -> str:
         chain = self._lineage.owner_chain(self._lineage.by_id(session)) if parent else []
         first = chain[-1].id if chain else session
+        if first.startswith("local-") and "request_id" in self._schema.columns_of("session_admissions"):
+            # From Hermes 0.22.7, a run is a request with the id cron:JOB:EXECUTION.
+            query = "SELECT request_id FROM session_admissions WHERE target_session_id = ? LIMIT 1"
+            (request,) = self._db.execute(query, [first]).fetchone() or [None]
+            if values.text(request).startswith("cron:"):
+                return JOB + values.text(request).split(":")[1]
         # A run's id is cron_JOB_DATE_TIME.
         return JOB + first.removeprefix("cron_").rsplit("_", 2)[0] if first.startswith("cron_") else first
 
