@@ -125,7 +125,7 @@ def _quiet(host: Host) -> Host:
         state="unknown",
         profiles=[profile._replace(gateway=unknown) for profile in host.profiles],
         sessions=[_at_rest(session) for session in host.sessions],
-        cron=[job._replace(has_gateway=None) for job in host.cron],
+        cron=[job._replace(has_gateway=None, running_since=None) for job in host.cron],
         problems=[],
         omitted=host.omitted._replace(attention=0, problems=0, platforms=0),
         setup=None,

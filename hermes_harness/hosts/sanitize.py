@@ -11,6 +11,7 @@ from typing import Any, cast
 from ..alerts.listing import MAX_NEWS
 from ..base import fields, shapes, values
 from ..base.shapes import ShapeError
+from ..probes.cron.jobs import MAX_RUNS
 from ..probes.limits import MAX_LIMITS
 from ..probes.state_db.blocks import TOP
 from ..rules import attention, caps, gateways
@@ -108,6 +109,7 @@ def _check(taken: Report) -> None:
     required = [row.turn.since for row in taken.sessions if row.turn]
     required += [row.missed.at for row in taken.sessions if row.missed]
     required += [job.last_run.at for job in taken.cron if job.last_run]
+    required += [run.at for job in taken.cron for run in job.runs or []]
     required += [entry.at for entry in taken.happenings]
     if None in required:
         raise ShapeError("a time is missing")
@@ -120,6 +122,7 @@ def _capped_lists(taken: Report) -> list[tuple[Sized, int]]:
     lists: list[tuple[Sized, int]] = [(taken.problems, caps.MAX_PROBLEMS), (taken.limits, MAX_LIMITS)]
     lists += [(taken.usage.models, caps.MAX_MODELS)]
     lists += [(month.models, caps.MAX_MODELS), (month.top, TOP)] if month else []
+    lists += [(job.runs or [], MAX_RUNS) for job in taken.cron]
     return lists + [(profile.gateway.platforms, caps.MAX_PLATFORMS) for profile in taken.profiles]
 
 

@@ -13,7 +13,7 @@ from ..base.errors import SourceError
 from ..base.vocabulary import DEFAULT
 from ..probes import gateway
 from ..probes.companion import Turn
-from ..probes.cron import jobs
+from ..probes.cron import errors, jobs
 from ..rules import sources
 from ..rules.status_object import Item
 
@@ -34,7 +34,13 @@ def restored(items: list[Item], stored: Stored, folders: dict[str, str], turns: 
     current = {item.id for item in items}
     unclaimed = {each: keys for each, keys in stored.items() if each not in current}
     raw = _RecordedErrors(folders)
-    return [item if item.id in stored else _restored(item, unclaimed, raw, turns) for item in items]
+    marked = map(_with_mark, items)
+    return [item if item.id in stored else _restored(item, unclaimed, raw, turns) for item in marked]
+
+
+def _with_mark(item: Item) -> Item:
+    """Tie a job's id to its cause. Up to release 1.2, each cause had the id of an error that gives none."""
+    return item._replace(sources=[*item.sources, sources.key("item", item.id)]) if item.job_id else item
 
 
 def _restored(item: Item, unclaimed: Stored, raw: "_RecordedErrors", turns: list[Turn]) -> Item:
@@ -53,7 +59,7 @@ def _restored(item: Item, unclaimed: Stored, raw: "_RecordedErrors", turns: list
     if former is None:
         return item
     del unclaimed[former]
-    return item._replace(id=former, sources=[*item.sources, mark])
+    return item._replace(id=former, sources=list(dict.fromkeys([*item.sources, mark])))
 
 
 def _id(item: Item, profile: str, *parts: str) -> str:
@@ -103,7 +109,7 @@ class _RecordedErrors:
         self._read: dict[tuple[str, str], list[tuple[str, str | None, str]]] = {}
 
     def of(self, item: Item) -> list[tuple[str, str | None, str]]:
-        """Return the name, 1.1's error and 1.0's cause for each subject of the item's kind."""
+        """Return the name, the error of 1.1 and 1.2, and 1.0's cause for each subject of the item's kind."""
         if (item.kind, item.profile) not in self._read:
             found = self._read[item.kind, item.profile] = []
             with suppress(SourceError):
@@ -116,7 +122,7 @@ class _RecordedErrors:
             for job in jobs.read_entries(f"{home}/cron/jobs.json") or []:
                 name, error = values.text(job.get("id")), _uncoloured(jobs.recorded_error(job))
                 cause = f"{name} {jobs.failure_of(job)} {_gist_1_0(_job_error_1_0(error))}"
-                yield name, jobs.shown_error(error, job.get("prompt")), cause
+                yield name, errors.first_line(error, job.get("prompt")), cause
         elif item.kind == "gateway":
             state = gateway.read_fields(f"{home}/gateway_state.json") or {}
             error = _uncoloured(state.get("exit_reason"))

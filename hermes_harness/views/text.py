@@ -51,7 +51,9 @@ def render(status: Status, *, colour: bool) -> str:
         "Sessions": [
             with_note(row.title, words.session_note(harness, row)) for row in words.recent_sessions(harness)
         ],
-        "Scheduled": [with_note(f"{job.name}: {job.health}", words.job_note(job)) for job in harness.cron],
+        "Scheduled": [
+            with_note(f"{job.name}: {words.job_state(job)}", words.job_note(job)) for job in harness.cron
+        ],
         "Problems": [f"  {problem.message}\n    {paint(_DIM, problem.hint)}" for problem in harness.problems],
     }
     footers = {
@@ -131,7 +133,7 @@ def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
     for row in words.recent_sessions(host):
         yield "Session", f"{row.title}  ({words.session_note(host, row)})"
     for job in host.cron:
-        yield "Job", joined(f"{job.name}: {job.health}", words.job_note(job))
+        yield "Job", joined(f"{job.name}: {words.job_state(job)}", words.job_note(job))
     for problem in host.problems:
         yield "Problem", problem.message
     if host.setup and not host.setup.hidden:

@@ -161,11 +161,24 @@ def marks(session: Session) -> list[str]:
     return found
 
 
+def job_state(job: Job) -> str:
+    if job.running_since:
+        return f"running since {when(job.running_since)}"
+    return "not run yet" if job.health == "ok" and not job.last_run else job.health
+
+
+def job_history(job: Job) -> str:
+    """Return a mark for each of the job's last runs, the oldest first, and its failures in a row."""
+    run_marks = "".join("✓" if run.ok else "✗" for run in job.runs or [])
+    failures = job.failures or 0
+    return f"{run_marks} failed {failures} times in a row".strip() if failures > 1 else run_marks
+
+
 def job_note(job: Job) -> str:
     last = job.last_run and f"{'ran' if job.last_run.ok else 'failed'} {when(job.last_run.at)}"
     due = job.next_run_at and f"due {when(job.next_run_at)}"
     spent = f"{cost(job.month_cost_usd, job.month_cost_partial)} this month" if job.month_cost_usd else None
-    return ", ".join(filter(None, [job.schedule, last, due, spent]))
+    return ", ".join(filter(None, [job_history(job), job.schedule, last, due, spent]))
 
 
 def left_out(count: int) -> str:

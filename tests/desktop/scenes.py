@@ -10,7 +10,7 @@ from pathlib import Path
 from hermes_harness.alerts import ledger
 from hermes_harness.alerts.alert import Alert, Subject
 from tests.desktop.driver import COLOURS, PLUGIN, Desktop
-from tests.support import MARKUP, database
+from tests.support import MARKUP, database, executions
 from tests.support.callbacks import PHONE
 from tests.support.machine import RECORD, Machine, ago
 
@@ -23,7 +23,7 @@ FAILED = {
     "name": "Back up the notes",
     "schedule_display": "every 120m",
     "last_status": "error",
-    "last_error": "Script exited with code 2",
+    "last_error": "Script exited with code 2\nstderr:\ntar: No space left on device",
     "last_run_at": ago(2400),
 }
 
@@ -109,6 +109,9 @@ def usual(desktop, resolution="1280x900"):
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     state = {"pid": pid, "gateway_state": "running", "platforms": {"telegram": {"state": "connected"}}}
     desktop.write(".hermes/gateway_state.json", state)
+    executions.record(desktop.root, *["completed"] * 6, "failed", *["completed"] * 3, age=17 * 3600, gap=DAY)
+    executions.record(desktop.root, "running", age=240, pid=pid)
+    executions.record(desktop.root, *["completed"] * 7, *["failed"] * 3, job="job1", age=2400, gap=7200)
     for number, (profile, title, folder, turn) in enumerate(LIVE):
         row = {
             "title": title,

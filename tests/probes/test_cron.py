@@ -198,7 +198,7 @@ def test_a_failed_job_that_hermes_dropped_is_an_alarm_for_a_day(machine):
         ("removed", "failed", 60),
         ("mended", "failed", 90),
         ("mended", "completed", 30),
-        ("job0", "failed", 60),
+        ("job0", "completed", 60),
     ]
     with closing(sqlite3.connect(machine.root / "cron/executions.db")) as db, db:
         db.execute("CREATE TABLE executions (job_id, status, claimed_at, finished_at, error)")

@@ -37,22 +37,22 @@ def test_the_jobs(schedule, causes, unjudged):
     assert outcome(job_items.of_jobs("default", schedule)) == (causes, unjudged)
 
 
-def item_of(stored, dropped=()):
-    (item,) = items_of(job_items.of_jobs("default", Schedule([stored], dropped=dropped)))
+def item_of(stored):
+    (item,) = items_of(job_items.of_jobs("default", Schedule([stored])))
     return item
 
 
 @pytest.mark.parametrize(
-    ("stored", "dropped", "detail", "keys"),
+    ("stored", "detail", "keys"),
     [
-        (failed(error="No model is configured"), (), "Backup: No model is configured", [JOBS]),
-        (failed(), ("another",), "Backup", [JOBS]),
-        (failed(), ("j",), "Backup", [JOBS, RUNS]),
-        (NEVER, (), "Backup has no next run", [JOBS]),
+        (failed(error="No model is configured"), "Backup: No model is configured", [JOBS]),
+        (failed(), "Backup", [JOBS]),
+        (failed()._replace(is_failed_by_runs=True), "Backup", [JOBS, RUNS]),
+        (NEVER, "Backup has no next run", [JOBS]),
     ],
 )
-def test_what_a_jobs_item_says(stored, dropped, detail, keys):
-    item = item_of(stored, dropped)
+def test_what_a_jobs_item_says(stored, detail, keys):
+    item = item_of(stored)
     assert (item.kind, item.detail, item.since, item.sources) == ("cron", detail, ago(60), keys)
 
 

@@ -3,6 +3,7 @@ import pytest
 from hermes_harness.base import shapes
 from hermes_harness.hosts import sanitize
 from hermes_harness.hosts.clock_offset import ClockOffset
+from hermes_harness.probes.cron.jobs import Outcome
 from hermes_harness.rules import caps
 from hermes_harness.rules.coverage import Setup
 from hermes_harness.rules.sessions import Missed
@@ -46,6 +47,10 @@ def taken(document):
     return sanitize.report(document, NOW, ClockOffset(0))
 
 
+def running_job(at):
+    return job(next_run_at=None, running_since=at, failures=1, runs=[Outcome(at, ok=False)])
+
+
 def with_month(days=1, **fields):
     return WEEK._replace(month=month(days=[DAY] * days, **fields))
 
@@ -60,6 +65,8 @@ REFUSED = {
     "an empty month": (sent(usage=with_month(0)), "wrong length"),
     "a long month": (sent(usage=with_month(32)), "wrong length"),
     "too many of the costliest": (sent(usage=with_month(top=[COSTLY] * 6)), "too long"),
+    "too many runs": (sent(cron=[job(runs=[Outcome(ago(9), ok=True)] * 11)]), "too long"),
+    "a run with no time": (sent(cron=[job(runs=[Outcome(None, ok=True)])]), "time is missing"),
     "a budget of nothing": (sent(usage=with_month(budget_usd=0)), "out of range"),
     "a negative number": (sent(sessions=[session(tokens=-1)]), "out of range"),
     "a huge number": (sent(sessions=[session(tokens=2**53 + 1)]), "out of range"),
@@ -98,6 +105,10 @@ TAKEN = {
     "a clock that is behind": (
         sent(generated_at=ago(HOUR), cron=[job(next_run_at=ago(HOUR - 60))]),
         {"skew": HOUR, "cron": [job(next_run_at=ago(-60))]},
+    ),
+    "a job's runs": (
+        sent(generated_at=ago(HOUR), cron=[running_job(ago(HOUR))]),
+        {"cron": [running_job(ago(0))]},
     ),
     "malformed hosts and bell, which are not read": (sent(hosts=1, bell=1), {"present": True}),
     "a hidden item, and a third machine's": (

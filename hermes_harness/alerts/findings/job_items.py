@@ -30,9 +30,9 @@ def of_jobs(profile: str, schedule: Schedule) -> Iterator[Finding]:
     for stored in schedule.jobs:
         job, since = stored.job, values.iso(stored.since)
         subject = Subject("cron", profile, job.id)
-        topics = ["jobs", "runs"] if job.id in schedule.dropped else ["jobs"]
+        topics = ["jobs", "runs"] if stored.is_failed_by_runs else ["jobs"]
         keys = sources.in_profile(profile, *topics)
-        if job.failure:
+        if job.failure and not stored.will_retry:
             item = subject.item(
                 "failed" if job.failure == "run" else "undelivered",
                 detail=f"{job.name}: {job.error}" if job.error else job.name,

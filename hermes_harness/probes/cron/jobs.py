@@ -1,20 +1,21 @@
 """Reads the jobs in jobs.json.
 
-No prompt leaves this module.
+No prompt leaves this package.
 """
 
-import re
 from typing import Annotated, Any, NamedTuple
 
 from ... import safe_io
-from ...base import redaction, values
+from ...base import values
 from ...base.environment import Environment
 from ...base.errors import SourceError
 from ...base.fields import Label, Private, Time
 from ...base.vocabulary import Failure, Health
+from . import errors
 
 LIMIT = 4 * safe_io.MIB
 MAX_STORED_JOBS = 5000
+MAX_RUNS = 10
 OVERDUE_SECONDS = 600
 NEWS_SECONDS = 24 * 3600  # how long the failure of a job that will not run again is shown
 NAME_FROM_PROMPT = 50  # characters of the prompt that Hermes takes as the name of an unnamed job
@@ -25,6 +26,11 @@ _FAILED_RUNS = ("error", "blocked_config")
 class LastRun(NamedTuple):
     at: Time | None
     seconds: int | None
+    ok: bool
+
+
+class Outcome(NamedTuple):
+    at: Time | None
     ok: bool
 
 
@@ -41,6 +47,9 @@ class Job(NamedTuple):
     last_run: LastRun | None = None
     month_cost_usd: float | None = None
     month_cost_partial: Annotated[bool, Private(False)] = False
+    running_since: Time | None = None
+    failures: int | None = None  # in a row
+    runs: list[Outcome] | None = None  # the oldest first
 
 
 class StoredJob(NamedTuple):
@@ -48,6 +57,11 @@ class StoredJob(NamedTuple):
     since: float | None = None  # when it failed, or when it should have run
     is_spent: bool = False
     is_local: bool = False  # it names no place to deliver its result to
+    will_retry: bool = False  # it could not reach the model, and Hermes has planned another try
+    is_failed_by_runs: bool = False  # and not by jobs.json
+    has_script: bool = False
+    failure_streak: int = 0  # as Hermes counts it, from 0.22
+    prompt: object = None  # only to keep its words out of an error
 
 
 def read_jobs(env: Environment, path: str, profile: str) -> list[StoredJob] | None:
@@ -97,7 +111,12 @@ def _parse_job(env: Environment, entry: dict[str, Any], profile: str) -> StoredJ
     )
     target = entry.get("deliver") or "local"
     is_local = target in ("local", ["local"]) or (target == "origin" and not entry.get("origin"))
-    return _with_health(env, entry, job)._replace(is_local=is_local)
+    return _with_health(env, entry, job)._replace(
+        is_local=is_local,
+        has_script=bool(entry.get("script")),
+        failure_streak=values.count(entry.get("failure_streak")) or 0,
+        prompt=entry.get("prompt"),
+    )
 
 
 def _with_health(env: Environment, entry: dict[str, Any], job: Job) -> StoredJob:
@@ -107,12 +126,14 @@ def _with_health(env: Environment, entry: dict[str, Any], job: Job) -> StoredJob
     next_run = values.epoch(entry.get("next_run_at"))
     last_run = values.epoch(entry.get("last_run_at"))
     job = job._replace(health="ok", next_run_at=values.iso(next_run))
+    will_retry = bool(entry.get("unreachable_retry"))
+    if will_retry and next_run and env.now - next_run > OVERDUE_SECONDS:
+        return StoredJob(job._replace(health="overdue"), next_run)
     if failure := failure_of(entry):
-        error = shown_error(recorded_error(entry), entry.get("prompt"))
+        error = errors.shown(recorded_error(entry), entry.get("prompt"))
         is_old_failure = state == "completed" and last_run is not None and env.now - last_run > NEWS_SECONDS
-        return StoredJob(
-            job._replace(health="failed", failure=failure, error=error), last_run, is_old_failure
-        )
+        job = job._replace(health="failed", failure=failure, error=error)
+        return StoredJob(job, last_run, is_spent=is_old_failure, will_retry=will_retry)
     if state == "completed":
         return StoredJob(job, is_spent=True)
     # A job with no next run will never fire, so it is overdue from its last run or its creation.
@@ -122,29 +143,6 @@ def _with_health(env: Environment, entry: dict[str, Any], job: Job) -> StoredJob
     if due and env.now - due > OVERDUE_SECONDS and not is_running:
         return StoredJob(job._replace(health="overdue"), due)
     return StoredJob(job)
-
-
-def shown_error(recorded: object, prompt: object) -> str | None:
-    """Return a job's error without credentials or text of the prompt.
-
-    An error of the agent may be the model's reply, or quote the prompt in any form. It is replaced by a fixed
-    sentence that gives only its kind.
-    """
-    error = redaction.error_text(recorded)
-    if error is None:
-        return None
-    exception = re.match(r"([\w.]*(?:Error|Exception|Timeout|Exit|Interrupt))\w*:", error)
-    if not exception and "Cron job '" not in error:
-        return values.text(redaction.without_quotes(error, prompt)) if isinstance(prompt, str) else error
-    if status := re.search(r"(?:HTTP|Error code:) ([45]\d\d)\b", error):
-        return f"The model's provider answered HTTP {status[1]}"
-    if "has no model configured" in error:
-        return "No model is configured"
-    if exception and "Timeout" in exception[1]:
-        return "The agent timed out"
-    if exception and exception[1] != "RuntimeError":
-        return f"The agent stopped on {exception[1][:40]}"
-    return "The agent did not finish"
 
 
 def _safe_name(entry: dict[str, Any]) -> str:

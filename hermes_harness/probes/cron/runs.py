@@ -1,81 +1,85 @@
-"""Reads each job's latest run from executions.db, where Hermes keeps the last thousand."""
+"""Reads each job's runs from executions.db, where Hermes keeps the last thousand of all jobs together."""
 
-import os
 from typing import NamedTuple
 
-from ... import safe_io
+from ... import cache, safe_io
 from ...base import values
 from ...base.environment import Environment
-from .jobs import NEWS_SECONDS, Job, LastRun, StoredJob, shown_error
+from .. import process
+from .errors import CUT_OFF
+
+MAX_ROWS = 2000
+MAX_ERROR = 64 * safe_io.KIB
+
+_REQUIRED = {"job_id", "status", "claimed_at", "finished_at", "error"}
+_OPTIONAL = ("started_at", "delivery_outcome", "pid", "process_started_at")
+# Hermes records these failures when another scheduler has taken the run.
+_NOT_A_RUN = ("Fire claim lost;", "Fire claim was not acquired", "Dispatch claim rejected;")
 
 
 class Run(NamedTuple):
-    has_failed: bool
-    has_succeeded: bool
-    ended_at: float | None
-    seconds: int | None
-    error: str | None  # as recorded, so it may quote the prompt
-    was_delivered: bool
+    began_at: float
+    ended_at: float
+    ok: bool
+    seconds: int | None = None
+    error: str | None = None  # as recorded, so it may quote the prompt; only of a job's last run
+    was_delivered: bool = False
 
 
-def read(_env: Environment, path: str) -> dict[str, Run] | None:
-    """Return the latest run of each job, by the job's id."""
+class Claim(NamedTuple):
+    """A run that has not ended, with the process that took it."""
+
+    began_at: float
+    pid: object
+    start_ticks: object
+
+
+class History(NamedTuple):
+    ended: list[Run]  # the newest first
+    claims: list[Claim]
+
+    def running_since(self, env: Environment) -> float | None:
+        """Return when the run began that is going on. A claim outlives a process that is killed."""
+        for began_at, pid, ticks in self.claims:
+            if process.started(env, pid, ticks) if ticks else process.find(pid):
+                return began_at
+        return None
+
+
+def read(env: Environment, path: str) -> dict[str, History] | None:
+    """Return the history of each job, by the job's id. A database of an unknown version counts as absent."""
+    return cache.remembered(env, path, safe_io.database_fingerprint(path), lambda: _read(path))
+
+
+def _read(path: str) -> dict[str, History] | None:
     with safe_io.database(path) as db:
-        if db is None:
+        columns = {row[1] for row in db.execute("PRAGMA table_info(executions)")} if db else set()
+        if db is None or not columns >= _REQUIRED:
             return None
-        columns = {row[1] for row in db.execute("PRAGMA table_info(executions)")}
-        started_at = "started_at" if "started_at" in columns else "NULL"
-        outcome = "delivery_outcome" if "delivery_outcome" in columns else "NULL"
-        # Beside max(), SQLite takes the other columns from the same row.
+        optional = ", ".join(name if name in columns else "NULL" for name in _OPTIONAL)
+        # The row ids give the order of the runs, whatever the clock has done.
         query = f"""
-            SELECT substr(job_id, 1, 64), status, max(claimed_at), {started_at}, finished_at,
-                substr(error, 1, 1000), {outcome} IN ('delivered', 'queued')
-            FROM executions GROUP BY job_id"""
-        rows = db.execute(query).fetchall()
-    runs = {}
-    for job_id, status, claimed, started, finished, error, was_delivered in rows:
-        start, end = values.epoch(started), values.epoch(finished)
-        runs[values.text(job_id)] = Run(
-            has_failed=status in ("failed", "unknown"),
-            has_succeeded=status == "completed",
-            ended_at=end or values.epoch(claimed),
-            seconds=round(max(0, end - start)) if start and end else None,
-            error=error,
-            was_delivered=bool(was_delivered),
-        )
-    return runs
-
-
-def spent(profile: str, gone: dict[str, Run]) -> list[StoredJob]:
-    """Return those of the jobs that are gone whose last run succeeded."""
-    jobs = []
-    for job_id, run in gone.items():
-        if run.has_succeeded:
-            last_run = LastRun(values.iso(run.ended_at), run.seconds, ok=True)
-            job = _job(job_id, profile)._replace(last_run=last_run)
-            jobs.append(StoredJob(job, is_spent=True, is_local=not run.was_delivered))
-    return jobs
-
-
-def failed(env: Environment, folder: str, profile: str, gone: dict[str, Run]) -> list[StoredJob]:
-    """Return those of the jobs that are gone whose last run failed recently."""
-    jobs = []
-    for job_id, run in gone.items():
-        is_recent = run.ended_at is not None and env.now - run.ended_at < NEWS_SECONDS
-        if run.has_failed and is_recent and not _was_removed(folder, job_id):
-            job = _job(job_id, profile)._replace(health="failed", failure="run")
-            jobs.append(StoredJob(job._replace(error=shown_error(run.error, prompt=None)), run.ended_at))
-    return jobs
-
-
-def _job(job_id: str, profile: str) -> Job:
-    """Return a job that is gone. The name in its output is not taken, as it may be the prompt's start."""
-    return Job(id=job_id, profile=profile, name=f"Job {job_id}", health="ok")
-
-
-def _was_removed(folder: str, job_id: str) -> bool:
-    """Return whether the user removed the job, and so needs no alert about it.
-
-    `hermes cron remove` also deletes the job's output folder.
-    """
-    return os.path.isdir(f"{folder}/output") and not os.path.isdir(f"{folder}/output/{job_id}")
+            SELECT substr(job_id, 1, 64), status, claimed_at, finished_at,
+                substr(CAST(error AS TEXT), 1, {MAX_ERROR}), {optional}
+            FROM executions ORDER BY rowid DESC LIMIT {MAX_ROWS}"""
+        histories: dict[str, History] = {}
+        for job_id, status, claimed, finished, error, started, outcome, pid, ticks in db.execute(query):
+            began_at, ended_at = values.epoch(started or claimed), values.epoch(finished)
+            if began_at is None or (error or "").startswith(_NOT_A_RUN):
+                continue
+            history = histories.setdefault(values.text(job_id), History([], []))
+            if status in ("claimed", "running"):
+                history.claims.append(Claim(began_at, pid, ticks))
+            elif status == "unknown" and ended_at:  # it has the time at which Hermes noticed
+                history.ended.append(Run(began_at, ended_at, ok=False, error=CUT_OFF))
+            elif status in ("completed", "failed") and ended_at:
+                run = Run(
+                    began_at,
+                    ended_at,
+                    ok=status == "completed",
+                    seconds=round(max(0, ended_at - began_at)) if started else None,
+                    error=None if history.ended else error,
+                    was_delivered=outcome in ("delivered", "queued"),
+                )
+                history.ended.append(run)
+    return histories

@@ -226,6 +226,8 @@ def _go(target: str, profile: str, host: Host | None) -> list[str]:
 
 def job(listed: Job, host: Host | None, now: float) -> Row:
     due, last = words.relative(listed.next_run_at, now), listed.last_run
+    began_at = values.epoch(listed.running_since)
+    running = f"running for {duration(max(0, now - began_at))}" if began_at else None
     notes = {
         "failed": "undelivered" if listed.failure == "delivery" else "failed",
         "overdue": f"due {due}" if due else "no next run",
@@ -235,7 +237,8 @@ def job(listed: Job, host: Host | None, now: float) -> Row:
     month_cost = words.short_cost(listed.month_cost_usd, listed.month_cost_partial)
     facts = joined(
         listed.schedule,
-        f"ran {words.relative(last.at, now)}{length}" if last else "not run yet",
+        f"ran {words.relative(last.at, now)}{length}" if last else None,
+        None if last or running else "not run yet",
         f"next {due}" if listed.health == "failed" and due else None,
         f"{month_cost} this month" if listed.month_cost_usd else None,
     )
@@ -244,12 +247,12 @@ def job(listed: Job, host: Host | None, now: float) -> Row:
     return Row(
         key=f"job:{listed.id}",
         title=listed.name,
-        detail=f"{facts}\n{listed.error}" if listed.error else facts,
-        note=notes.get(listed.health, due),
+        detail="\n".join(filter(None, [words.job_history(listed), facts, listed.error])),
+        note=running or notes.get(listed.health, due),
         glyph=GLYPHS["paused" if listed.health == "paused" else "job"],
         tone=tone,
-        note_tone=tone,
-        lines=4,
+        note_tone="accent" if running else tone,
+        lines=5,
         go=_go(f"--job={listed.id}", listed.profile, host),
         enter_hint=_enter(action),
     )

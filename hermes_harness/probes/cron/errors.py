@@ -1,0 +1,68 @@
+"""Words the error of a job's run, so that it gives its cause, and neither a prompt nor a credential."""
+
+import re
+
+from ...base import redaction, values
+
+CUT_OFF = "The run was cut off before it ended"
+
+_SCRIPT_FAILED = "Script exited with code"
+_MODEL_CHANGED = "RuntimeError: Skipped to prevent unintended spend"
+_SEARCHED = 8000  # characters at the end of each of a script's streams
+_SYSTEM_CAUSES = (
+    r"(?i)no space left on device|disk quota exceeded|read-only file system|permission denied"
+    r"|connection (?:refused|reset)|network is unreachable|no route to host|timed out"
+    r"|could not resolve host|name or service not known|temporary failure in name resolution"
+)
+
+
+def shown(recorded: object, prompt: object) -> str | None:
+    """Return a job's error with its cause."""
+    if not isinstance(recorded, str):
+        return None
+    if recorded.startswith(_MODEL_CHANGED):
+        return "Skipped, since the default model has changed. Pin the job to a model"
+    summary = first_line(recorded, prompt)
+    cause = _script_cause(recorded, prompt) if recorded.startswith(_SCRIPT_FAILED) else None
+    return values.text(f"{summary}: {cause}") if cause else summary
+
+
+def first_line(recorded: object, prompt: object) -> str | None:
+    """Return the first line of a job's error.
+
+    An error of the agent may be the model's reply, or quote the prompt in any form. It is replaced by a fixed
+    sentence that gives only its kind.
+    """
+    error = redaction.error_text(recorded)
+    if error is None:
+        return None
+    exception = re.match(r"([\w.]*(?:Error|Exception|Timeout|Exit|Interrupt))\w*:", error)
+    if not exception and "Cron job '" not in error:
+        return _without_prompt(error, prompt)
+    if status := re.search(r"(?:HTTP|Error code:) ([45]\d\d)\b", error):
+        return f"The model's provider answered HTTP {status[1]}"
+    if "has no model configured" in error:
+        return "No model is configured"
+    if exception and "Timeout" in exception[1]:
+        return "The agent timed out"
+    if exception and exception[1] != "RuntimeError":
+        return f"The agent stopped on {exception[1][:40]}"
+    return "The agent did not finish"
+
+
+def _script_cause(recorded: str, prompt: object) -> str | None:
+    """Return the system's words for why a script failed, or else its last complaint.
+
+    Its stdout is the user's data, so a line of that is a complaint only if it begins like one.
+    """
+    head, _, stdout = recorded.partition("\nstdout:\n")
+    stderr = head.partition("\nstderr:\n")[2]
+    if named := re.findall(_SYSTEM_CAUSES, stderr[-_SEARCHED:] or stdout[-_SEARCHED:]):
+        return str(named[-1]).lower()
+    complaints = stderr.strip().splitlines() or re.findall(r"(?im)^(?:error|fatal|failed)\b.*", stdout)
+    complaint = redaction.error_text(complaints[-1]) if complaints else None
+    return complaint and _without_prompt(complaint, prompt)
+
+
+def _without_prompt(error: str, prompt: object) -> str:
+    return values.text(redaction.without_quotes(error, prompt)) if isinstance(prompt, str) else error
