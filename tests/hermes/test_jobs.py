@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -16,10 +17,6 @@ from tests.support.machine import ago
 def create(hermes, script, *args):
     hermes.machine.write(".hermes/scripts/job.sh", script)
     hermes.run("cron", "create", "every 1d", *args, "--name", "Backup", "--script", "job.sh")
-
-
-def change_model(hermes, **changes):
-    hermes.configure(model=model.config(MODEL_PORT)["model"] | changes)
 
 
 def make_due(machine):
@@ -85,14 +82,21 @@ def test_a_gateway_that_is_killed_during_a_job(hermes, bare):
 @pytest.mark.parametrize("release", ["0.19.0"])
 def test_a_job_that_is_skipped_since_the_model_has_changed(hermes, release):
     create(hermes, "echo data", "Sum it up")
-    change_model(hermes, default="another")
+    hermes.configure(model=model.config(MODEL_PORT)["model"] | {"default": "another"})
     assert "the default model has changed" in tick(hermes)["attention"][0]["detail"]
 
 
 @pytest.mark.parametrize("release", ["0.22.2"])
-def test_a_job_that_cannot_reach_the_model_and_will_be_tried_again(hermes, release):
-    change_model(hermes, base_url="http://127.0.0.1:1/v1")  # in the namespace that holds only the model
+def test_a_job_that_cannot_reach_the_model_is_an_item_when_no_try_is_left(hermes, bare, release):
+    """Hermes's own bookkeeping is told of the failures, since the model here needs no network."""
     create(hermes, "echo data", "Sum it up")
-    harness = tick(hermes)
-    assert (causes_of(harness), harness["cron"][0]["failures"]) == ([], 1)
-    assert last_execution(hermes) == ["failed"]
+    fail = (
+        "from cron import jobs; "
+        "jobs.mark_job_run(jobs.load_jobs()[0]['id'], False, 'ConnectError: no', model_unreachable=True)"
+    )
+    found = []
+    for _try in range(4):
+        python = hermes.program.with_name("python")
+        subprocess.run([*hermes.offline, python, "-I", "-c", fail], env=hermes.env, check=True)
+        found.append(causes_of(bare.harness()))
+    assert found == [[], [], [], ["failed"]]

@@ -25,5 +25,16 @@ def test_a_scripts_error_gives_its_cause(printed, cause):
     assert errors.shown(EXITED + printed, "Mail the SECRET") == EXITED + cause
 
 
-def test_an_agents_error_is_not_read_past_its_first_line():
-    assert errors.shown("RuntimeError: no\nstderr:\nSECRET", None) == "The agent did not finish"
+@pytest.mark.parametrize(
+    ("recorded", "shown"),
+    [
+        (
+            "RuntimeError: Skipped to prevent unintended spend: SECRET",
+            "Skipped, since the default model has changed",
+        ),
+        ("RuntimeError: Connection error.", "The model could not be reached"),
+        ("RuntimeError: no\nstderr:\nSECRET", "The agent did not finish"),
+    ],
+)
+def test_an_agents_error_is_a_fixed_sentence(recorded, shown):
+    assert errors.shown(recorded, None) == shown

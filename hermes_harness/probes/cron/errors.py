@@ -7,7 +7,10 @@ from ...base import redaction, values
 CUT_OFF = "The run was cut off before it ended"
 
 _SCRIPT_FAILED = "Script exited with code"
-_MODEL_CHANGED = "RuntimeError: Skipped to prevent unintended spend"
+_KNOWN_STARTS = {
+    "RuntimeError: Skipped to prevent unintended spend": "Skipped, since the default model has changed",
+    "RuntimeError: Connection error.": "The model could not be reached",
+}
 _SEARCHED = 8000  # characters at the end of each of a script's streams
 _SYSTEM_CAUSES = (
     r"(?i)no space left on device|disk quota exceeded|read-only file system|permission denied"
@@ -20,8 +23,9 @@ def shown(recorded: object, prompt: object) -> str | None:
     """Return a job's error with its cause."""
     if not isinstance(recorded, str):
         return None
-    if recorded.startswith(_MODEL_CHANGED):
-        return "Skipped, since the default model has changed. Pin the job to a model"
+    for start, meaning in _KNOWN_STARTS.items():
+        if recorded.startswith(start):
+            return meaning
     summary = first_line(recorded, prompt)
     cause = _script_cause(recorded, prompt) if recorded.startswith(_SCRIPT_FAILED) else None
     return values.text(f"{summary}: {cause}") if cause else summary
