@@ -122,7 +122,8 @@ class _RecordedErrors:
             for job in jobs.read_entries(f"{home}/cron/jobs.json") or []:
                 name, error = values.text(job.get("id")), _uncoloured(jobs.recorded_error(job))
                 cause = f"{name} {jobs.failure_of(job)} {_gist_1_0(_job_error_1_0(error))}"
-                yield name, errors.first_line(error, job.get("prompt")), cause
+                line = redaction.without_labelled_secrets(error)
+                yield name, errors.of_first_line(line, job.get("prompt")), cause
         elif item.kind == "gateway":
             state = gateway.read_fields(f"{home}/gateway_state.json") or {}
             error = _uncoloured(state.get("exit_reason"))

@@ -26,18 +26,17 @@ def shown(recorded: object, prompt: object) -> str | None:
     for start, meaning in _KNOWN_STARTS.items():
         if recorded.startswith(start):
             return meaning
-    summary = first_line(recorded, prompt)
+    summary = of_first_line(redaction.error_text(recorded), prompt)
     cause = _script_cause(recorded, prompt) if recorded.startswith(_SCRIPT_FAILED) else None
     return values.text(f"{summary}: {cause}") if cause else summary
 
 
-def first_line(recorded: object, prompt: object) -> str | None:
-    """Return the first line of a job's error.
+def of_first_line(error: str | None, prompt: object) -> str | None:
+    """Return what may be shown of the first line of a job's error, which is free of secrets.
 
     An error of the agent may be the model's reply, or quote the prompt in any form. It is replaced by a fixed
     sentence that gives only its kind.
     """
-    error = redaction.error_text(recorded)
     if error is None:
         return None
     exception = re.match(r"([\w.]*(?:Error|Exception|Timeout|Exit|Interrupt))\w*:", error)
