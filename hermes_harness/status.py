@@ -12,7 +12,7 @@ from .alerts.phone import settings
 from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
-from .base.vocabulary import PHONE_OFFER_ID, TERMINALS
+from .base.vocabulary import DEFAULT, PHONE_OFFER_ID, TERMINALS
 from .migrate import ids
 from .probes import agents, companion, home, install, kanban, nodes, places, profiles, record, state_db, units
 from .probes.limits import Limit, gather_quota, of_record
@@ -134,13 +134,17 @@ def gather(survey: Survey, options: Options) -> Facts:
     shown = listing.of(stored, root_digest, env.now)
     hosts, host_findings = _hosts(survey, shown.hidden) if options.hosts else ([], [])
     to_ask = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
+    workers = kanban.Workers(
+        profiles=list(homes) if found.is_complete else None,
+        take_reviews=homes[DEFAULT].config.dispatches_reviews,
+    )
     return Facts(
         root=root_digest,
         profiles=found,
         homes=homes,
         recorded=recorded,
         bell=companion.bell(root),
-        boards=kanban.gather(survey, root),
+        boards=kanban.gather(survey, root, workers),
         record=record.gather(survey),
         alerts=shown,
         has_phone=has_phone,

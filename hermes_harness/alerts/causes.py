@@ -80,6 +80,8 @@ TABLE = [
     Cause("cron", "ticks-failing", "{} overdue", "normal", "gateway-log"),
     Cause("kanban", "blocked", "Task blocked", "normal", "task"),
     Cause("kanban", "parked", "Task needs a decision", "normal", "task"),
+    Cause("kanban", "stranded", "Task is for a profile that does not exist", "normal", "task"),
+    Cause("kanban", "in-review", "Task waits for your review", "normal", "task"),
     Cause("news", "over", "Now over: {}", "low", "hermes", ("opening",)),
     Cause(
         "news",

@@ -29,6 +29,7 @@ class Config(NamedTuple):
     clarify_timeout: int | None = None
     agent_clarify_timeout: int | None = None
     context_length: int | None = None
+    dispatches_reviews: bool = True
 
 
 class ContextLengths(NamedTuple):
@@ -132,6 +133,7 @@ def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
         clarify_timeout=_whole_number(section("clarify").get("timeout")),
         agent_clarify_timeout=_whole_number(section("agent").get("clarify_timeout", usual_clarify_timeout)),
         context_length=_whole_number(section("model").get("context_length")) or None,
+        dispatches_reviews=bool(section("kanban").get("review_dispatch", True)),
     )
 
 

@@ -12,6 +12,7 @@ from ..base.survey import Source, Survey, how_many
 MAX_BOARDS = 100
 MAX_TASKS = 5000
 PARKED_AFTER = 2  # blocks, after which Hermes sends a task to triage for a person to decide
+STRANDED_SECONDS = 1800  # as in Hermes. Until then, a worker that is no profile may claim a task
 
 
 class BlockedTask(NamedTuple):
@@ -19,7 +20,14 @@ class BlockedTask(NamedTuple):
     id: str
     title: str
     assignee: str
-    parked: bool
+    status: str  # blocked, triage, ready or review
+
+
+class Workers(NamedTuple):
+    """Who takes tasks up without a person."""
+
+    profiles: list[str] | None  # None if they are not all known
+    take_reviews: bool
 
 
 class Boards(NamedTuple):
@@ -33,10 +41,10 @@ BOARDS = Source[dict[str, str]]("kanban", remedy=_REMEDY, describe=how_many)
 TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many, seconds=6)
 
 
-def gather(survey: Survey, root: str) -> Boards:
+def gather(survey: Survey, root: str, workers: Workers) -> Boards:
     listing = survey.read(BOARDS, read_boards, f"{root}/kanban/boards")
     paths = [("default", f"{root}/kanban.db"), *(listing.value or {}).items()]
-    readings = [(board, survey.start(TASKS, read_blocked, path, board)) for board, path in paths]
+    readings = [(board, survey.start(TASKS, read_blocked, path, board, workers)) for board, path in paths]
     return Boards(
         tasks=[task for _, reading in readings for task in reading.value or []],
         list_is_read=listing.problem is None,
@@ -54,15 +62,23 @@ def read_boards(_env: Environment, folder: str) -> dict[str, str] | None:
     return dict(boards) or None
 
 
-def read_blocked(_env: Environment, path: str, board: str) -> list[BlockedTask] | None:
+def read_blocked(env: Environment, path: str, board: str, workers: Workers) -> list[BlockedTask] | None:
     with safe_io.database(path) as db:
         if db is None:
             return None
         columns = {row[1] for row in db.execute("PRAGMA table_info(tasks)")}
-        blocks = "block_recurrences" if "block_recurrences" in columns else "0"
+        conditions = ["status = 'blocked'"]
+        profiles: list[str] = []
+        if "block_recurrences" in columns:
+            conditions.append(f"status = 'triage' AND block_recurrences >= {PARKED_AFTER}")
+        if not workers.take_reviews:
+            conditions.append("status = 'review'")
+        if workers.profiles and "claim_lock" in columns:
+            profiles = workers.profiles
+            conditions.append(_is_stranded(env, len(profiles)))
         query = f"""
             SELECT substr(id, 1, 64), substr(title, 1, {values.MAX_RAW_TEXT}), substr(assignee, 1, 64), status
-            FROM tasks WHERE status = 'blocked' OR (status = 'triage' AND {blocks} >= {PARKED_AFTER})
+            FROM tasks WHERE {" OR ".join(conditions)}
             ORDER BY rowid DESC LIMIT {MAX_TASKS + 1}"""
         tasks = [
             BlockedTask(
@@ -70,12 +86,22 @@ def read_blocked(_env: Environment, path: str, board: str) -> list[BlockedTask] 
                 id=values.text(task),
                 title=values.text(title),
                 assignee=values.text(assignee),
-                parked=status == "triage",
+                status=status,
             )
-            for task, title, assignee, status in db.execute(query)
+            for task, title, assignee, status in db.execute(query, profiles)
         ]
     if len(tasks) > MAX_TASKS:
         raise SourceError(
             f"{path} holds more than the limit of {MAX_TASKS:,} blocked tasks", salvaged=tasks[:-1]
         )
     return tasks
+
+
+def _is_stranded(env: Environment, profile_count: int) -> str:
+    """Return the SQL condition that a task has long been ready for none of the profiles, which are bound."""
+    ready_at = """
+        SELECT max(created_at) FROM task_events
+        WHERE task_id = tasks.id AND kind IN ('created', 'promoted', 'reclaimed', 'unblocked')"""
+    return f"""
+        status = 'ready' AND claim_lock IS NULL AND lower(assignee) NOT IN (''{", ?" * profile_count})
+        AND coalesce(({ready_at}), created_at) <= {env.now - STRANDED_SECONDS}"""

@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -95,6 +96,14 @@ class RealHermes:
         done = subprocess.run([*self.offline, self.program, *args], capture_output=True, text=True, **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    def judge(self, *args):
+        """Runs a command on a copy of the home, since some delete files. Returns what it prints."""
+        copy = self.machine.home / "copy"
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(self.machine.root, copy, symlinks=True, ignore=shutil.ignore_patterns("*.sock"))
+        child = self.start(*args, env=self.env | {"HERMES_HOME": str(copy)}, stdout=subprocess.PIPE)
+        return child.communicate(timeout=180)[0].decode()
 
     def chat(self, prompt, *args):
         """With the source that 0.22 lists. That release sometimes exits badly after a good reply."""

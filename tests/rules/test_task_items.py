@@ -7,7 +7,7 @@ from tests.support.records import items_of, maker, outcome
 
 pytestmark = pytest.mark.quick
 
-task = maker(BlockedTask, board="site", id="t_1", title="Pick a name", assignee="", parked=False)
+task = maker(BlockedTask, board="site", id="t_1", title="Pick a name", assignee="", status="blocked")
 BOARD = sources.key("board", "site")
 
 
@@ -19,7 +19,7 @@ def judged(*tasks, list_is_read=True, unread=()):
     ("tasks", "reading", "causes", "unjudged"),
     [
         ([], {}, [], set()),
-        ([task(), task(id="t_2", parked=True)], {}, ["blocked", "parked"], set()),
+        ([task(), task(id="t_2", status="triage")], {}, ["blocked", "parked"], set()),
         ([], {"list_is_read": False}, [], {sources.BOARD_LIST}),
         ([task(board="other")], {"unread": ["site"]}, ["blocked"], {BOARD}),
     ],
@@ -35,6 +35,7 @@ def test_the_boards(tasks, reading, causes, unjudged):
         (task(title=""), "default", "t_1", []),
         (task(assignee="work"), "work", "Pick a name", [sources.PROFILE_LIST]),
         (task(assignee="deleted"), "default", "Pick a name", []),
+        (task(assignee="deleted", status="ready"), "default", "Pick a name", [sources.PROFILE_LIST]),
     ],
 )
 def test_a_tasks_item(blocked, profile, detail, more_sources):
@@ -44,5 +45,5 @@ def test_a_tasks_item(blocked, profile, detail, more_sources):
 
 
 def test_each_task_is_an_alert_of_its_own_and_a_new_one_once_parked():
-    tasks = [task(), task(id="t_2"), task(board="other"), task(parked=True)]
+    tasks = [task(), task(id="t_2"), task(board="other"), task(status="triage")]
     assert len({each.id for each in items_of(judged(*tasks))}) == len(tasks)

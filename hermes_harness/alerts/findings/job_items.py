@@ -20,6 +20,7 @@ _WHY_LATE = {
     "ticks-failing": "The scheduler fails at each tick, and has not started",
     "scheduler-silent": "The scheduler has not started",
 }
+_TASK_CAUSES = {"blocked": "blocked", "triage": "parked", "ready": "stranded", "review": "in-review"}
 
 
 def of_jobs(profile: str, schedule: Schedule) -> Iterator[Finding]:
@@ -112,9 +113,12 @@ def of_boards(boards: Boards, profiles: list[str]) -> Iterator[Finding]:
         yield Unjudged(sources.key("board", board))
     for task in boards.tasks:
         profile = task.assignee if task.assignee in profiles else DEFAULT
+        keys = [sources.BOARD_LIST, sources.key("board", task.board), *sources.in_profile(profile)]
+        if task.status == "ready":
+            keys.append(sources.PROFILE_LIST)
         item = Subject("kanban", profile, f"{task.board} {task.id}").item(
-            "parked" if task.parked else "blocked",
+            _TASK_CAUSES[task.status],
             detail=task.title or values.text(task.id),
-            sources=[sources.BOARD_LIST, sources.key("board", task.board), *sources.in_profile(profile)],
+            sources=keys,
         )
         yield item._replace(task_id=task.id, board=task.board)
