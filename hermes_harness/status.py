@@ -49,6 +49,7 @@ class Facts(NamedTuple):
     seen_spending: dict[str, budget.Seen]
     quota: list[Limit]
     seconds_awake: float
+    seconds_gained: float
     installed: bool
     version: str
     commit: str | None
@@ -134,6 +135,7 @@ def gather(survey: Survey, options: Options) -> Facts:
     shown = listing.of(stored, root_digest, env.now)
     hosts, host_findings = _hosts(survey, shown.hidden) if options.hosts else ([], [])
     to_ask = {name: found.folders[name] for name in limits.profiles_to_ask(homes, found.selected)}
+    steps = waking.steps(env)
     workers = kanban.Workers(
         profiles=list(homes) if found.is_complete else None,
         take_reviews=homes[DEFAULT].config.dispatches_reviews,
@@ -153,7 +155,8 @@ def gather(survey: Survey, options: Options) -> Facts:
         },
         seen_spending=spending.STORE.read(survey).of(env.now, root_digest),
         quota=gather_quota(survey, install.runnable(env, hermes), to_ask) if options.quota else [],
-        seconds_awake=waking.seconds_awake(survey),
+        seconds_awake=waking.seconds_awake(survey, steps),
+        seconds_gained=steps.gained,
         installed=hermes is not None,
         version=version.value or "",
         commit=install.commit(hermes),
@@ -172,6 +175,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     homes = list(facts.homes.values())
     processes = coverage.running(homes, facts.agents, facts.recorded)
     around = evidence.surroundings(homes, facts.recorded.reporters, processes, facts.seconds_awake)
+    around = around._replace(seconds_gained=facts.seconds_gained)
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
     listed = [(row, sessions.describe(env, row, facts.alerts.unseen)) for row in rows]
     gateway_of = gateways.judge(env, facts.homes, facts.units)
@@ -227,9 +231,15 @@ def _findings(
         yield from gateway_items.of_gateway(name, gateway, own.gateway, facts.units.get(name, units.Unit()))
         yield from gateway_items.of_platforms(name, gateway, server.gateway)
         yield from job_items.of_jobs(name, own.schedule)
-        excused = own.paused or gateways.is_new(env, server.gateway)
+        excused = own.paused or gateways.is_about_to_tick(env, server.gateway)
         yield from job_items.of_scheduler(
-            env, name, own.schedule, gateway, excused=excused, seconds_awake=facts.seconds_awake
+            env,
+            name,
+            own.schedule,
+            gateway,
+            excused=excused,
+            seconds_awake=facts.seconds_awake,
+            seconds_gained=facts.seconds_gained,
         )
         yield from happenings.of_home(own)
 

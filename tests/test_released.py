@@ -126,7 +126,7 @@ def test_the_files_of_1_2_open_whole(machine, is_written):
     assert opened["outcomes"] == sample("outcomes.json", "1.2")["outcomes"]
     months = shapes.dump(spending.STORE.read(Survey(env)).months)
     assert months == {then["spending"]["month"]: then["spending"]["roots"]}
-    assert round(waking.seconds_awake(Survey(env))) == 7
+    assert round(waking.seconds_awake(Survey(env), waking.steps(env))) == 7
 
 
 def test_a_damaged_file_of_1_2_costs_only_itself(machine):

@@ -123,6 +123,10 @@ def namespace(pid: int | str = "self") -> str | None:
     return None
 
 
+def boot_id() -> str:
+    return _read_proc("sys/kernel/random/boot_id")
+
+
 def sees_all() -> bool:
     """Return whether we run in the outermost PID namespace, from which every process is visible."""
     return namespace() == _FIRST_NAMESPACE
@@ -166,7 +170,7 @@ def _is_python(pid: str) -> bool:
 
 @lru_cache(maxsize=1)
 def _cached_lookups(env: Environment) -> tuple[cache.Entry[Sightings], dict[str, int]]:
-    entry = cache.Entry(env, Sightings, key=[_read_proc("sys/kernel/random/boot_id"), namespace()])
+    entry = cache.Entry(env, Sightings, key=[boot_id(), namespace()])
     stored = entry.get()
     return entry, stored.pids if stored else {}
 

@@ -24,6 +24,7 @@ class Surroundings(NamedTuple):
     commands: dict[str, str]  # the session key of each background command, by its id
     seconds_awake: float
     reported_openings: dict[str, Opening] = {}  # by session
+    seconds_gained: float = 0  # by steps of the clock
 
 
 class Evidence:

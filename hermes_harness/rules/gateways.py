@@ -64,6 +64,16 @@ def is_evident(gateway: Gateway) -> bool:
     return bool(gateway.running or gateway.fault)
 
 
+def is_about_to_tick(env: Environment, traces: Traces) -> bool:
+    """Return whether the live gateway is new, or the clock has jumped ahead since its last heartbeat."""
+    beat = traces.heartbeat
+    if traces.live and beat and beat.awake is not None:
+        age = env.awake - beat.awake
+        if 0 <= age < env.now - beat.at - BEATS_MISSED_SECONDS:
+            return True
+    return is_new(env, traces)
+
+
 def is_new(env: Environment, traces: Traces) -> bool:
     """Return whether the live gateway started within SETTLING_SECONDS, by its exit log.
 
@@ -161,7 +171,7 @@ def _is_stale(env: Environment, beat: Heartbeat) -> bool:
     """
     if beat.awake is None:
         return False
-    age = min(env.awake - beat.awake, env.now - beat.at)
+    age = min(env.awake - beat.awake, abs(env.now - beat.at))
     return age > STALLED_SECONDS
 
 
@@ -205,7 +215,7 @@ def _start_has_failed(env: Environment, traces: Traces) -> bool:
 def _may_still_run(env: Environment, traces: Traces) -> bool:
     """Return whether the heartbeat is recent or, if there is none, the gateway wrote a file in this boot."""
     if traces.heartbeat:
-        return env.now - traces.heartbeat.at < BEATS_MISSED_SECONDS
+        return abs(env.now - traces.heartbeat.at) < BEATS_MISSED_SECONDS
     return _last_heard_at(traces) >= env.booted_at
 
 
@@ -302,6 +312,6 @@ def _is_crash_looping(env: Environment, traces: Traces, unit: Unit) -> bool:
 
 def _log_shows_crash_loop(env: Environment, runs: tuple[Run, ...]) -> bool:
     """Return whether LOOP_STARTS recent runs have had no orderly exit, and neither has the last run."""
-    recent = [run for run in runs if env.now - run.started_at < LOOP_SECONDS]
+    recent = [run for run in runs if abs(env.now - run.started_at) < LOOP_SECONDS]
     crashes = [run for run in recent if not run.orderly]
     return len(crashes) >= LOOP_STARTS and not runs[-1].orderly

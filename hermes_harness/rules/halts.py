@@ -159,6 +159,9 @@ def _silence(env: Environment, row: Evidence, own: Turn | None) -> Halt | None:
     if active_at is None or not row.worker() or row.subagents():
         return None
     silence = env.now - active_at
-    if max(silence - env.asleep, min(silence, row.around.seconds_awake)) > SILENT_SECONDS:
+    if (
+        max(silence - env.asleep - row.around.seconds_gained, min(silence, row.around.seconds_awake))
+        > SILENT_SECONDS
+    ):
         return Halt("silent", active_at, f"message-{active_at:.0f}")
     return None

@@ -87,6 +87,11 @@ A_LIVE_PROCESS = {
         NO_UNIT,
         STALLED,
     ),
+    "frozen, and the clock set back": (
+        left(live=LIVE, heartbeat=beat(-900, awake_age=900)),
+        NO_UNIT,
+        STALLED,
+    ),
     "just woken": (left(live=LIVE, heartbeat=beat(900, awake_age=20)), NO_UNIT, UP),
     "beating by another monotonic clock": (left(live=LIVE, heartbeat=beat(20, awake_age=900)), NO_UNIT, UP),
     "an old heartbeat with no monotonic time": (
@@ -118,6 +123,11 @@ NO_PROCESS = {
     "gone, with no pid file and no exit log": (left(), NO_UNIT, DOWN),
     "out of sight": (KILLED._replace(out_of_sight=True), NO_UNIT, UNKNOWN),
     "out of sight, and silent": (KILLED._replace(out_of_sight=True, heartbeat=beat(200)), NO_UNIT, DIED),
+    "out of sight, with a heartbeat in the future": (
+        KILLED._replace(out_of_sight=True, heartbeat=beat(-900)),
+        NO_UNIT,
+        DIED,
+    ),
     "out of sight, with no heartbeat file": (left(out_of_sight=True), NO_UNIT, UNKNOWN),
     "out of sight, last heard before this boot": (BEFORE_BOOT._replace(out_of_sight=True), NO_UNIT, DOWN),
 }
@@ -196,6 +206,7 @@ LOOPS = {
         NO_UNIT,
         UP,
     ),
+    "three crashes in the future": (left(live=YOUNG, runs=runs(-3000, -2000, -1000, 20)), NO_UNIT, UP),
     "three crashes in an hour": (left(runs=runs(3000, 1500, 20)), NO_UNIT, DIED),
     "three restarts by hand": (
         left(live=YOUNG, runs=runs(125, 90, 55, orderly=True) + runs(20)),

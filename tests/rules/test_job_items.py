@@ -77,7 +77,7 @@ def ticked(seconds_ago, succeeded=None):
     return {"silent_seconds": seconds_ago, "succeeded_at": succeeded and NOW - succeeded}
 
 
-def scheduler(jobs, ticks, gateway, *, excused=False, booted=HOUR, woke=HOUR, slept=0):
+def scheduler(jobs, ticks, gateway, *, excused=False, booted=HOUR, woke=HOUR, slept=0, gained=0):
     schedule = Schedule(jobs, **ticks)
     return job_items.of_scheduler(
         env(awake=booted, asleep=slept),
@@ -86,6 +86,7 @@ def scheduler(jobs, ticks, gateway, *, excused=False, booted=HOUR, woke=HOUR, sl
         gateway,
         excused=excused,
         seconds_awake=min(booted, woke),
+        seconds_gained=gained,
     )
 
 
@@ -131,6 +132,10 @@ SILENT = (["scheduler-silent"], set())
         (ticked(900), UP, {"slept": 721, "woke": 180}, SILENT),
         (ticked(900), DOWN, {"slept": 721, "woke": 5}, (["no-gateway"], set())),
         (ticked(900), UP, {"slept": 720, "woke": 5}, SILENT),
+        (ticked(900), UP, {"gained": 721, "woke": 179}, NOT_JUDGED),
+        (ticked(900), UP, {"gained": 721, "woke": 180}, SILENT),
+        (ticked(-900), UP, {}, NOT_JUDGED),
+        (ticked(-900), DOWN, {}, (["no-gateway"], set())),
         ({}, UP, {"woke": 5}, SILENT),
         (ticked(30), DOWN, {"booted": 60}, ([], set())),
     ],

@@ -54,26 +54,34 @@ def of_scheduler(
     *,
     excused: bool,
     seconds_awake: float,
+    seconds_gained: float,
 ) -> Iterator[Finding]:
-    """The scheduler is `excused` while Hermes is paused, or its gateway is new."""
+    """The scheduler is `excused` while Hermes is paused, or its gateway is about to tick."""
     if not schedule.ticker_is_read:
         yield Unjudged(sources.key("scheduler", profile))
-    if excused or _may_yet_start(env, schedule, gateway, seconds_awake):
+    if excused or _may_yet_start(env, schedule, gateway, seconds_awake, env.asleep + seconds_gained):
         yield Unjudged(sources.key("scheduler", profile))
     elif cause := _why_nothing_starts(env, schedule, gateway):
         yield from _scheduler_item(env, profile, schedule, gateway, cause)
 
 
-def _may_yet_start(env: Environment, schedule: Schedule, gateway: Gateway, seconds_awake: float) -> bool:
-    """Return whether a silent scheduler is about to tick, or the gateway's own item says why it does not."""
+def _may_yet_start(
+    env: Environment, schedule: Schedule, gateway: Gateway, seconds_awake: float, skipped: float
+) -> bool:
+    """Return whether a silent scheduler is about to tick, or the gateway's own item says why it does not.
+
+    `skipped` is the time that has passed on the clock alone, in suspends and steps.
+    """
     if schedule.is_ticking():
         return False
     # A system unit or a container shows nothing of its gateway until that has loaded.
     is_booting = env.uptime < LOADING_SECONDS and not gateway.running
+    silence = schedule.silent_seconds or 0
     just_woke = seconds_awake < MISSED_TICKS_SECONDS
-    may_have_slept = MISSED_TICKS_SECONDS < (schedule.silent_seconds or 0) < env.asleep + MISSED_TICKS_SECONDS
+    may_have_slept = MISSED_TICKS_SECONDS < silence < skipped + MISSED_TICKS_SECONDS
     was_asleep = just_woke and gateway.running and may_have_slept
-    return bool(is_booting or was_asleep or gateway.starting or gateway.cause)
+    was_set_back = gateway.running and silence < 0
+    return bool(is_booting or was_asleep or was_set_back or gateway.starting or gateway.cause)
 
 
 def _why_nothing_starts(env: Environment, schedule: Schedule, gateway: Gateway) -> str | None:

@@ -27,7 +27,7 @@ class Schedule(NamedTuple):
     results: tuple[Job, ...] = ()  # the jobs whose last run has left a result that went nowhere else
 
     def is_ticking(self) -> bool:
-        return self.silent_seconds is not None and self.silent_seconds < MISSED_TICKS_SECONDS
+        return self.silent_seconds is not None and abs(self.silent_seconds) < MISSED_TICKS_SECONDS
 
 
 _REMEDY = "Check the scheduled jobs with `hermes cron list`."
