@@ -4,16 +4,17 @@ Only times and session ids leave this module, since the lines quote providers' e
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import safe_io
+from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.survey import Source, Survey
 
 TAIL = 128 * safe_io.KIB
 RETRY_SECONDS = 24 * 3600  # since the log was written, after which its retries are over
+SLACK_SECONDS = 60  # between the time of the last line and that of the file
+MAX_OFFSET_MINUTES = 14 * 60  # of any time zone
 
 _RETRY = "Retrying API call in "
 _NO_MODEL = "Model resolution failed for session"
@@ -48,6 +49,10 @@ class ErrorLog(NamedTuple):
     retries: dict[str, Retry]  # each session's latest
     refusals: list[Refusal]
     login_changed_at: float = 0  # when a file that may hold a login was last written; none is ever opened
+
+
+class LogTimes(NamedTuple):
+    by_stamp: dict[str, float | None]
 
 
 class _Line(NamedTuple):
@@ -85,7 +90,7 @@ def read(env: Environment, path: str, replied_at: float) -> ErrorLog | None:
     retries = {}
     refusals = []
     if any(beginning in tail for beginning in (_RETRY, *_REFUSALS)):  # most polls then need no pattern
-        for line in _lines(tail, written_at):
+        for line in _lines(env, path, tail, written_at):
             if retry := _retry(line):
                 retries[line.session_id] = retry
             elif refusal := _refusal(line):
@@ -93,14 +98,43 @@ def read(env: Environment, path: str, replied_at: float) -> ErrorLog | None:
     return ErrorLog({} if is_old else retries, refusals)
 
 
-def _lines(tail: str, written_at: float) -> Iterator[_Line]:
-    """Yield the lines of interest. Their times have no zone: it is ours, or UTC as in most containers."""
+def _lines(env: Environment, path: str, tail: str, written_at: float) -> list[_Line]:
+    """Return the lines of interest. Each keeps the time that it was first given, in any later zone."""
     found = re.findall(_LINE, tail)
-    last_as_utc = values.epoch(f"{found[-1][0]}Z") if found else None
-    zone = "Z" if abs((last_as_utc or 0) - written_at) < 60 else ""
-    for stamp, session_id, message in found:
-        if message.startswith((_RETRY, *_REFUSALS)) and (at := values.epoch(stamp + zone)):
-            yield _Line(at, values.text(session_id), message)
+    wanted = [line for line in found if line[2].startswith((_RETRY, *_REFUSALS))]
+    if not wanted:
+        return []
+    entry = cache.Entry(env, LogTimes, path)
+    known = (entry.get() or LogTimes({})).by_stamp
+    zone = _zone(found[-1][0], written_at)
+    times = {
+        stamp: known[stamp] if stamp in known else _time(stamp + zone, written_at) for stamp, _, _ in wanted
+    }
+    if times != known:
+        entry.put(LogTimes(times))
+    return [
+        _Line(at, values.text(session), message) for stamp, session, message in wanted if (at := times[stamp])
+    ]
+
+
+def _zone(last_stamp: str, written_at: float) -> str:
+    """Return the offset in which the log's last line was written, such as "+0200"; "" for our own zone.
+
+    The lines name no zone, but the last one is as old as the file.
+    """
+    if abs((values.epoch(last_stamp) or 0) - written_at) < SLACK_SECONDS:
+        return ""
+    ahead = (values.epoch(f"{last_stamp}Z") or 0) - written_at
+    minutes = round(ahead / 900) * 15
+    if abs(ahead - minutes * 60) > SLACK_SECONDS or abs(minutes) > MAX_OFFSET_MINUTES:
+        return ""
+    return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}{abs(minutes) % 60:02}"
+
+
+def _time(stamp: str, written_at: float) -> float | None:
+    """Return a line's time. One that is later than the file is of another zone, and so is not known."""
+    at = values.epoch(stamp)
+    return at if at and at < written_at + SLACK_SECONDS else None
 
 
 def _retry(line: _Line) -> Retry | None:
