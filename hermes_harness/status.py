@@ -178,7 +178,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     around = around._replace(seconds_gained=facts.seconds_gained)
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
     listed = [(row, sessions.describe(env, row, facts.alerts.unseen)) for row in rows]
-    gateway_of = gateways.judge(env, facts.homes, facts.units)
+    gateway_of = gateways.judge(env, facts.homes, facts.units, facts.seconds_awake)
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
         sessions=[session for _, session in listed],

@@ -172,3 +172,38 @@ def test_the_exit_log_tells_a_death_from_a_stop_when_the_pid_file_is_gone(machin
         assert datetime.fromisoformat(item["since"]) == datetime.fromisoformat(last_beat).replace(
             microsecond=0
         )
+
+
+FAILED = "Reconnect telegram failed, next retry in 60s"
+RAISED = "Reconnect telegram error: timed out, next retry in 120s"
+
+
+@pytest.mark.parametrize(
+    ("state", "messages", "headline"),
+    [
+        ("retrying", [FAILED], "Ready"),
+        ("retrying", [FAILED, RAISED], "Telegram cannot connect"),
+        ("disconnected", [FAILED, "✓ slack connected", FAILED], "Telegram cannot connect"),
+        ("connected", [FAILED, FAILED], "Ready"),
+        ("retrying", [FAILED, "✓ telegram reconnected successfully", FAILED], "Ready"),
+        ("retrying", [FAILED, "Starting Hermes Gateway...", FAILED], "Ready"),
+        ("retrying", [FAILED] * 5, "Needs attention"),
+    ],
+)
+def test_the_headline_of_a_platform_that_is_retried(machine, state, messages, headline):
+    machine.gateway(platforms={"telegram": {"state": state, "updated_at": ago(0)}})
+    lines = [f"2026-01-01 10:00:00,000 INFO gateway.run: {message}\n" for message in messages]
+    machine.write(".hermes/logs/gateway.log", "".join(lines))
+    assert headline in machine.output("--format=text").splitlines()[0]
+
+
+def test_a_draining_gateway_is_not_ready_and_is_no_fault(machine):
+    machine.gateway(gateway_state="draining")
+    assert "Gateway is draining" in machine.output("--format=text")
+    assert kinds(machine.harness()) == []
+
+
+@pytest.mark.parametrize(("desired", "expected"), [("running", ["gateway"]), ("stopped", [])])
+def test_a_failed_start_is_over_once_the_user_stops_the_gateway(machine, desired, expected):
+    machine.write(STATE, {"gateway_state": "startup_failed", "desired_state": desired})
+    assert kinds(machine.harness()) == expected

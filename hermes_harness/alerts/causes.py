@@ -67,6 +67,9 @@ TABLE = [
     Cause("gateway", "start-failed", "Gateway failed to start", "normal", "gateway-log"),
     Cause("gateway", "died", "Gateway died", "normal", "gateway-log"),
     Cause("gateway", "stalled", "Gateway is frozen", "normal", "gateway-log"),
+    Cause("gateway", "not-restarted", "Gateway did not come back", "normal", "gateway-log"),
+    Cause("gateway", "start-stuck", "Gateway is stuck starting", "normal", "gateway-log"),
+    Cause("gateway", "no-store", "Gateway cannot store sessions", "normal", "gateway-log"),
     # A gateway that cannot even load has written no log of its own.
     Cause("gateway", "unit-failed", "Gateway service failed", "normal", "unit-journal"),
     Cause("gateway", "crash-loop", "Gateway keeps restarting", "normal", "unit-journal"),

@@ -4,6 +4,7 @@ Hermes's own check takes the gateway's lock and deletes stale files. This one on
 """
 
 import os
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,7 +18,9 @@ from . import process
 
 LIMIT = 256 * safe_io.KIB
 LOG_TAIL = 32 * safe_io.KIB
+RETRIES_TAIL = 128 * safe_io.KIB
 ENDED = ("stopped", "startup_failed")
+_BETWEEN_TRIES = ("retrying", "disconnected")  # Hermes disconnects a platform after a failed try
 
 
 class Platform(NamedTuple):
@@ -25,6 +28,7 @@ class Platform(NamedTuple):
     state: Label
     error: str | None
     needs_attention: bool
+    tries: int = 0  # to connect, which have failed in a row
 
 
 class PidFile(NamedTuple):
@@ -42,6 +46,9 @@ class StateFile(NamedTuple):
     served: list[str]
     platforms: list[tuple[Platform, float | None]]  # each with the time of its last update
     commit: str | None = None  # of the code that it runs
+    restart_requested: bool = False
+    stop_requested: bool = False
+    store_fails: bool = False  # it cannot open state.db
 
 
 class Heartbeat(NamedTuple):
@@ -89,6 +96,7 @@ HEARTBEAT = Source[Heartbeat](
     "gateway", remedy=_REMEDY, describe=lambda beat: f"last at {values.iso(beat.at)}"
 )
 EXIT_LOG = Source[list[Run]]("gateway", remedy="Delete the file.", describe=how_many)
+RETRIES = Source[dict[str, int]]("gateway", remedy="Delete the file.", describe=how_many)
 
 
 def gather(survey: Survey, home: str) -> Traces:
@@ -111,7 +119,7 @@ def gather(survey: Survey, home: str) -> Traces:
     return Traces(
         live=live,
         pid_file=pid_file.value,
-        state=state.value,
+        state=_with_tries(survey, home, state.value) if live and state.value else state.value,
         heartbeat=heartbeat,
         runs=tuple(runs),
         unreadable=bool(pid_file.problem or (state.problem and not pid_file.value)),
@@ -162,6 +170,9 @@ def read_state_file(_env: Environment, path: str) -> StateFile | None:
         exit_reason=redaction.error_text(fields.get("exit_reason")),
         updated_at=values.epoch(fields.get("updated_at")) or safe_io.modified_at(path) or 0,
         commit=values.text(fields.get("code_sha")) or None,
+        restart_requested=fields.get("restart_requested") is True,
+        stop_requested=fields.get("desired_state") == "stopped",
+        store_fails=values.mapping(fields.get("session_store")).get("status") in ("unavailable", "retrying"),
         served=[values.text(name) for name in values.listing(fields.get("served_profiles"))],
         platforms=[
             (_platform(name, entry), values.epoch(entry.get("updated_at")))
@@ -210,13 +221,47 @@ def read_runs(_env: Environment, path: str) -> list[Run] | None:
     return runs
 
 
+def read_retries(_env: Environment, path: str) -> dict[str, int] | None:
+    """Return how often each platform has failed to reconnect, since it last connected or the gateway started.
+
+    Only the names and counts leave this function, since the log quotes messages.
+    """
+    tail = safe_io.read_tail(path, RETRIES_TAIL)
+    if tail is None:
+        return None
+    log = tail.decode(errors="replace").rpartition(": Starting Hermes Gateway")[2]
+    retries: dict[str, int] = {}
+    for failed, connected in re.findall(
+        r": (?:Reconnect (\w+) (?:failed|error)|✓ (\w+) (?:re)?connected)", log
+    ):
+        if failed:
+            retries[failed] = retries.get(failed, 0) + 1
+        else:
+            retries.pop(connected, None)
+    return retries
+
+
+def _with_tries(survey: Survey, home: str, state: StateFile) -> StateFile:
+    """Return the state with each platform's failed tries, which only the gateway's log counts."""
+    if not any(platform.state in _BETWEEN_TRIES for platform, _ in state.platforms):
+        return state
+    retries = survey.read(RETRIES, read_retries, f"{home}/logs/gateway.log").value or {}
+
+    def counted(platform: Platform) -> Platform:
+        if platform.state in _BETWEEN_TRIES and platform.name in retries:
+            return platform._replace(tries=1 + retries[platform.name])
+        return platform
+
+    return state._replace(platforms=[(counted(platform), at) for platform, at in state.platforms])
+
+
 def _platform(name: str, entry: dict[str, Any]) -> Platform:
     state = values.text(entry.get("state")) or "unknown"
     recorded = entry.get("error_message") or entry.get("error_code")
     error = None if state == "connected" else redaction.error_text(recorded)
     gave_up = state == "fatal" or (state == "paused" and error is not None)
     needs_attention = gave_up or entry.get("needs_attention") is True
-    return Platform(name=values.text(name), state=state, error=error, needs_attention=needs_attention)
+    return Platform(values.text(name), state, error, needs_attention, tries=int(state == "retrying"))
 
 
 def _find_by_pid(env: Environment, claims: list[PidFile | StateFile]) -> Live | None:

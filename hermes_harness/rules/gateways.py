@@ -1,5 +1,6 @@
 """Decides the state of each profile's gateway from its systemd unit, its process and its files."""
 
+import math
 from typing import NamedTuple
 
 from ..base import values
@@ -17,6 +18,8 @@ LOADING_SECONDS = 180  # from a unit's start until its gateway can be seen, on a
 SETTLING_SECONDS = 120  # a gateway that has lived so long is not in a crash loop
 BEATS_MISSED_SECONDS = 70  # a gateway writes its heartbeat every 30 s, and a restart waits 5 s
 STALLED_SECONDS = 300  # a live gateway with no heartbeat for so long has stalled
+PATIENCE_SECONDS = 600  # for a start, a restart or a platform's retries to succeed
+RETRY_PAUSES = (30, 60, 120, 240, 300)  # Hermes's seconds between a platform's first tries
 # So many starts without an orderly exit, within so many seconds, are a crash loop.
 LOOP_STARTS = 3
 LOOP_SECONDS = 600
@@ -32,13 +35,19 @@ class Gateway(NamedTuple):
     exit_reason: str | None = None
     fault: Fault | None = None
     fault_at: Time | None = None
-    cause: Label | None = None  # finer than the fault: "crash-loop" or "stalled"
+    cause: Label | None = None  # finer than the fault, or why a running gateway does not serve
     outdated: bool | None = None  # it runs older code than is installed
+    draining: bool = False  # it takes no new turns
 
 
-def judge(env: Environment, homes: dict[str, Home], units: dict[str, Unit]) -> dict[str, Gateway]:
+def judge(
+    env: Environment, homes: dict[str, Home], units: dict[str, Unit], seconds_awake: float = math.inf
+) -> dict[str, Gateway]:
     """Return the verdict on the gateway that serves each profile: its own, or the default profile's."""
-    own = {name: of_home(env, home.gateway, units.get(name, Unit())) for name, home in homes.items()}
+    own = {
+        name: of_home(env, home.gateway, units.get(name, Unit()), seconds_awake)
+        for name, home in homes.items()
+    }
     shared = own[DEFAULT]
     multiplexed = _multiplexed_profiles(homes[DEFAULT])
     verdicts = {}
@@ -102,9 +111,17 @@ def is_in_doubt(env: Environment, traces: Traces, unit: Unit) -> bool:
     return _is_active_or_changing(unit) and not _has_settled(env, traces)
 
 
-def of_home(env: Environment, traces: Traces, unit: Unit) -> Gateway:
-    """Return the verdict on a home's own gateway, without regard to multiplexing."""
-    gateway = _of_live_process(env, traces, traces.live) if traces.live else _of_no_process(env, traces, unit)
+def of_home(env: Environment, traces: Traces, unit: Unit, seconds_awake: float = math.inf) -> Gateway:
+    """Return the verdict on a home's own gateway, without regard to multiplexing.
+
+    Nothing has been waited for longer than `seconds_awake`, whatever the clock says.
+    """
+    if traces.live:
+        gateway = _of_live_process(env, traces, traces.live, seconds_awake)
+    elif traces.state and traces.state.stop_requested and not traces.out_of_sight:
+        return Gateway(running=False, platforms=[], unit_state=unit.state)
+    else:
+        gateway = _of_no_process(env, traces, unit, seconds_awake)
     if _is_crash_looping(env, traces, unit):
         fault: Fault = "unit-failed" if _is_active_or_changing(unit) else "died"
         gateway = _with_fault(gateway, traces, fault)._replace(cause="crash-loop")
@@ -123,7 +140,7 @@ def _multiplexed_profiles(default: Home) -> list[str]:
     return [name for name in state.served if name != DEFAULT]
 
 
-def _of_live_process(env: Environment, traces: Traces, live: Live) -> Gateway:
+def _of_live_process(env: Environment, traces: Traces, live: Live, seconds_awake: float) -> Gateway:
     """Return the verdict on a gateway whose process was found."""
     gateway = Gateway(running=True, platforms=[], pid=live.pid)
     # What is dated earlier than this was written by a previous gateway.
@@ -138,11 +155,31 @@ def _of_live_process(env: Environment, traces: Traces, live: Live) -> Gateway:
         # The state file is still the previous gateway's: this one has not written it yet.
         return gateway._replace(starting=True)
     # A platform since removed from the config keeps the last state that an earlier gateway gave it.
-    platforms = [platform for platform, at in state.platforms if at is None or at >= earliest]
+    platforms = [
+        _flagged(platform, _waited(env, at or env.now, seconds_awake))
+        for platform, at in state.platforms
+        if at is None or at >= earliest
+    ]
+    is_stuck = state.phase == "starting" and _waited(env, state.updated_at, seconds_awake) >= PATIENCE_SECONDS
+    has_no_store = state.phase in ("running", "degraded") and state.store_fails
     return gateway._replace(
+        cause=gateway.cause or ("start-stuck" if is_stuck else "no-store" if has_no_store else None),
+        draining=state.phase == "draining",
         starting=state.phase in ("starting", "startup_failed"),
         platforms=sorted(platforms, key=lambda platform: not platform.needs_attention),
     )
+
+
+def _waited(env: Environment, since: float, seconds_awake: float) -> float:
+    """Return the seconds since a time, less any before a suspend or a step of the clock."""
+    return max(0, min(env.now - since, seconds_awake))
+
+
+def _flagged(platform: Platform, since_last_try: float) -> Platform:
+    """Return the platform, as needing attention if it has been trying to connect for PATIENCE_SECONDS."""
+    if platform.tries and sum(RETRY_PAUSES[: platform.tries - 1]) + since_last_try >= PATIENCE_SECONDS:
+        return platform._replace(needs_attention=True)
+    return platform
 
 
 def _start_times_differ(traces: Traces) -> bool:
@@ -175,7 +212,7 @@ def _is_stale(env: Environment, beat: Heartbeat) -> bool:
     return age > STALLED_SECONDS
 
 
-def _of_no_process(env: Environment, traces: Traces, unit: Unit) -> Gateway:
+def _of_no_process(env: Environment, traces: Traces, unit: Unit, seconds_awake: float) -> Gateway:
     """Return the verdict on a gateway whose process was not found."""
     gateway = Gateway(running=False, platforms=[], exit_reason=_exit_reason(traces))
     is_active_without_files = unit.state == "active" and not traces.pid_file and not traces.state
@@ -193,7 +230,17 @@ def _of_no_process(env: Environment, traces: Traces, unit: Unit) -> Gateway:
         return _with_fault(gateway, traces, "died")
     if _unit_gave_up(traces, unit):
         return gateway._replace(fault="unit-failed")
+    if _awaits_restart(env, traces):
+        if _waited(env, _last_heard_at(traces), seconds_awake) < PATIENCE_SECONDS:
+            return gateway._replace(starting=True)
+        return _with_fault(gateway, traces, "died")._replace(cause="not-restarted")
     return gateway
+
+
+def _awaits_restart(env: Environment, traces: Traces) -> bool:
+    """Return whether the gateway exited in this boot in order to be started again."""
+    state = traces.state
+    return state is not None and state.restart_requested and state.updated_at >= env.booted_at
 
 
 def _with_fault(gateway: Gateway, traces: Traces, fault: Fault) -> Gateway:

@@ -19,6 +19,7 @@ from ..rules.status_object import Harness, Host, Item, News, Status
 from ..rules.usage import Day, Month
 
 RECENT_SESSIONS = 5
+TRIES_IN_HEADLINE = 3
 
 ITEMS = "Needs you"
 NEWS = "While you were away"
@@ -40,7 +41,13 @@ _FAULTS: dict[Fault, str] = {
     "died": "Died",
     "unit-failed": "Service failed",
 }
-_CAUSES = {"crash-loop": "Keeps restarting", "stalled": "Frozen"}
+_CAUSES = {
+    "crash-loop": "Keeps restarting",
+    "stalled": "Frozen",
+    "not-restarted": "Did not come back",
+    "start-stuck": "Stuck starting",
+    "no-store": "Cannot store sessions",
+}
 _ACTIVITIES: dict[Activity, str] = {"waiting": "waiting", "working": "working", "idle": "open"}
 _HALTS: dict[str | None, str] = {
     "lost": "lost",
@@ -62,8 +69,20 @@ def headline(harness: Harness) -> str:
         return receiver_trouble(failing[0])
     if harness.paused:
         return _with_unwatched(PAUSED, coverages)
-    # Where there are items, all of them are hidden.
-    return _with_unwatched("Nothing new" if harness.attention else "Ready", coverages)
+    if harness.attention:  # all of them are hidden
+        return _with_unwatched("Nothing new", coverages)
+    return _not_serving(machines) or _with_unwatched("Ready", coverages)
+
+
+def _not_serving(machines: list[Harness | Host]) -> str:
+    """Return why a gateway with no item does not serve, or ""."""
+    for verdict in (profile.gateway for machine in machines for profile in machine.profiles):
+        if verdict.draining:
+            return "Gateway is draining"
+        for platform in verdict.platforms:
+            if platform.tries >= TRIES_IN_HEADLINE:
+                return f"{platform.name.capitalize()} cannot connect"
+    return ""
 
 
 def receiver_trouble(problem: Problem) -> str:
@@ -90,7 +109,7 @@ def host_state(machine: Host) -> str:
     if machine.state != "ready":
         return _HEADLINES[machine.state]
     is_paused = all(profile.paused for profile in machine.profiles)
-    return _with_unwatched(PAUSED if is_paused else _HEADLINES["ready"], [machine.coverage])
+    return _not_serving([machine]) or _with_unwatched(PAUSED if is_paused else "Ready", [machine.coverage])
 
 
 def host(machine: Host) -> str:
@@ -121,6 +140,8 @@ def item_note(shown: Item) -> str:
 def gateway(verdict: Gateway) -> str:
     if verdict.cause in _CAUSES:
         return _CAUSES[verdict.cause]
+    if verdict.draining:
+        return "Draining"
     if verdict.running:
         running = "Running old code" if verdict.outdated else "Running"
         return f"{running}, shared with {verdict.served_by}" if verdict.served_by else running

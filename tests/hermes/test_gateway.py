@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.hermes.driver import CONTAINER, gateway_of
+from tests.hermes.driver import CONTAINER, MODEL_PORT, causes_of, gateway_of
 from tests.support import eventually
 from tests.support.machine import kinds
 
@@ -76,3 +76,50 @@ def test_a_gateway_that_is_frozen(hermes, bare):
     assert kinds(bare.harness()) == []
     bare.clocks.update(awake=time.monotonic() + 900, asleep=0)
     assert [item["cause"] for item in bare.harness()["attention"]] == ["stalled"]
+
+
+def ten_minutes_later(machine):
+    machine.clocks.update(now=time.time() + 600, awake=time.monotonic() + 600)
+    return machine.harness()
+
+
+@pytest.mark.parametrize("release", ["0.19.0"])
+def test_a_platform_that_is_retried_for_good(hermes, bare, release):
+    taken = {"host": "127.0.0.1", "port": MODEL_PORT, "routes": {"t": {"secret": "testsecret"}}}
+    hermes.configure(platforms={"webhook": {"enabled": True, "extra": taken}})
+    hermes.gateway()
+    eventually(lambda: gateway_of(bare.harness())["platforms"][0]["tries"] == 2, 90)
+    assert kinds(bare.harness()) == []
+    assert "down" in causes_of(ten_minutes_later(bare))
+
+
+def test_a_gateway_that_exits_to_restart_and_is_not_started(hermes, bare):
+    child = hermes.gateway()
+    eventually((bare.root / "state/gateway.heartbeat").exists, 60)
+    child.send_signal(signal.SIGUSR1)
+    child.wait(120)
+    said = hermes.judge("gateway", "status")
+    harness = bare.harness()
+    assert "not running" in said
+    assert f"Last shutdown reason: {gateway_of(harness)['exitReason']}" in said
+    assert (gateway_of(harness)["running"], kinds(harness)) == (False, [])
+    assert causes_of(ten_minutes_later(bare)) == ["not-restarted"]
+
+
+@pytest.mark.parametrize("release", ["0.22.2"])
+def test_a_gateway_that_cannot_open_its_database(hermes, bare, release):
+    bare.write(".hermes/state.db", "SQLite format 3\0" + "damaged " * 1000)
+    hermes.gateway()
+    hermes.shows("no-store")
+
+
+def test_the_clock_gains_an_hour_beside_a_healthy_gateway(hermes, bare):
+    bare.jobs({"schedule": {"kind": "interval", "minutes": 120}})
+    hermes.gateway()
+    eventually((bare.root / "state/gateway.heartbeat").exists, 60)
+    eventually((bare.root / "cron/ticker_heartbeat").exists, 60)
+    bare.clocks.update(now=time.time() + 3600)
+    assert kinds(bare.harness()) == []
+    bare.clocks.update(now=time.time() + 3800, awake=time.monotonic() + 200)
+    bare.write(".hermes/state/gateway.heartbeat", {"updated_at": time.time() + 3800})
+    assert causes_of(bare.harness()) == ["scheduler-silent"]

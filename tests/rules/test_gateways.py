@@ -216,7 +216,52 @@ LOOPS = {
 }
 
 
-@table(("traces", "its_unit", "expected"), A_LIVE_PROCESS | NO_PROCESS | FAILED_STARTS | UNITS | LOOPS)
+def said(phase, age, live=None, **fields):
+    return Traces(live=live, state=state_file(phase=phase, updated_at=NOW - age, **fields))
+
+
+TO_RESTART = said("stopped", 600, restart_requested=True)
+STUCK = said("starting", 600, LIVE)
+SERVING = {
+    "gone to restart": (said("stopped", 599, restart_requested=True), NO_UNIT, LOADING),
+    "never restarted": (TO_RESTART, NO_UNIT, (False, False, "not-restarted")),
+    "being restarted at last": (TO_RESTART, unit("activating"), LOADING),
+    "stopped by hand while it restarted": (TO_RESTART, unit("failed"), DOWN),
+    "gone to restart before this boot": (said("stopped", 2 * HOUR, restart_requested=True), NO_UNIT, DOWN),
+    "stopped long ago": (said("stopped", 600), NO_UNIT, DOWN),
+    "refused, and then stopped": (said("startup_failed", 30, stop_requested=True), NO_UNIT, DOWN),
+    "stopped, and then run by hand": (said("running", 30, LIVE, stop_requested=True), NO_UNIT, UP),
+    "stuck in its start": (STUCK, NO_UNIT, (True, True, "start-stuck")),
+    "no store": (said("running", 5, LIVE, store_fails=True), NO_UNIT, (True, False, "no-store")),
+    "the previous gateway had no store": (said("starting", 5, LIVE, store_fails=True), NO_UNIT, COMING_UP),
+}
+
+
+@pytest.mark.parametrize("traces", [TO_RESTART, STUCK])
+def test_a_suspend_or_a_step_of_the_clock_is_not_time_waited(traces):
+    assert gateways.of_home(env(), traces, NO_UNIT, seconds_awake=599).cause is None
+
+
+@pytest.mark.parametrize(
+    ("tries", "age", "seconds_awake", "is_down"),
+    [
+        (0, 900, HOUR, False),
+        (1, 599, HOUR, False),
+        (1, 600, HOUR, True),
+        (1, 900, 5, False),
+        (5, 149, HOUR, False),
+        (5, 150, HOUR, True),
+        (6, -900, 5, True),
+    ],
+)
+def test_a_platform_that_is_retried_for_ten_minutes_is_down(tries, age, seconds_awake, is_down):
+    traces = said("running", 5, LIVE, platforms=[(platform("irc")._replace(tries=tries), NOW - age)])
+    assert gateways.of_home(env(), traces, NO_UNIT, seconds_awake).platforms[0].needs_attention == is_down
+
+
+@table(
+    ("traces", "its_unit", "expected"), A_LIVE_PROCESS | NO_PROCESS | FAILED_STARTS | UNITS | LOOPS | SERVING
+)
 def test_the_verdict(traces, its_unit, expected):
     gateway = gateways.of_home(env(), traces, its_unit)
     assert (gateway.running, gateway.starting, gateway.cause or gateway.fault) == expected

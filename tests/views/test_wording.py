@@ -21,7 +21,8 @@ def snake(name):
 
 
 def record(fields):
-    return SimpleNamespace(**{snake(key): value for key, value in fields.items()}, failing_receivers=list)
+    usual = {"failing_receivers": list, "profiles": [], "draining": False}
+    return SimpleNamespace(**usual | {snake(key): value for key, value in fields.items()})
 
 
 @pytest.mark.parametrize(("name", "args", "expected"), CASES)

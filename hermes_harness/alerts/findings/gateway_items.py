@@ -17,6 +17,9 @@ _DETAILS = {
     "unit-failed": "See `hermes gateway status`.",
     "crash-loop": "It ends soon after each start.",
     "stalled": "Its process lives, but its heartbeat has stopped.",
+    "not-restarted": "It exited in order to restart, and nothing has started it.",
+    "start-stuck": "Its process lives, but its start has made no progress.",
+    "no-store": "It runs, but cannot open state.db. See `hermes doctor`.",
 }
 
 
