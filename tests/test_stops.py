@@ -69,6 +69,12 @@ def test_the_logs_times_are_local_or_else_a_containers(machine, zone):
     assert f"log in again.  ({shown.strip()}:" in done.stdout
 
 
+def test_a_reply_that_broke_off_is_a_failed_turn(machine, store, unwatched):
+    assert stops(machine) == []
+    store.db.execute("UPDATE messages SET finish_reason = 'length'")
+    assert stops(machine) == [("failed", None)]
+
+
 def test_a_login_is_over_when_its_file_is_written(machine):
     machine.log_error("Nous OAuth state quarantined", age=9)
     assert stops(machine) == [("login", None)]

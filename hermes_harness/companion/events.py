@@ -14,7 +14,7 @@ REFUSED_LOGIN = ("auth", "auth_permanent")  # Hermes's labels for such an error
 
 # How the prompts begin with which Hermes starts a turn by itself. No keyword marks such a turn.
 _CONTINUING = ("[Continuing toward", "[ASYNC DELEGATION")
-_AUTOMATIC = (*_CONTINUING, "[IMPORTANT: ", "[/loop wakeup #", "[Heartbeat")
+_AUTOMATIC = (*_CONTINUING, "[IMPORTANT: ", "[/loop wakeup #", "[Heartbeat", "Turn made no progress for ")
 _SKILL_COMMAND = "[IMPORTANT: The user has invoked"
 
 
@@ -51,12 +51,6 @@ def rule(event: Event) -> str | None:
     key = text(event, "pattern_key")
     kind, _, rest = key.partition(":")
     return label(kind if rest and kind != "tirith" and " " not in kind else key)
-
-
-def exit_reason(event: Event) -> str | None:
-    """Return Hermes's label for why a turn ended, without the details after it, which may quote an error."""
-    name = text(event, "turn_exit_reason").partition("(")[0]
-    return label(name) if name.isidentifier() else None
 
 
 def is_automatic(event: Event) -> bool:

@@ -6,8 +6,10 @@ These names are Hermes's own business. Where one is missing, as in a plugin host
 import gc
 import os
 import sys
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from opcode import opname
 from operator import methodcaller
 from types import FrameType
 from typing import Any
@@ -86,6 +88,45 @@ def conversation_frame(turn_id: str) -> FrameType | None:
         everywhere = (frame for innermost in innermost_frames() for frame in outwards(innermost))
         frames = [frame for frame in everywhere if _is_conversation(frame) and _turn_id(frame) == turn_id]
     return frames[0] if frames and not has_returned(frames[0]) else None
+
+
+def turn_result() -> dict[str, Any]:
+    """Return the result of the turn whose last hook runs on this thread, as in Hermes 0.19; else {}."""
+    for frame in outwards(sys._getframe()):
+        if frame.f_code.co_name == "finalize_turn" and isinstance(result := local(frame, "result"), dict):
+            return result
+    return {}
+
+
+def has_given_up(conversation: FrameType) -> bool:
+    """Return whether a call that is over has asked a model, and has returned without being interrupted.
+
+    With no hook, that is a failure. Ctrl+C may raise instead, and a turn that Codex runs asks no model here.
+    """
+    code = conversation.f_code
+    if "_interrupt_text" not in code.co_varnames or local(conversation, "_interrupt_text"):
+        return False
+    has_raised = not opname[code.co_code[conversation.f_lasti]].startswith("RETURN")
+    return bool(local(conversation, "api_call_count")) and not has_raised
+
+
+def weak_agent(conversation: FrameType | None) -> Callable[[], object]:
+    """Return a weak reference to the agent whose hook is running. Hermes 0.22 has it in the context."""
+    ask = getattr(sys.modules.get("agent.subagent_lifecycle"), "get_active_subagent_parent", lambda: None)
+    try:
+        return weakref.ref(local(conversation, "agent") if conversation else ask())
+    except TypeError:
+        return lambda: None
+
+
+def streamed_at(agent: object) -> float:
+    """Return when a piece of a reply came, if that is the agent's last activity; else 0.
+
+    The time alone would not do, since a heartbeat moves it during a hang too.
+    """
+    at = getattr(agent, "_last_activity_ts", None)
+    is_streaming = getattr(agent, "_last_activity_desc", None) == "receiving stream response"
+    return at if is_streaming and isinstance(at, float) else 0
 
 
 def innermost_frames() -> list[FrameType]:

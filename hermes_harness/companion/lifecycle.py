@@ -8,7 +8,7 @@ import threading
 import time
 from typing import Any
 
-from . import computer, events, prompts
+from . import computer, endings, events, prompts
 from .events import Event
 from .prompts import Prompt, Sighting
 from .turn import Tool, Turn
@@ -161,13 +161,8 @@ class Lifecycle:
         turn = self._find(event)
         if turn and turn.state in _ENDED:  # to close a session fires it too
             return
-        if turn and event.get("interrupted"):
-            turn.end("interrupted")
-        elif turn and event.get("completed"):
-            turn.end("finished")
-        elif turn:
-            turn.reason = turn.reason or events.exit_reason(event)
-            turn.end("failed")
+        if turn:
+            turn.end(*endings.of(event))
         self._turn_is_over(turn.key if turn else events.turn_key(event))
 
     def on_session_finalize(self, event: Event) -> None:
@@ -193,8 +188,10 @@ class Lifecycle:
         return max(filter(None, [self._dropped_at, self._waits.dropped_at]), default=None)
 
     def settle(self) -> None:
-        """End the turns that Hermes has left with no hook, and any use of the computer that is over."""
+        """Note what fires no hook: a stream, the end of some turns, and that of a use of the computer."""
         self._computer.settle()
+        for turn in self._turns.values():
+            turn.note_stream()
         for turn in [turn for turn in self._turns.values() if turn.is_watched()]:
             turn.settle()
             if turn.state != "working":

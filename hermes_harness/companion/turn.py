@@ -9,6 +9,7 @@ from .waits import Request, Wait
 
 # When its retries are spent Hermes gives up at once, or else waits much longer than this to start over.
 GIVING_UP_SECONDS = 2
+STREAM_SECONDS = 5  # between two notes of a stream's progress, each of which is a write
 SHORTEST_TIMEOUT_SECONDS = 0.5  # a wait that ended sooner was refused by a rule
 _TIMEOUTS = ("timeout", "timed_out", "transport_timeout")
 _PERHAPS_TIMEOUTS = ("deny", "skipped", "")
@@ -39,6 +40,7 @@ class Turn:
         self.fails_until = 0.0  # leaving by then without a hook is a failure; any later, an interrupt
         self.reason: str | None = None  # Hermes's label for its last error
         self.refused_at: float | None = None  # when an earlier turn's login was refused, with no reply since
+        self.failed_before: dict[str, Any] | None = None  # an earlier turn's failure that still stands
         self.tools: dict[str, Tool] = {}  # by call
         self.context: dict[str, int | None] | None = None
         self.history_length = 0  # how many messages the conversation had when it began
@@ -48,6 +50,7 @@ class Turn:
         self._timed_out_in_transport: Request | None = None
         self._approval_key = inside.approval_key()
         self._frame = inside.conversation_frame(key)
+        self._agent = inside.weak_agent(self._frame)
         self.note_progress()
 
     def follow(self, last: "Turn", event: Event) -> None:
@@ -58,13 +61,26 @@ class Turn:
             self.waited = last.waited
         if events.continues_work(event):
             self.work_started_at = last.work_started_at
+        elif self.automatic:
+            self.failed_before = last.failed_before if last.automatic else last.failure()
         self.fallback = last.fallback
         was_refused = last.reason in events.REFUSED_LOGIN and last.state != "interrupted"
         self.refused_at = last.erred_at if was_refused else last.refused_at
 
+    def failure(self) -> dict[str, Any] | None:
+        """Return the turn's failure, if it has failed. A refused login is carried on apart from that."""
+        if self.state != "failed" or self.reason in events.REFUSED_LOGIN:
+            return None
+        return {"at": self.since, "startedAt": self.work_started_at, "reason": self.reason}
+
     def note_progress(self) -> None:
         self._progress_at = time.time()
         self._progress_awake = time.monotonic()
+
+    def note_stream(self) -> None:
+        """Count a reply that is being streamed as progress."""
+        if self.state == "working" and inside.streamed_at(self._agent()) > self._progress_at + STREAM_SECONDS:
+            self.note_progress()
 
     def note_error(self, event: Event) -> None:
         """Record a failed request. It ends nothing, since a retry or a fallback model may save the turn."""
@@ -93,8 +109,9 @@ class Turn:
         self.erred_at = None
         self.fails_until = 0
 
-    def end(self, outcome: str) -> None:
+    def end(self, outcome: str, reason: str | None = None) -> None:
         self.state = outcome
+        self.reason = self.reason or reason
         self.since = time.time()
         self.tools.clear()
         self._frame = None
@@ -133,7 +150,8 @@ class Turn:
     def settle(self) -> None:
         """End the turn if Hermes has left it with no hook, as on a refused request or an interrupt."""
         if self._frame is not None and inside.has_returned(self._frame):
-            self.end("failed" if time.time() <= self.fails_until else "interrupted")
+            has_failed = time.time() <= self.fails_until or inside.has_given_up(self._frame)
+            self.end("failed" if has_failed else "interrupted")
 
     def entry(self) -> dict[str, Any]:
         entry: dict[str, Any] = {
@@ -157,6 +175,8 @@ class Turn:
             entry["fallback"] = self.fallback
         if self.refused_at:
             entry["refusedAt"] = self.refused_at
+        if self.failed_before:
+            entry["failedBefore"] = self.failed_before
         if self.waited:
             entry["waited"] = dict(self.waited)
         if self.state == "working":

@@ -60,6 +60,14 @@ class Fallback(NamedTuple):
     at: float
 
 
+class Failure(NamedTuple):
+    """The failure of an earlier turn, which the turns since have not ended."""
+
+    at: float
+    started_at: float
+    reason: str | None
+
+
 class Turn(NamedTuple):
     """One entry of a state file: a turn, or a wait if its state is in WAITING."""
 
@@ -84,6 +92,7 @@ class Turn(NamedTuple):
     fallback: Fallback | None = None
     work_started_at: float | None = None  # if it carries on earlier turns, when the first of those began
     refused_at: float | None = None  # when an earlier turn's login was refused, with no reply since
+    failed_before: Failure | None = None
     automatic: bool = False  # Hermes has started the turn by itself
     guessed: bool = False  # a wait that is known only from a tool that stays open
     # `lease`, `erred_at` and `fails_until` let rules/turns.py tell whether and how a turn ended with no hook.
@@ -326,6 +335,7 @@ def _turn(entry: dict[str, Any], file: str, profile: str, writer: int, pid: int 
         fallback=_fallback(values.mapping(entry.get("fallback"))),
         work_started_at=values.epoch(entry.get("workStartedAt")),
         refused_at=values.epoch(entry.get("refusedAt")),
+        failed_before=_failure(values.mapping(entry.get("failedBefore"))),
         automatic=entry.get("automatic") is True,
         guessed=entry.get("guessed") is True,
         lease=entry["lease"] if isinstance(entry.get("lease"), str) else None,
@@ -343,6 +353,12 @@ def _context(fields: dict[str, Any]) -> Context | None:
 def _fallback(fields: dict[str, Any]) -> Fallback | None:
     at = values.epoch(fields.get("at"))
     return Fallback(values.text(fields.get("model")), at) if at else None
+
+
+def _failure(fields: dict[str, Any]) -> Failure | None:
+    at = values.epoch(fields.get("at"))
+    started_at = values.epoch(fields.get("startedAt"))
+    return Failure(at, started_at, values.text(fields.get("reason")) or None) if at and started_at else None
 
 
 def _progress(fields: dict[str, Any]) -> Progress | None:

@@ -39,14 +39,14 @@ class Halt(NamedTuple):
 def of_session(env: Environment, row: Evidence) -> Halt | None:
     own = row.own_turn()
     if own and own.state == "working" and not own.closed_at:
-        return _rate_limit(env, row, own) or _silence(env, row, own)
+        return _rate_limit(env, row, own) or _silence(env, row, own) or _earlier_failure(env, row, own)
     # Where the gateway keeps admissions, they alone tell of a failure, so that it is not two items.
     if admissions := row.admissions:
         return _rate_limit(env, row, None) if admissions.started else _admitted(env, row, admissions)
     if row.worker():
         return _rate_limit(env, row, None) or _silence(env, row, None)
     if own and not _has_gone_on_unwatched(row, own):
-        return _reported_failure(env, row, own)
+        return _reported_failure(env, row, own) or _earlier_failure(env, row, own)
     return _abandoned(env, row) or _stored_failure(env, row) or _rate_limit(env, row, None)
 
 
@@ -78,6 +78,17 @@ def _reported_failure(env: Environment, row: Evidence, own: Turn) -> Halt | None
     if cause == "limit" and _has_goal(row):
         return None
     return Halt(cause, own.since, turns.turn_id(own), own, own.reason if cause == "failed" else None)
+
+
+def _earlier_failure(env: Environment, row: Evidence, own: Turn) -> Halt | None:
+    """Return the failure of the user's last prompt, after which Hermes has started turns by itself."""
+    if own.failed_before is None or own.closed_at or row.admissions:
+        return None
+    at, started_at, reason = own.failed_before
+    failed = own._replace(
+        state="failed", since=at, started_at=started_at, work_started_at=None, reason=reason
+    )
+    return _reported_failure(env, row, failed)
 
 
 def _abandoned(env: Environment, row: Evidence) -> Halt | None:

@@ -1,6 +1,8 @@
 import sys
 import threading
+from contextlib import suppress
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -230,6 +232,97 @@ def test_the_context_is_forgotten_once_the_history_is_shorter(length, is_kept):
 )
 def test_of_an_early_end_only_the_label_is_kept(given, reason):
     assert play(prompt(), end(completed=False, turn_exit_reason=given)).snapshot()[0]["reason"] == reason
+
+
+INTERRUPTED = {"completed": False, "interrupted": True}
+# Hermes's reason, and the hook's other keywords. Then the state and the reason that are recorded.
+ENDINGS = {
+    "a reply": ("text_response(finish_reason=stop)", {}, ("finished", None)),
+    "empty replies": ("empty_response_exhausted", {}, ("failed", "empty_response_exhausted")),
+    "an apology": ("local_processing_error(SECRET)", {}, ("failed", "local_processing_error")),
+    "a reason of a later release": ("novel", {}, ("failed", "novel")),
+    "the user's interrupt": ("interrupted_during_api_call", INTERRUPTED, ("interrupted", None)),
+    "an interrupt with no reason": ("unknown", INTERRUPTED, ("interrupted", None)),
+    "a stop of the gateway": ("interrupted_by_system(gateway_shutdown)", INTERRUPTED, ("interrupted", None)),
+    "a watchdog": (
+        "interrupted_during_api_call(turn_liveness_watchdog)",
+        INTERRUPTED,
+        ("failed", "turn_liveness_watchdog"),
+    ),
+    "a part of a later release": ("interrupted_by_system(novel)", INTERRUPTED, ("failed", "novel")),
+}
+
+
+@table(("reason", "event", "expected"), ENDINGS)
+def test_a_turn_ends_by_its_reason(reason, event, expected):
+    (entry,) = play(prompt(), end(turn_exit_reason=reason, **event)).snapshot()
+    assert (entry["state"], entry["reason"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "state"), [("Execution timed out (inactivity)", "failed"), ("Stop requested", "interrupted")]
+)
+def test_an_interrupt_of_0_19_is_told_by_the_turns_result(message, state):
+    def finalize_turn(life, result):
+        end(**INTERRUPTED)(life)
+
+    result = {"turn_exit_reason": "interrupted_during_api_call", "interrupt_message": message}
+    assert states(play(prompt(), lambda life: finalize_turn(life, result))) == [f"s {state}"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "interrupt", "raises", "state"),
+    [
+        (4, None, False, "failed"),
+        (4, "Operation interrupted", False, "interrupted"),
+        (4, None, True, "interrupted"),
+        (0, None, False, "interrupted"),
+    ],
+    ids=["given up", "interrupted", "Ctrl+C", "run by Codex"],
+)
+def test_a_return_with_no_hook_and_no_error(calls, interrupt, raises, state):
+    def run_conversation(life, api_call_count, _interrupt_text):
+        prompt()(life)
+        if raises:
+            raise KeyboardInterrupt
+
+    def converse(life):
+        with suppress(KeyboardInterrupt):
+            run_conversation(life, calls, interrupt)
+
+    assert states(play(converse, SETTLE)) == [f"s {state}"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "stands"),
+    [
+        (["Turn made no progress for 600s"], True),
+        (["[Heartbeat]", "[Heartbeat]"], True),
+        (["[Heartbeat]", "go on"], False),
+        (["[Continuing toward"], False),
+    ],
+)
+def test_a_failure_stands_until_the_user_or_a_goal_goes_on(messages, stands):
+    later = [prompt(turn_id=f"s:{n}", user_message=message) for n, message in enumerate(messages, 2)]
+    assert ("failedBefore" in play(*FAILED, *later).snapshot()[0]) is stands
+
+
+@pytest.mark.parametrize(
+    ("activity", "noted"), [("receiving stream response", [0, 6, 12]), ("waiting for stream response", [0])]
+)
+def test_a_stream_is_progress_every_few_seconds(monkeypatch, activity, noted):
+    agent = Mock(_last_activity_desc=activity)
+    context = SimpleNamespace(get_active_subagent_parent=lambda: agent)
+    monkeypatch.setitem(sys.modules, "agent.subagent_lifecycle", context)
+    seen = []
+
+    def stream(life):
+        agent._last_activity_ts = float(NOW + len(seen) + 1)
+        life.settle()
+        seen.append(life.snapshot()[0]["progress"]["at"] - NOW)
+
+    play(prompt(), *[1, stream] * 15)
+    assert sorted(set(seen)) == noted
 
 
 # The steps after a prompt. Then the seconds from the prompt to the last progress, and those of the step.

@@ -2,7 +2,7 @@ import pytest
 
 from hermes_harness.alerts.findings import session_items
 from hermes_harness.base.vocabulary import Holder
-from hermes_harness.probes.companion import Progress, RefusedLogin
+from hermes_harness.probes.companion import Failure, Progress, RefusedLogin
 from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
 from hermes_harness.probes.gateway import Traces
 from hermes_harness.probes.home import UNREAD_DATABASE
@@ -21,6 +21,7 @@ UNWATCHED = {"processes": [Running(8, watched=False, started_at=NOW - HOUR)]}
 LEASED = {"working": {"s": Holder(8, "cli")}, "leases": ["pid=8:turn=t"]}
 ABANDONED = {"abandoned": {"first": NOW - 60}}
 SHOWN = {"reporters": [reporter(session_id="s")]}
+EARLIER = Failure(NOW - 20, NOW - 30, "turn_liveness_watchdog")
 GOAL = {"goals": {"s": [goal()]}}
 
 
@@ -48,6 +49,9 @@ HALTS = {
     "failed": ([turn(state="failed", reason="overloaded")], {}, "failed"),
     "failed a day ago": ([turn(state="failed", since=NOW - DAY)], {}, None),
     "failed, and gone on unwatched": ([turn(state="failed", closed_at=NOW - 4)], ending("reply"), None),
+    "failed, and Hermes has begun a turn": ([turn(failed_before=EARLIER)], {}, "failed"),
+    "failed, and Hermes has finished a turn": ([FINISHED._replace(failed_before=EARLIER)], {}, "failed"),
+    "failed before, and left": ([FINISHED._replace(failed_before=EARLIER, closed_at=NOW)], {}, None),
     "a refused login": ([REFUSED], {}, "login"),
     "the limit, by the hook": ([AT_LIMIT], {}, "limit"),
     "the limit, by the messages": ([turn(state="failed")], ending("limit"), "limit"),
@@ -177,6 +181,13 @@ def test_how_a_halt_is_shown(turns, facts, expected):
     state = attention.overall_state(True, [session], list(session_items.of_session(env(), row, session)))
     last = (session.turn.state, session.turn.cause, session.turn.retry_at) if session.turn else (None,) * 3
     assert (session.activity, *last, state) == expected
+
+
+def test_a_failure_stays_one_item_through_a_turn_that_hermes_starts():
+    failed = turn(state="failed", since=EARLIER.at, started_at=EARLIER.started_at, reason=EARLIER.reason)
+    rows = [evidence(failed), evidence(turn(failed_before=EARLIER))]
+    first, second = ([*session_items.of_session(env(), row, sessions.describe(env(), row))] for row in rows)
+    assert first == second != []
 
 
 def test_a_halt_keeps_the_reason_that_the_companion_has_given():

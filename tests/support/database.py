@@ -14,7 +14,7 @@ CREATE TABLE sessions (
     title TEXT, api_call_count INTEGER DEFAULT 0);
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL, content TEXT,
-    tool_calls TEXT, timestamp REAL NOT NULL, token_count INTEGER);
+    tool_calls TEXT, timestamp REAL NOT NULL, token_count INTEGER, finish_reason TEXT);
 CREATE TABLE state_meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE INDEX idx_sessions_source ON sessions(source);
 CREATE INDEX idx_sessions_parent ON sessions(parent_session_id);

@@ -26,6 +26,9 @@ A word in the user's last message picks the answer:
     BUSY      HTTP 503, likewise
     THROTTLE=N  HTTP 429 with Retry-After, until N seconds after the first such reply
     CUT       cut-off tool calls, however often Hermes tries
+    SNAP      a stream that breaks off with an error, likewise
+    MUTE      an empty reply, likewise
+    DRIP      a reply that is streamed for 15 s
     RECOVER   a plain reply, whatever else the message holds
     ONCE      in a goal: the other words do not count in the turns that Hermes starts by itself
 
@@ -140,6 +143,13 @@ def seconds_throttled(prompt):
     return round(LIFTS_AT.setdefault(prompt, time.time() + int(found[1])) - time.time()) if found else 0
 
 
+def is_standing(request, word):
+    """Whether a prompt began with the word, and no later one has taken it back."""
+    asked = [str(each["content"]) for each in request["messages"] if each["role"] == "user"]
+    has_word = any(each.startswith(word) for each in asked)
+    return has_word and bool(request.get("tools")) and "RECOVER" not in str(asked)
+
+
 def answer(request, words):
     """The message to send, and the reason for which it ends."""
     messages = request["messages"]
@@ -150,10 +160,12 @@ def answer(request, words):
             "role": "assistant",
             "content": json.dumps({"verdict": verdicts[0], "reason": "SECRET"}),
         }, "stop"
-    if any(each.startswith("CUT") for each in asked) and "RECOVER" not in str(asked):
+    if is_standing(request, "CUT"):
         message = calling([("terminal", {})])
         message["tool_calls"][0]["function"]["arguments"] = '{"command": "ec'
         return message, "length"
+    if is_standing(request, "MUTE"):
+        return {"role": "assistant", "content": ""}, "stop"
     if asked and "LOOP" in asked[-1]:
         return calling([("terminal", {"command": f"echo {len(messages)}"})]), "tool_calls"
     for word, calls in reversed(TOOL_CALLS.items()):
@@ -196,6 +208,16 @@ class Handler(BaseHTTPRequestHandler):
                 }
                 self.wfile.write(f"{json.dumps(event)}\n".encode())
 
+    def stream_slowly(self, pieces, last):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        piece = {"choices": [{"index": 0, "delta": {"content": "word "}, "finish_reason": None}]}
+        with contextlib.suppress(ConnectionError):
+            for event in [*[piece] * pieces, last]:
+                self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+                time.sleep(0.1)
+
     def do_CONNECT(self):
         self.reply(403, {})
 
@@ -229,6 +251,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(402, {"error": {"message": "Insufficient credits"}})
         if code := next((code for word, code in ERRORS.items() if word in words), None):
             return self.reply(code, {"error": {"message": f"mock failure on {prompt[-100:]}"}})
+        if is_standing(request, "SNAP"):
+            return self.stream_slowly(2, {"error": {"message": "The SECRET upstream broke"}})
+        if "DRIP" in words:
+            return self.stream_slowly(150, {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
         message, finish = answer(request, words)
         usage = usage_of(request, words)
         base = {"id": "c1", "created": int(time.time()), "model": request.get("model")}

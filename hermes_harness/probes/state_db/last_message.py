@@ -8,6 +8,7 @@ from ...base import values
 from .schema import Schema
 
 # "open" is a prompt or a tool's call or result. Only Hermes 0.22 closes a turn that got no reply.
+# A reply that broke off is "failed", since Hermes has given up asking for the rest.
 Ending = Literal["open", "reply", "limit", "failed", "login", "interrupted"]
 
 # With this prompt Hermes asks the model for a summary, so that the turn looks like any that has finished.
@@ -40,8 +41,10 @@ def read(db: sqlite3.Connection, schema: Schema, session: str) -> LastMessage | 
         limit = """CASE WHEN display_kind = 'failed_turn' AND json_valid(display_metadata) THEN
             json_extract(display_metadata, '$.error_surface.resets_at', '$.error_surface.provider') END"""
     calls = "tool_calls" if "tool_calls" in columns else "NULL"
+    cut_off = "iif(finish_reason = 'length', 'failed', NULL)" if "finish_reason" in columns else "NULL"
     query = f"""
-        SELECT timestamp, {closing(schema)}, {limit}, role = 'assistant' AND {calls} ISNULL,
+        SELECT timestamp, ifnull({closing(schema)}, {cut_off}), {limit},
+            role = 'assistant' AND {calls} ISNULL,
             role = 'user' AND content GLOB '{_LIMIT_PROMPT}'
         FROM messages WHERE session_id = ? AND role != 'session_meta'
         ORDER BY timestamp DESC, id DESC LIMIT 2"""
