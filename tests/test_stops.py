@@ -75,6 +75,19 @@ def test_a_reply_that_broke_off_is_a_failed_turn(machine, store, unwatched):
     assert stops(machine) == [("failed", None)]
 
 
+@pytest.mark.parametrize(("file", "expected"), [("other", [("lost", None)]), (".hermes/state.db", [])])
+def test_a_process_that_is_younger_than_a_lease_holds_it_only_with_the_database(
+    machine, store, file, expected
+):
+    machine.write("other", "")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    younger = machine.spawn(sys.executable, "-c", AGENT, machine.home / file, **pipes)
+    younger.stdout.readline()
+    store.lease("s", younger.pid)
+    store.db.execute("UPDATE session_turn_leases SET acquired_at = acquired_at - 30")
+    assert stops(machine) == expected
+
+
 def test_a_login_is_over_when_its_file_is_written(machine):
     machine.log_error("Nous OAuth state quarantined", age=9)
     assert stops(machine) == [("login", None)]

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from functools import partial
 from typing import NamedTuple
 
 from ...base import values
@@ -65,7 +64,7 @@ def judge(env: Environment, claimed: Claims) -> Activity:
     for lease in claimed.leases or ():
         if env.now - lease.expires_at > MAX_AGE_SECONDS or not re.search(r"\bpid=\d", lease.text):
             continue
-        holder = _lease_holder(env, lease.text)
+        holder = _lease_holder(env, lease)
         if holder is None:
             found.abandoned[lease.conversation] = lease.acquired_at
         elif lease.expires_at <= env.now:
@@ -110,20 +109,33 @@ def _delegations(db: sqlite3.Connection, schema: Schema) -> list[Delegation]:
     ]
 
 
-def _lease_holder(env: Environment, text: str) -> Holder | None:
+def _lease_holder(env: Environment, lease: Lease) -> Holder | None:
     """Return the process that holds a lease, or None if it is known to be dead.
 
     A crash leaves its lease behind, so the lease alone proves nothing.
     """
-    parts = dict(re.findall(r"\b(pid|pidns|platform)=(\w+)", text))
+    parts = dict(re.findall(r"\b(pid|pidns|platform)=(\w+)", lease.text))
     if not parts.get("pid", "").isdecimal():
         return None
     namespace = parts.get("pidns")
-    found = process.locate(env, int(parts["pid"]), text, partial(_is_in_namespace, namespace))
+
+    def is_holder(found: process.Process) -> bool:
+        return _is_in_namespace(namespace, found) and _may_have_taken(env, lease, found)
+
+    found = process.locate(env, int(parts["pid"]), lease.text, is_holder)
     may_be_out_of_sight = namespace not in (None, process.namespace()) and not process.sees_all()
     if not found and not may_be_out_of_sight:
         return None
     return Holder(found.pid if found else None, values.text(parts.get("platform")) or None)
+
+
+def _may_have_taken(env: Environment, lease: Lease, found: process.Process) -> bool:
+    """Return whether the process is older than the lease. After a boot, a younger one may have the pid.
+
+    A clock that has gained makes the holder seem younger too, but that one has its database open.
+    """
+    is_older = found.started_at(env) <= lease.acquired_at + process.CLOCK_SLACK
+    return is_older or any(path.endswith("/state.db") for path in found.open_files())
 
 
 def _is_in_namespace(namespace: str | None, found: process.Process) -> bool:
