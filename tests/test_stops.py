@@ -88,6 +88,12 @@ def test_a_process_that_is_younger_than_a_lease_holds_it_only_with_the_database(
     assert stops(machine) == expected
 
 
+def test_a_login_is_over_when_another_provider_takes_over(machine):
+    machine.log_error("Nous OAuth state quarantined", age=90)
+    machine.log_error("Primary provider auth failed (SECRET). Falling back to custom/other", age=90)
+    assert stops(machine) == []
+
+
 def test_a_login_is_over_when_its_file_is_written(machine):
     machine.log_error("Nous OAuth state quarantined", age=9)
     assert stops(machine) == [("login", None)]

@@ -30,6 +30,7 @@ class Config(NamedTuple):
     agent_clarify_timeout: int | None = None
     context_length: int | None = None
     dispatches_reviews: bool = True
+    has_fallback: bool = False
 
 
 class ContextLengths(NamedTuple):
@@ -134,6 +135,7 @@ def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
         agent_clarify_timeout=_whole_number(section("agent").get("clarify_timeout", usual_clarify_timeout)),
         context_length=_whole_number(section("model").get("context_length")) or None,
         dispatches_reviews=bool(section("kanban").get("review_dispatch", True)),
+        has_fallback=any((own | managed).get(name) for name in ("fallback_providers", "fallback_model")),
     )
 
 

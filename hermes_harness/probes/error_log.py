@@ -25,6 +25,7 @@ _REFUSALS = {
     "Primary provider auth failed": True,
     "credential pool: marking": True,
 }
+_FALLING_BACK = r"Primary provider auth failed .*\. Falling (back|through) to "
 _LINE = r"(?m)^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) [A-Z]+(?: \[(\S+)\])? [\w.]+: (.*)"
 _RATE_LIMIT = r"(?i)\b429\b|rate.?limit|quota|usage limit"
 _LOGIN = r"(?i)log(?:ged)? ?in|auth|token|credential|api.key|revoked|expired|invalid_grant"
@@ -88,11 +89,13 @@ def read(env: Environment, path: str, replied_at: float) -> ErrorLog | None:
         return None
     tail = data.decode(errors="replace")
     retries = {}
-    refusals = []
+    refusals: list[Refusal] = []
     if any(beginning in tail for beginning in (_RETRY, *_REFUSALS)):  # most polls then need no pattern
         for line in _lines(env, path, tail, written_at):
             if retry := _retry(line):
                 retries[line.session_id] = retry
+            elif re.match(_FALLING_BACK, line.message):  # another provider has taken over
+                refusals.clear()
             elif refusal := _refusal(line):
                 refusals.append(refusal)
     return ErrorLog({} if is_old else retries, refusals)

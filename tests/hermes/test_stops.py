@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.hermes.driver import MODEL_PORT, causes_of
+from tests.hermes.driver import MODEL_PORT, causes_of, turns
 from tests.support import eventually
 from tests.support.machine import kill
 
@@ -198,15 +198,33 @@ def test_each_question_in_a_chat_has_its_own_time(hermes, bare, release):
     assert (len(ids), causes_of(hermes.reaches("finished"))) == (3, [])
 
 
-def test_a_gateways_login_is_refused_before_the_turn_begins(hermes, bare):
+def gateway_with_a_dead_login(hermes, bare, **settings):
     url = f"http://127.0.0.1:{MODEL_PORT}"
     login = {"access_token": "SECRET", "refresh_token": "SECRET", "expires_at": "2020-01-01T00:00:00+00:00"}
     login |= {"portal_base_url": url, "inference_base_url": f"{url}/v1"}
     login |= {"client_id": "hermes-cli", "scope": "inference:invoke"}
     hermes.with_webhook(with_chat=True)
-    hermes.configure(model={"default": "mock-model", "provider": "nous"})
+    hermes.configure(model={"default": "mock-model", "provider": "nous"}, **settings)
     bare.write(".hermes/auth.json", {"version": 1, "active_provider": "nous", "providers": {"nous": login}})
-    gateway = hermes.gateway(env=hermes.env | {"HERMES_PORTAL_BASE_URL": url})
+    return hermes.gateway(env=hermes.env | {"HERMES_PORTAL_BASE_URL": url})
+
+
+def test_a_dead_login_is_no_item_while_a_fallback_answers(hermes, bare):
+    hermes.enable_companion()
+    url = f"http://127.0.0.1:{MODEL_PORT}/v1"
+    fallback = {"provider": "custom", "model": "other-model", "base_url": url, "api_key": "dummy"}
+    gateway_with_a_dead_login(hermes, bare, fallback_providers=[fallback])
+    hermes.say("SLOW")
+    harness = bare.until(lambda harness: harness["attention"] or turns(harness) == ["working"])
+    assert causes_of(harness) == []
+    bare.clocks["now"] = time.time() + 90
+    assert causes_of(bare.harness()) == []
+    assert "Primary provider auth failed" in (bare.root / "logs/errors.log").read_text()
+    assert causes_of(hermes.reaches("finished")) == []
+
+
+def test_a_gateways_login_is_refused_before_the_turn_begins(hermes, bare):
+    gateway = gateway_with_a_dead_login(hermes, bare)
     hermes.say("hello")
     assert hermes.shows("login")["attention"][0]["sessionId"] is None
     assert bare.harness()["profiles"][0]["gateway"]["outdated"] is False

@@ -3,6 +3,7 @@ import pytest
 from hermes_harness.alerts.findings import session_items
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Failure, Progress, RefusedLogin
+from hermes_harness.probes.config import Config
 from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
 from hermes_harness.probes.gateway import Traces
 from hermes_harness.probes.home import UNREAD_DATABASE
@@ -269,6 +270,24 @@ def test_a_profile_has_one_item_for_its_login(reported, facts, expected):
     row = evidence(**facts)
     listed = [(row, sessions.describe(env(), row))] * 2
     assert [item.session_id for item in session_items.of_login(env(), row.home, listed, reported)] == expected
+
+
+FALLBACK = {"config": Config(has_fallback=True)}
+# The companion's turns and the other facts. Then whether the login is an item.
+FALLBACKS = {
+    "about to be tried": ([], logged(1) | FALLBACK, False),
+    "slow to answer": ([turn(started_at=NOW - 89)], logged(90) | FALLBACK, False),
+    "taken in mid-turn": ([turn(started_at=NOW - 99)], logged(90) | FALLBACK, False),
+    "interrupted": ([turn(state="interrupted", started_at=NOW - 89)], logged(90) | FALLBACK, False),
+    "dead too": ([FINISHED._replace(started_at=NOW - 99)], logged(90) | FALLBACK, True),
+}
+
+
+@table(("turns", "facts", "is_item"), FALLBACKS)
+def test_a_dead_login_with_a_fallback(turns, facts, is_item):
+    row = evidence(*turns, **facts)
+    listed = [(row, sessions.describe(env(), row))]
+    assert any(session_items.of_login(env(), row.home, listed, [])) is is_item
 
 
 def test_a_refused_login_is_no_item_of_its_session():

@@ -150,11 +150,23 @@ def of_login(
     mended_at = _mended_at(home)
     can_tell = home.errors is not None and not home.is_database_unread()  # whether it has been mended
     for refusal in _refusals(home, listed, reported):
-        is_due = not refusal.tries_another or env.now - refusal.at > OTHER_PROVIDER_SECONDS
+        has_waited = env.now - refusal.at > OTHER_PROVIDER_SECONDS
+        is_due = not refusal.tries_another or (has_waited and not _is_worked_around(refusal, listed))
         is_fresh = refusal.session is not None and halts.is_recent(env, refusal.at)
         if is_due and refusal.at > mended_at and (can_tell or is_fresh):
             yield _login_item(home, refusal)
             return
+
+
+def _is_worked_around(refusal: _Refusal, listed: list[tuple[Evidence, Session]]) -> bool:
+    """Return whether a turn has gone on in spite of the refusal. If refused too, it tells so itself."""
+    for row, _ in listed:
+        own = row.own_turn()
+        if own and not own.closed_at and own.state == "working":
+            return True
+        if own and own.started_at > refusal.at:
+            return True
+    return False
 
 
 def _refusals(
@@ -166,7 +178,8 @@ def _refusals(
     told = [
         _Refusal(each.at, each.tries_another, session_of.get(each.session_id), each.file) for each in reported
     ]
-    logged = [_Refusal(each.at, each.tries_another) for each in home.errors.refusals] if home.errors else []
+    in_log = home.errors.refusals if home.errors else []
+    logged = [_Refusal(each.at, each.tries_another or home.config.has_fallback) for each in in_log]
     return sorted(told + stored, key=lambda refusal: refusal.at, reverse=True) + logged
 
 
