@@ -37,6 +37,7 @@ from .rules.status_object import SCHEMA_VERSION, Harness, Host, Item, News, Prof
 
 class Facts(NamedTuple):
     root: str | None  # as `harness.root`
+    asked: Sequence[str]  # sessions to list in any case
     profiles: profiles.Profiles
     homes: dict[str, home.Home]
     recorded: companion.Recorded
@@ -142,6 +143,7 @@ def gather(survey: Survey, options: Options) -> Facts:
     )
     return Facts(
         root=root_digest,
+        asked=options.keep,
         profiles=found,
         homes=homes,
         recorded=recorded,
@@ -181,7 +183,7 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     gateway_of = gateways.judge(env, facts.homes, facts.units, facts.seconds_awake)
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
-        sessions=[session for _, session in listed],
+        sessions=[each for _, each in listed if each.id in facts.asked or not each.is_ended_request()],
         findings=list(_findings(env, facts, listed, gateway_of)),
         usage=usage.total(env, homes, budget_usd, facts.seen_spending),
         processes=processes,
@@ -227,6 +229,10 @@ def _findings(
         yield from session_items.of_login(
             env, own, [each for each in listed if each[0].home is own], refusals
         )
+        yield from session_items.of_api(
+            env, own, [row for row, _ in listed if row.home is own], facts.recorded.turns
+        )
+        yield from session_items.of_deliveries(env, own)
         yield from session_items.of_home(own)
         yield from gateway_items.of_gateway(name, gateway, own.gateway, facts.units.get(name, units.Unit()))
         yield from gateway_items.of_platforms(name, gateway, server.gateway)

@@ -62,6 +62,8 @@ TABLE = [
     Cause("turn", "rate-limited", "Rate limit reached", "normal", "session"),
     Cause("turn", "silent", "Turn has gone silent", "normal", "session"),
     Cause("turn", "goal-paused", "{} paused", "normal", "session"),
+    Cause("turn", "api-failed", "API request failed", "normal", "gateway-log"),
+    Cause("turn", "reply-undelivered", "Reply not delivered", "normal", "gateway-log"),
     # A wait that ran out shows that the user was not looking, whatever has the focus.
     Cause("turn", "missed", "{} missed", "high", "session"),
     Cause("gateway", "start-failed", "Gateway failed to start", "normal", "gateway-log"),

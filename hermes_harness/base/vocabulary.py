@@ -25,6 +25,7 @@ NO_COMPANION_ID = "companion:absent"  # of the note that offers to install it
 NOT_ENABLED_ID = "companion:not-enabled"  # of the note that offers to enable it
 PHONE_OFFER_ID = "phone:offer"
 TEST_SESSION = "hermes-harness-test"  # in which `hermes-harness test` asks for an approval
+API = "api_server"  # the source of a request to the gateway's API
 TERMINALS = ("cli", "tui")
 GLYPH = "\U000f06d3"  # nf-md-feather
 

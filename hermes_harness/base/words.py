@@ -30,6 +30,11 @@ def forecast(usd: float, partial: bool) -> str:
     return f"Heading for {'at least' if partial else 'about'} {cost(usd, partial=False)}"
 
 
+def times(count: int) -> str:
+    """Return "8 times", or nothing for once."""
+    return f"{count} times" if count > 1 else ""
+
+
 def retry(moment: float | None) -> str:
     return time.strftime("retry at %H:%M:%S", time.localtime(moment)) if moment else ""
 

@@ -10,6 +10,7 @@ MAX_LABEL = 80
 STEP_SECONDS = 600  # how long a step may take, where nothing says
 TERMINAL_SECONDS = 180  # Hermes's own limit on a command
 SPARE_SECONDS = 60  # for a tool to start and end its command
+API = "api_server"  # the platform of a request to the gateway's API
 REFUSED_LOGIN = ("auth", "auth_permanent")  # Hermes's labels for such an error
 
 # How the prompts begin with which Hermes starts a turn by itself. No keyword marks such a turn.

@@ -63,15 +63,23 @@ class Turn:
             self.work_started_at = last.work_started_at
         elif self.automatic:
             self.failed_before = last.failed_before if last.automatic else last.failure()
+        elif self.platform == events.API:  # a request that is repeated has the same session
+            self.failed_before = last.failure() or last.failed_before
         self.fallback = last.fallback
         was_refused = last.reason in events.REFUSED_LOGIN and last.state != "interrupted"
         self.refused_at = last.erred_at if was_refused else last.refused_at
 
     def failure(self) -> dict[str, Any] | None:
         """Return the turn's failure, if it has failed. A refused login is carried on apart from that."""
-        if self.state != "failed" or self.reason in events.REFUSED_LOGIN:
+        has_failed_unseen = self.state == "working" and self.fails_until
+        if not (self.state == "failed" or has_failed_unseen) or self.reason in events.REFUSED_LOGIN:
             return None
-        return {"at": self.since, "startedAt": self.work_started_at, "reason": self.reason}
+        return {
+            "at": max(self.since, self.erred_at or 0),
+            "startedAt": self.work_started_at,
+            "reason": self.reason,
+            "failures": 1 + (self.failed_before["failures"] if self.failed_before else 0),
+        }
 
     def note_progress(self) -> None:
         self._progress_at = time.time()
@@ -112,6 +120,8 @@ class Turn:
     def end(self, outcome: str, reason: str | None = None) -> None:
         self.state = outcome
         self.reason = self.reason or reason
+        if outcome == "finished" and not self.automatic:
+            self.failed_before = None
         self.since = time.time()
         self.tools.clear()
         self._frame = None

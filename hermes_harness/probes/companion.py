@@ -66,6 +66,7 @@ class Failure(NamedTuple):
     at: float
     started_at: float
     reason: str | None
+    failures: int = 1  # in a row
 
 
 class Turn(NamedTuple):
@@ -358,7 +359,9 @@ def _fallback(fields: dict[str, Any]) -> Fallback | None:
 def _failure(fields: dict[str, Any]) -> Failure | None:
     at = values.epoch(fields.get("at"))
     started_at = values.epoch(fields.get("startedAt"))
-    return Failure(at, started_at, values.text(fields.get("reason")) or None) if at and started_at else None
+    reason = values.text(fields.get("reason")) or None
+    failures = values.count(fields.get("failures")) or 1
+    return Failure(at, started_at, reason, failures) if at and started_at else None
 
 
 def _progress(fields: dict[str, Any]) -> Progress | None:

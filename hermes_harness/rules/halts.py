@@ -34,6 +34,7 @@ class Halt(NamedTuple):
     reported: Turn | None = None  # None if only Hermes's own files tell of it
     reason: str | None = None
     retry_at: float | None = None
+    failures: int = 1  # in a row, if the same request has come to the API again
 
 
 def of_session(env: Environment, row: Evidence) -> Halt | None:
@@ -77,18 +78,21 @@ def _reported_failure(env: Environment, row: Evidence, own: Turn) -> Halt | None
     cause = "limit" if is_at_limit else _CAUSES.get(own.reason, "failed")
     if cause == "limit" and _has_goal(row):
         return None
-    return Halt(cause, own.since, turns.turn_id(own), own, own.reason if cause == "failed" else None)
+    failures = 1 + (own.failed_before.failures if own.failed_before else 0)
+    reason = own.reason if cause == "failed" else None
+    return Halt(cause, own.since, turns.turn_id(own), own, reason, failures=failures)
 
 
 def _earlier_failure(env: Environment, row: Evidence, own: Turn) -> Halt | None:
-    """Return the failure of the user's last prompt, after which Hermes has started turns by itself."""
+    """Return the failure that still stands while Hermes starts turns by itself, or a request is repeated."""
     if own.failed_before is None or own.closed_at or row.admissions:
         return None
-    at, started_at, reason = own.failed_before
+    at, started_at, reason, failures = own.failed_before
     failed = own._replace(
         state="failed", since=at, started_at=started_at, work_started_at=None, reason=reason
     )
-    return _reported_failure(env, row, failed)
+    halt = _reported_failure(env, row, failed)
+    return halt._replace(failures=failures) if halt else None
 
 
 def _abandoned(env: Environment, row: Evidence) -> Halt | None:

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Pid, Private, Time
-from ..base.vocabulary import BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
+from ..base.vocabulary import API, BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
 from ..probes.state_db.listing import Conversation
 from . import halts, turns
@@ -64,6 +64,10 @@ class Session(NamedTuple):
         To resume a session that the gateway runs only attaches to it.
         """
         return self.activity in OPEN and not self.detached and not (self.via_gateway and not self.pid)
+
+    def is_ended_request(self) -> bool:
+        """Return whether it is a request to the API that is over, and so none of the user's business."""
+        return self.source == API and self.activity not in ("waiting", "working")
 
     def is_making_progress(self) -> bool:
         return self.activity == "working" and not (self.turn and self.turn.cause in halts.STALLS)

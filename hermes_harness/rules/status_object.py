@@ -38,6 +38,7 @@ class Item(NamedTuple):
     retry_at: Time | None = None
     task_id: Label | None = None
     board: str | None = None
+    count: int = 1  # type: ignore[assignment]  # of its failures. It hides the method of a tuple
 
 
 class News(NamedTuple):

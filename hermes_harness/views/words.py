@@ -9,7 +9,7 @@ from datetime import datetime
 from ..base import values
 from ..base.survey import Problem
 from ..base.vocabulary import Activity, Fault, HostState
-from ..base.words import budget, cost, duration, forecast, joined, retry
+from ..base.words import budget, cost, duration, forecast, joined, retry, times
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
 from ..rules.coverage import Coverage, Setup
@@ -134,7 +134,8 @@ def short_version(version: str) -> str:
 
 def item_note(shown: Item) -> str:
     time = f"until {datetime.fromisoformat(shown.deadline):%H:%M:%S}" if shown.deadline else when(shown.since)
-    return ", ".join(filter(None, [shown.reason, retry(values.epoch(shown.retry_at)) or time, shown.id]))
+    parts = [times(shown.count), shown.reason, retry(values.epoch(shown.retry_at)) or time, shown.id]
+    return ", ".join(filter(None, parts))
 
 
 def gateway(verdict: Gateway) -> str:

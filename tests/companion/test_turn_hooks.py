@@ -457,3 +457,10 @@ REFUSALS = {
 @table(("steps", "refused_at"), REFUSALS)
 def test_a_refused_login_is_carried_on_until_a_reply(steps, refused_at):
     assert play(*steps).snapshot()[0].get("refusedAt") == refused_at
+
+
+@pytest.mark.parametrize(("last", "failures"), [(error(), 2), (end(), None)], ids=["fails", "succeeds"])
+def test_the_failures_of_a_request_that_is_repeated_are_counted(last, failures):
+    request = prompt(platform="api_server")
+    (entry,) = play(request, end(completed=False), request, last, request).snapshot()
+    assert entry.get("failedBefore", {}).get("failures") == failures

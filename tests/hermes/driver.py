@@ -17,14 +17,15 @@ import yaml
 
 from tests.support import STORE, eventually, model
 
-MODEL_PORT, WEBHOOK_PORT = 18080, 18644
+MODEL_PORT, WEBHOOK_PORT, API_PORT = 18080, 18644, 18642
+API_KEY = "a-key-of-the-tests-0123456789abcdef"
 # A container, as far as pids go. Its first process is a shell, as an init would be.
 CONTAINER = ["unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", '"$@"; sleep 600', "sh"]
 POST = """
 import http.client, json, sys
 client = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=60)
 client.request("POST", sys.argv[2], sys.argv[3], json.loads(sys.argv[4]))
-assert client.getresponse().status == 202
+print(client.getresponse().status)
 """
 
 
@@ -214,12 +215,22 @@ class RealHermes:
         body = json.dumps({"say": prompt}).encode()
         signature = hmac.new(b"testsecret", body, hashlib.sha256).hexdigest()
         headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-Request-ID": str(time.time_ns())}
-        self._post(WEBHOOK_PORT, "/webhooks/t", body, headers | {"Content-Type": "application/json"})
+        headers["Content-Type"] = "application/json"
+        assert self._post(WEBHOOK_PORT, "/webhooks/t", body, headers) == 202
 
     def say(self, prompt):
         """In the chat that `with_chat` sets up."""
-        self._post(MODEL_PORT, "/say", prompt, {})
+        assert self._post(MODEL_PORT, "/say", prompt, {}) == 202
+
+    def with_api(self):
+        self.machine.write(".hermes/.env", f"API_SERVER_KEY={API_KEY}\nAPI_SERVER_PORT={API_PORT}\n")
+
+    def request(self, prompt):
+        """Through the API that `with_api` sets up. Waits for the answer."""
+        body = json.dumps({"messages": [{"role": "user", "content": prompt}]})
+        headers = {"Authorization": f"Bearer {API_KEY}", "Content-Type": "application/json"}
+        self._post(API_PORT, "/v1/chat/completions", body, headers)
 
     def _post(self, port, path, body, headers):
         argv = [*self.offline, sys.executable, "-I", "-c", POST, str(port), path, body, json.dumps(headers)]
-        subprocess.run(argv, check=True)
+        return int(subprocess.check_output(argv))

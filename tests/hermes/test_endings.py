@@ -44,3 +44,25 @@ def test_a_chats_turn_that_the_gateway_times_out_has_failed(hermes, bare, releas
     assert hermes.shows("failed")["attention"][0]["reason"] == "gateway_inactivity_watchdog"
     hermes.say("RECOVER")
     assert causes_of(hermes.reaches("finished")) == []
+
+
+def test_failed_requests_to_the_api_are_one_item_until_one_succeeds(hermes, bare):
+    hermes.enable_companion()
+    hermes.with_api()
+    hermes.gateway()
+    for prompt in ("FAIL one", "FAIL two", "FAIL two"):
+        hermes.request(prompt)
+    harness = bare.until(lambda harness: [item["count"] for item in harness["attention"]] == [3])
+    assert (causes_of(harness), harness["sessions"]) == (["api-failed"], [])
+    hermes.request("hello")
+    bare.until(lambda harness: harness["attention"] == harness["sessions"] == [])
+
+
+@pytest.mark.parametrize("release", ["0.19.0"])
+def test_a_reply_that_the_chat_refuses_is_an_item_until_one_arrives(hermes, bare, release):
+    hermes.with_webhook(with_chat=True)
+    hermes.gateway()
+    hermes.say("BOUNCE")
+    assert hermes.shows("reply-undelivered")["attention"][0]["reason"] == "ntfy"
+    hermes.say("RECOVER")
+    hermes.shows()

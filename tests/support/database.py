@@ -38,6 +38,8 @@ ADDED_TABLES = {
     19: """
         CREATE TABLE async_delegations (
             parent_session_id TEXT, state TEXT, owner_pid INTEGER, owner_started_at INTEGER, task_json TEXT);
+        CREATE TABLE delivery_obligations (
+            session_key TEXT, platform TEXT, content TEXT, state TEXT, attempts INTEGER, created_at REAL);
         CREATE TABLE session_model_usage (
             session_id TEXT NOT NULL, model TEXT NOT NULL, task TEXT NOT NULL DEFAULT '',
             api_call_count INTEGER NOT NULL DEFAULT 0, input_tokens INTEGER NOT NULL DEFAULT 0,
@@ -144,6 +146,10 @@ class Database:
             time.time() + expires_in,
         ]
         self.db.execute("INSERT INTO session_turn_leases VALUES (?, ?, ?, ?)", row)
+
+    def deliver(self, chat, state, age=0, attempts=0, platform="ntfy"):
+        query = "INSERT INTO delivery_obligations VALUES (?, ?, 'SECRET', ?, ?, ?)"
+        self.db.execute(query, [chat, platform, state, attempts, time.time() - age])
 
     def admit(self, session, status, outcome=None, continued_as=()):
         query = "INSERT INTO session_admissions VALUES (NULL, ?, ?, ?, 'SECRET', ?)"

@@ -29,6 +29,7 @@ A word in the user's last message picks the answer:
     SNAP      a stream that breaks off with an error, likewise
     MUTE      an empty reply, likewise
     DRIP      a reply that is streamed for 15 s
+    BOUNCE    a reply that the chat refuses
     RECOVER   a plain reply, whatever else the message holds
     ONCE      in a goal: the other words do not count in the turns that Hermes starts by itself
 
@@ -171,6 +172,8 @@ def answer(request, words):
     for word, calls in reversed(TOOL_CALLS.items()):
         if word in words:
             return calling(calls), "tool_calls"
+    if "BOUNCE" in words:
+        return {"role": "assistant", "content": "BOUNCE"}, "stop"
     return {"role": "assistant", "content": LONG_REPLY if "LONG" in words else "Mock reply"}, "stop"
 
 
@@ -236,6 +239,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.complete(json.loads(body))
         if self.path == "/api/oauth/token":
             return self.reply(400, {"error": "invalid_grant", "error_description": "SECRET has expired"})
+        if self.path == "/chat" and b"BOUNCE" in body:
+            return self.reply(403, {"error": "SECRET is forbidden"})
         if self.path == "/say":
             SAID.put(body.decode())
         return self.reply({"/say": 202, "/chat": 200}.get(self.path, 404), {"id": "sent"})

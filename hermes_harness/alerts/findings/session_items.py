@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...base import values
 from ...base.environment import Environment
-from ...base.vocabulary import OPEN, TEST_SESSION, Kind
+from ...base.vocabulary import API, OPEN, TEST_SESSION, Kind
 from ...probes.companion import Recorded, RefusedLogin, Turn
 from ...probes.home import Home
 from ...rules import halts, sessions, sources, turns
@@ -23,6 +23,7 @@ _GUESSED_TITLES = {
 }
 
 OTHER_PROVIDER_SECONDS = 60  # for another key or provider to answer instead
+RESENDING_SECONDS = 16 * 60  # a little more than Hermes waits at most to send a reply again
 SETTLING_SECONDS = 5  # within which Hermes itself notes the refusal in its files
 
 
@@ -89,6 +90,8 @@ def _halted_turn(env: Environment, evidence: Evidence) -> Iterator[Item]:
     halt = halts.of_session(env, evidence)
     if halt is None or halt.cause == "login":  # that is the profile's trouble; see `of_login`
         return
+    if _is_failed_request(evidence, halt):  # see `of_api`
+        return
     in_database = Subject("turn", evidence.home.name, evidence.stored.ids[0])
     subject = _subject("turn", halt.reported) if halt.reported else in_database
     keys = _halt_sources(evidence.home, halt)
@@ -131,6 +134,41 @@ def _subject(kind: Kind, turn: Turn) -> Subject:
 
 def _companion_sources(file: str) -> list[str]:
     return [sources.COMPANION_FOLDER, sources.key("companion", file)]
+
+
+def _is_failed_request(evidence: Evidence, halt: Halt) -> bool:
+    return evidence.stored.source == API and halt.cause not in (*halts.STALLS, "login")
+
+
+def of_api(env: Environment, home: Home, rows: list[Evidence], reported: list[Turn]) -> Iterator[Item]:
+    """Yield one item for all requests to the profile's API that have failed since one last succeeded."""
+    of_profile = [turn for turn in reported if turn.profile == home.name and turn.holder.surface == API]
+    finished_at = [turn.since for turn in of_profile if turn.state == "finished"]
+    answered_at = max([home.state_db.api_answered_at, *finished_at])
+    failures = []
+    for row in rows:
+        halt = halts.of_session(env, row) if row.stored.source == API else None
+        if halt and _is_failed_request(row, halt) and halt.since > answered_at:
+            failures.append(halt)
+    if failures:
+        latest = max(failures, key=lambda halt: halt.since)
+        keys = sorted({key for halt in failures for key in _halt_sources(home, halt)})
+        since = values.iso(min(halt.since for halt in failures))
+        item = Subject("turn", home.name, API).item("api-failed", sources=keys, since=since)
+        yield item._replace(reason=latest.reason, count=sum(halt.failures for halt in failures))
+
+
+def of_deliveries(env: Environment, home: Home) -> Iterator[Item]:
+    """Yield an item for each platform that has refused replies which Hermes no longer tries to send."""
+    by_platform: dict[str, list[float]] = {}
+    for platform, at, may_be_retried in home.state_db.undelivered:
+        if halts.is_recent(env, at) and not (may_be_retried and env.now - at < RESENDING_SECONDS):
+            by_platform.setdefault(platform, []).append(at)
+    keys = sources.in_profile(home.name, "sessions")
+    for platform, times in by_platform.items():
+        subject = Subject("turn", home.name, platform)
+        item = subject.item("reply-undelivered", sources=keys, since=values.iso(min(times)))
+        yield item._replace(reason=platform, count=len(times))
 
 
 class _Refusal(NamedTuple):

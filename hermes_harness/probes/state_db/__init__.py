@@ -13,7 +13,7 @@ from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
-from . import activity, answers, blocks, folders, goals, last_message, listing
+from . import activity, answers, blocks, folders, goals, last_message, listing, served
 from .admissions import Admissions, AdmissionTable
 from .history import History
 from .lineage import Lineage, Row
@@ -62,6 +62,8 @@ class StateDb(NamedTuple):
     replied_at: float = 0  # when a model last replied, in any session
     refused_at: dict[str, float] = {}  # when a session's login was last refused, however long ago
     found: frozenset[str] = frozenset()  # those of the sought sessions that it has
+    api_answered_at: float = 0
+    undelivered: list[served.Undelivered] = []
     session_count: int | None = None
     spending: list[Spend] | None = None
     is_summed: bool = False  # whether `spending` is complete
@@ -174,7 +176,8 @@ def _read_sessions(
     """Return the conversations to list, with all that tells what they are doing."""
     working, leased_at, subagents, abandoned, paused = going_on
     admission_table = AdmissionTable(db, schema)
-    busy = [*request.busy, *working, *subagents, *admission_table.unsettled_sessions()]
+    of_api = served.requests(db, schema)
+    busy = [*request.busy, *working, *subagents, *admission_table.unsettled_sessions(), *of_api.failed]
     shown = [*request.shown, *abandoned, *paused]
     chains = latest + listing.listed_chains(lineage, shown)
     conversations, unlisted = listing.conversations(db, schema, lineage, chains, busy, request.asked)
@@ -197,5 +200,7 @@ def _read_sessions(
         release=schema.release(),
         replied_at=max([newest.replied_at, *replies]),
         refused_at=newest.refused_at,
+        api_answered_at=of_api.answered_at,
+        undelivered=served.undelivered(db, schema),
         found=frozenset(session for session in request.sought if lineage.by_id(session)),
     )

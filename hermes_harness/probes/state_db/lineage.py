@@ -7,13 +7,15 @@ session with all its continuations, newest first.
 import sqlite3
 from typing import NamedTuple
 
+from ...base.vocabulary import API
 from .schema import LAST_MESSAGE, Schema
 
 MAX_LINKS = 500
 UNATTENDED = ("cron", "kanban", "tool")  # sources of runs that no one takes part in
 RUN_SOURCES = (*UNATTENDED, "subagent")
 # Hermes's own list also leaves out a single query ("oneshot"). It is the user's, so a search finds it.
-UNLISTED_SOURCES = (*RUN_SOURCES, "oneshot")
+# The same goes for what machines ask through the API.
+UNLISTED_SOURCES = (*RUN_SOURCES, "oneshot", API)
 
 # Takes the distinct sources from the index, so that the rows of a hundred thousand cron runs are never read.
 _SOURCES_EXCEPT = """s.source IN (

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...base import values
 from ...base.vocabulary import BUSY, GLYPH, OPEN, PHONE_OFFER_ID, TERMINALS
-from ...base.words import countdown, duration, joined
+from ...base.words import countdown, duration, joined, times
 from ...probes.cron.jobs import Job
 from ...rules.coverage import Setup
 from ...rules.sessions import Session
@@ -90,7 +90,7 @@ def _of_item(harness: Harness, item: Item, now: float) -> Row:
     session = harness.session(item.host, item.profile, item.session_id)
     row = Row(
         key=item.id,
-        title=joined(item.title, item.reason),
+        title=joined(item.title, times(item.count), item.reason),
         detail=joined(places.label(harness, item.host, item.profile), item.detail),
         note=words.relative(item.since, now),
         glyph=GLYPHS.get(item.kind, GLYPHS["alert"]),
