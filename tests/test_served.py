@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from hermes_harness.probes.state_db import served
+from hermes_harness.probes.state_db.schema import Schema
 from tests.support.records import DAY, table
 
 
@@ -42,6 +44,17 @@ def test_requests_that_succeed_push_no_chat_out_of_the_list(machine, database):
         store.session(f"r{number}", 60, source="api_server")
     machine.record_turn("r0", "finished", machine.process().pid, platform="api_server")
     assert listed(machine) == ["chat"]
+
+
+def test_only_the_latest_requests_are_read(database):
+    """Counted in SQLite's own steps."""
+    store, steps = database(), []
+    store.db.execute("BEGIN")
+    for number in range(5000):
+        store.session(f"r{number}", source="api_server")
+    store.db.set_progress_handler(lambda: steps.append(100), 100)
+    assert served.requests(store.db, Schema(store.db)).answered_at
+    assert sum(steps) < 5000
 
 
 # The release, and each reply's chat, state, age and retries. Then the count of the item.
