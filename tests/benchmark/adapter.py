@@ -164,6 +164,7 @@ def report(scratch, python, earlier, rounds):
         "10,000 runs": Subject(scratch / "runs", python, USUAL, more=homes.job_each_minute(10_000)),
         "300,000 runs": Subject(scratch / "many", python, USUAL, more=homes.job_each_minute(300_000)),
         "100,000 messages": Subject(scratch / "long", python, USUAL, more=homes.long_session(100_000)),
+        "100,000 requests": Subject(scratch / "api", python, USUAL, more=homes.api_requests(100_000)),
         "subagents": Subject(scratch / "subagents", python, USUAL, more=homes.subagents(5000)),
         "ten profiles": Subject(scratch / "ten", python, USUAL, profiles=10),
     }

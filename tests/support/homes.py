@@ -35,6 +35,10 @@ def job_each_minute(runs):
     return [Planned(age, 2, 5, "cron", prompt=12_000 * (age < 40 * DAY)) for age in ages]
 
 
+def api_requests(count):
+    return [Planned(age, 2, 5, "api_server", prompt=0) for age in range(count * 60, 0, -60)]
+
+
 def long_session(messages):
     return [Planned(90 * DAY, messages, 90 * DAY / (messages + 1), letters=3000)]
 
