@@ -9,7 +9,7 @@ import pytest
 from hermes_harness.alerts.findings.items import Subject
 from hermes_harness.base.survey import Survey
 from hermes_harness.probes import cron
-from hermes_harness.probes.cron import outputs
+from hermes_harness.probes.cron import errors, outputs
 from hermes_harness.probes.cron.errors import CUT_OFF
 from hermes_harness.views.panel import rows
 from tests.support.executions import output, record
@@ -193,3 +193,44 @@ def test_a_run_in_the_gateway_is_the_jobs_and_no_session_of_the_users(machine, d
     machine.jobs({})
     harness = machine.harness()
     assert (harness["cron"][0]["monthCostUsd"], harness["sessions"]) == (2, [])
+
+
+def complaint(stderr):
+    return errors.shown(f"Script exited with code 1\nstderr:\n{stderr}", None)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "stderr",
+    [
+        "SSLError: Pool(host='a.example'): Max retries exceeded with url: /hunter2 (Caused by)",
+        "CalledProcessError: Command '['curl', '-u', 'bob:hunter2']' returned non-zero exit status 7.",
+        "no such table\n+ mysql -u root -phunter2 db",
+    ],
+)
+def test_a_scripts_arguments_are_not_shown(stderr):
+    assert ("hunter2" in complaint(stderr), ": " in complaint(stderr)) == (False, True)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("cannot stat '/tmp/tmp.XkQpLm/a'", "cannot stat '/tmp/tmp.aBcDeF/a'", True),
+        ("[Mon Jan 4] backup failed", "[Tue Feb 5] backup failed", True),
+        ("x: Permission denied\nfatal: locked", "x: Permission denied\nno such table", False),
+        ("timed out\nbackup failed", "No space left on device\nbackup failed", False),
+    ],
+)
+def test_which_failures_of_a_script_are_one_alert(one, other, is_same):
+    assert (errors.gist(complaint(one)) == errors.gist(complaint(other))) is is_same
+
+
+def test_a_new_round_of_retries_does_not_repeat_the_alert(machine):
+    failed = {"last_status": "error", "last_error": "RuntimeError: Connection error."}
+    retrying = failed | {"unreachable_retry": {"attempt": 1, "at": ago(-300)}, "next_run_at": ago(-300)}
+    toasts = []
+    for job in (failed, retrying, failed):
+        machine.jobs(job)
+        toasts.append((len(machine.harness()["attention"]), len(machine.notify())))
+    assert toasts == [(1, 1), (0, 0), (1, 0)]

@@ -8,8 +8,9 @@ from hermes_harness.probes.error_log import ErrorLog, Refusal, Retry
 from hermes_harness.probes.gateway import Traces
 from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.state_db.last_message import LastMessage
-from hermes_harness.rules import attention, halts, sessions
+from hermes_harness.rules import attention, halts, sessions, sources
 from hermes_harness.rules.coverage import Running
+from hermes_harness.rules.sources import Unjudged
 from tests.support.records import DAY, HOUR, NOW, admissions, ago, env, evidence, goal, reporter, table, turn
 
 pytestmark = pytest.mark.quick
@@ -269,7 +270,8 @@ LOGINS = {
 def test_a_profile_has_one_item_for_its_login(reported, facts, expected):
     row = evidence(**facts)
     listed = [(row, sessions.describe(env(), row))] * 2
-    assert [item.session_id for item in session_items.of_login(env(), row.home, listed, reported)] == expected
+    found = session_items.of_login(env(), row.home, listed, reported)
+    assert [item.session_id for item in found if not isinstance(item, Unjudged)] == expected
 
 
 FALLBACK = {"config": Config(has_fallback=True)}
@@ -287,7 +289,8 @@ FALLBACKS = {
 def test_a_dead_login_with_a_fallback(turns, facts, is_item):
     row = evidence(*turns, **facts)
     listed = [(row, sessions.describe(env(), row))]
-    assert any(session_items.of_login(env(), row.home, listed, [])) is is_item
+    (finding,) = session_items.of_login(env(), row.home, listed, [])
+    assert (finding == Unjudged(sources.key("login", "default"))) is not is_item
 
 
 def test_a_refused_login_is_no_item_of_its_session():

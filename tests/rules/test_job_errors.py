@@ -10,7 +10,10 @@ EXITED = "Script exited with code 12"
 CAUSES = {
     "nothing": ("", ""),
     "on stdout": ("\nstdout:\nconnection refused", ": connection refused"),
-    "before a summary": ("\nstderr:\nssh: SECRET: Connection refused\nrsync error", ": connection refused"),
+    "before a summary": (
+        "\nstderr:\nssh: SECRET: Connection refused\nrsync error",
+        ": connection refused; rsync error",
+    ),
     "the last of two": ("\nstderr:\ntimed out\nNo space left on device", ": no space left on device"),
     "a traceback": ("\nstderr:\nTraceback:\n  SECRET\nKeyError: 'a'\nstdout:\ntimed out", ": KeyError: 'a'"),
     "a complaint among data": ("\nstdout:\nERROR: no such bucket\nSECRET", ": ERROR: no such bucket"),

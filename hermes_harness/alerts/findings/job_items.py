@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ...base import values
 from ...base.environment import Environment
-from ...base.redaction import gist
 from ...base.vocabulary import DEFAULT
-from ...probes.cron import MISSED_TICKS_SECONDS, Schedule
+from ...probes.cron import MISSED_TICKS_SECONDS, Schedule, errors
 from ...probes.cron.jobs import OVERDUE_SECONDS
 from ...probes.kanban import Boards
 from ...rules import sources
@@ -32,13 +31,16 @@ def of_jobs(profile: str, schedule: Schedule) -> Iterator[Finding]:
         job, since = stored.job, values.iso(stored.since)
         subject = Subject("cron", profile, job.id)
         topics = ["jobs", "runs"] if stored.is_failed_by_runs else ["jobs"]
-        keys = sources.in_profile(profile, *topics)
-        if job.failure and not stored.will_retry:
+        own_key = sources.key("job", profile, job.id)
+        keys = [*sources.in_profile(profile, *topics), own_key]
+        if job.failure and stored.will_retry:  # that is no new fault, and mends no earlier one
+            yield Unjudged(own_key)
+        elif job.failure:
             item = subject.item(
                 "failed" if job.failure == "run" else "undelivered",
                 detail=f"{job.name}: {job.error}" if job.error else job.name,
                 sources=keys,
-                episode=gist(job.error),
+                episode=errors.gist(job.error),
                 since=since,
             )
             yield item._replace(job_id=job.id)

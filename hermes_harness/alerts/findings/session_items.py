@@ -180,20 +180,23 @@ class _Refusal(NamedTuple):
 
 def of_login(
     env: Environment, home: Home, listed: list[tuple[Evidence, Session]], reported: list[RefusedLogin]
-) -> Iterator[Item]:
+) -> Iterator[Finding]:
     """Yield one item for a login that has run out, however many sessions run into it and however long ago.
 
     `listed` are the profile's sessions, and `reported` are the companion's refusals in it.
     """
     mended_at = _mended_at(home)
     can_tell = home.errors is not None and not home.is_database_unread()  # whether it has been mended
-    for refusal in _refusals(home, listed, reported):
+    refusals = _refusals(home, listed, reported)
+    for refusal in refusals:
         has_waited = env.now - refusal.at > OTHER_PROVIDER_SECONDS
         is_due = not refusal.tries_another or (has_waited and not _is_worked_around(refusal, listed))
         is_fresh = refusal.session is not None and halts.is_recent(env, refusal.at)
         if is_due and refusal.at > mended_at and (can_tell or is_fresh):
             yield _login_item(home, refusal)
             return
+    if any(refusal.at > mended_at for refusal in refusals):  # only a reply ends an item that has been raised
+        yield Unjudged(sources.key("login", home.name))
 
 
 def _is_worked_around(refusal: _Refusal, listed: list[tuple[Evidence, Session]]) -> bool:
@@ -223,7 +226,7 @@ def _refusals(
 
 def _login_item(home: Home, refusal: _Refusal) -> Item:
     session = refusal.session
-    keys = sources.in_profile(home.name, "sessions", "log")
+    keys = sources.in_profile(home.name, "sessions", "log", "login")
     if refusal.file:
         keys += _companion_sources(refusal.file)
     detail = session.title if session else "Hermes cannot start a turn until you log in again."

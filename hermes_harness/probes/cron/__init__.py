@@ -41,9 +41,11 @@ SUCCESS = Source[float]("cron", remedy=_REMEDY, describe=lambda _: "a time")
 
 def gather(survey: Survey, home: str, profile: str) -> Schedule:
     folder = f"{home}/cron"
+    # Hermes writes the runs last, so a run that is read first has its outcome in jobs.json too.
+    recorded = survey.read(RUNS, runs.read, f"{folder}/executions.db")
     stored = survey.read(JOBS, read_jobs, f"{folder}/jobs.json", profile)
     # Without the whole list, any job could seem to have been dropped from it.
-    executions = None if stored.problem else survey.read(RUNS, runs.read, f"{folder}/executions.db")
+    executions = None if stored.problem else recorded
     histories = executions.value if executions else None
     listed = stored.value or []
     known = {each.job.id for each in listed}

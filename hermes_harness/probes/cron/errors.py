@@ -11,6 +11,8 @@ _KNOWN_STARTS = {
     "RuntimeError: Skipped to prevent unintended spend": "Skipped, since the default model has changed",
     "RuntimeError: Connection error.": "The model could not be reached",
 }
+_PASSING = r"\S*/\S*|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b"
+_ARGUMENTS = r"(?<=Command )'.*'|(?<=url: )\S+"  # which Python's errors quote, with any secret in them
 _SEARCHED = 8000  # characters at the end of each of a script's streams
 _SYSTEM_CAUSES = (
     r"(?i)no space left on device|disk quota exceeded|read-only file system|permission denied"
@@ -29,6 +31,12 @@ def shown(recorded: object, prompt: object) -> str | None:
     summary = of_first_line(redaction.error_text(recorded), prompt)
     cause = _script_cause(recorded, prompt) if recorded.startswith(_SCRIPT_FAILED) else None
     return values.text(f"{summary}: {cause}") if cause else summary
+
+
+def gist(error: str | None) -> str:
+    """Return a shown error without what differs from one run to the next, such as a temporary path."""
+    is_of_a_script = error and error.startswith(_SCRIPT_FAILED)
+    return redaction.gist(re.sub(_PASSING, "", error) if error and is_of_a_script else error)
 
 
 def of_first_line(error: str | None, prompt: object) -> str | None:
@@ -54,17 +62,20 @@ def of_first_line(error: str | None, prompt: object) -> str | None:
 
 
 def _script_cause(recorded: str, prompt: object) -> str | None:
-    """Return the system's words for why a script failed, or else its last complaint.
+    """Return the system's words for why a script failed, and its last complaint if that says something else.
 
-    Its stdout is the user's data, so a line of that is a complaint only if it begins like one.
+    Its stdout is the user's data, so a line of that is a complaint only if it begins like one. A line that
+    `set -x` has traced is none.
     """
     head, _, stdout = recorded.partition("\nstdout:\n")
-    stderr = head.partition("\nstderr:\n")[2]
-    if named := re.findall(_SYSTEM_CAUSES, stderr[-_SEARCHED:] or stdout[-_SEARCHED:]):
-        return str(named[-1]).lower()
-    complaints = stderr.strip().splitlines() or re.findall(r"(?im)^(?:error|fatal|failed)\b.*", stdout)
-    complaint = redaction.error_text(complaints[-1]) if complaints else None
-    return complaint and _without_prompt(complaint, prompt)
+    stderr = re.sub(r"(?m)^\++ .*\n?", "", head.partition("\nstderr:\n")[2]).strip()
+    named = re.findall(_SYSTEM_CAUSES, stderr[-_SEARCHED:] or stdout[-_SEARCHED:])
+    cause = str(named[-1]).lower() if named else None
+    complaints = stderr.splitlines() or re.findall(r"(?im)^(?:error|fatal|failed)\b.*", stdout)
+    if not complaints or (cause and cause in complaints[-1].lower()):
+        return cause
+    complaint = redaction.error_text(re.sub(_ARGUMENTS, redaction.HIDDEN, complaints[-1][:_SEARCHED]))
+    return "; ".join(filter(None, [cause, complaint and _without_prompt(complaint, prompt)])) or None
 
 
 def _without_prompt(error: str, prompt: object) -> str:
