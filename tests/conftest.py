@@ -4,7 +4,6 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.desktop.driver")
 
-from tests.support.database import Database  # noqa: E402
 from tests.support.desk import Desk  # noqa: E402
 from tests.support.machine import Machine  # noqa: E402
 
@@ -56,16 +55,7 @@ def far(tmp_path):
 
 @pytest.fixture
 def database(bare):
-    """Makes a state.db, by default in the root, and closes it after the test."""
-    made = []
-
-    def make(home=bare.root, **options):
-        made.append(Database(home, **options))
-        return made[-1]
-
-    yield make
-    for each in made:
-        each.close()
+    return bare.database
 
 
 @pytest.fixture

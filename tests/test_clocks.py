@@ -46,7 +46,7 @@ def test_a_first_poll_sees_a_step_by_the_gateways_heartbeat(machine, scheduler):
 def test_a_step_is_not_a_turns_silence(machine, database):
     store = database(release=22)
     store.session("s", 0)
-    store.lease("s", machine.process().pid)
+    store.lease("s", os.getpid())  # which has the database open, as Hermes does
     store.db.execute("UPDATE session_turn_leases SET expires_at = expires_at + 86400")
     found = []
     for wall, awake in [(0, 0), (HOUR, 0), (HOUR + 610, 610)]:

@@ -73,7 +73,10 @@ def read_blocked(env: Environment, path: str, board: str, workers: Workers) -> l
             conditions.append(f"status = 'triage' AND block_recurrences >= {PARKED_AFTER}")
         if not workers.take_reviews:
             conditions.append("status = 'review'")
-        if workers.profiles and "claim_lock" in columns:
+        has_events = db.execute(
+            "PRAGMA table_info(task_events)"
+        ).fetchone()  # Hermes may be making the tables
+        if workers.profiles and "claim_lock" in columns and has_events:
             profiles = workers.profiles
             conditions.append(_is_stranded(env, len(profiles)))
         query = f"""

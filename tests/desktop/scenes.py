@@ -10,7 +10,7 @@ from pathlib import Path
 from hermes_harness.alerts import ledger
 from hermes_harness.alerts.alert import Alert, Subject
 from tests.desktop.driver import COLOURS, PLUGIN, Desktop
-from tests.support import MARKUP, database, executions
+from tests.support import MARKUP, executions
 from tests.support.callbacks import PHONE
 from tests.support.machine import RECORD, Machine, ago
 
@@ -100,11 +100,9 @@ def usual(desktop, resolution="1280x900"):
     desktop.write(".hermes/config.yaml", f"model: nousresearch/hermes-4-405b\n{ENABLED}")
     digest = {"name": "Morning digest", "schedule_display": "0 7 * * *", "last_run_at": ago(17 * 3600)}
     desktop.jobs(digest | {"next_run_at": ago(-7 * 3600)}, FAILED)
-    stores = {"default": database.Database(desktop.root)}
+    stores = {"default": desktop.database()}
     for name in ("research", "work"):
-        stores[name] = database.Database(
-            desktop.write(f".hermes/profiles/{name}/config.yaml", ENABLED).parent
-        )
+        stores[name] = desktop.database(desktop.write(f".hermes/profiles/{name}/config.yaml", ENABLED).parent)
     desktop.start(resolution).sh(f"{PLUGIN}/scripts/hermes-companion", "install")
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     state = {"pid": pid, "gateway_state": "running", "platforms": {"telegram": {"state": "connected"}}}
@@ -177,7 +175,7 @@ def halted(desktop):
     desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install")
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     desktop.write(".hermes/gateway_state.json", {"pid": pid, "gateway_state": "running"})
-    store = database.Database(desktop.root)
+    store = desktop.database()
     for number, title in enumerate(EARLIER[:4]):
         store.session(f"s{number}", 40 + number, title=title, cwd="/home/user/website")
     store.goal("s0")
@@ -294,7 +292,7 @@ def deliver(desktop, name, age=0):
     far.run("hermes-companion", "install")
     far.jobs({"name": "Check the backups"}, FAILED)
     pid = far.gateway(platforms={"discord": {"state": "connected"}}).pid
-    store = database.Database(far.root)
+    store = far.database()
     for title, state in (("Rotate the logs", "approval"), ("Summarise the inbox", "working")):
         store.session(state, 60 + age, title=title, source="discord", **spent(90_000))
         store.lease(state, pid)

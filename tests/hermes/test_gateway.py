@@ -98,6 +98,7 @@ def test_a_gateway_that_exits_to_restart_and_is_not_started(hermes, bare):
     eventually((bare.root / "state/gateway.heartbeat").exists, 60)
     child.send_signal(signal.SIGUSR1)
     child.wait(120)
+    hermes.container = CONTAINER[:4]  # or Hermes would take the gateway of another test for its own
     said = hermes.judge("gateway", "status")
     harness = bare.harness()
     assert "not running" in said

@@ -22,6 +22,7 @@ from hermes_harness.base.environment import Environment
 from hermes_harness.cli import harness as harness_cli
 from hermes_harness.cli import status as cli
 from hermes_harness.rules.status_object import load_harness
+from tests.support.database import Database
 
 from . import REPO, eventually
 
@@ -99,6 +100,7 @@ class Machine:
         self.root = home / ".hermes"
         self.bin = home / ".local/bin"
         self.children = []
+        self.databases = []
         self.clocks = {"uptime": 86_400, "installed_at": 0}  # for runs in this process; see `Environment`
         self.root.mkdir(parents=True)
         self.bin.mkdir(parents=True)
@@ -110,6 +112,13 @@ class Machine:
         for child in self.children:
             with child:
                 child.kill()
+        while self.databases:
+            self.databases.pop().close()
+
+    def database(self, home=None, **options):
+        """Makes a state.db, by default in the root, that stays open until the machine is closed."""
+        self.databases.append(Database(home or self.root, **options))
+        return self.databases[-1]
 
     def write(self, name, content):
         path = self.home / name
