@@ -4,8 +4,10 @@ import json
 import subprocess
 import threading
 import uuid
+from pathlib import Path
 from typing import NamedTuple
 
+from tests.hermes.driver import CONTAINER
 from tests.support import eventually
 
 PORT, TOKEN = 18700, "test-token"
@@ -36,6 +38,10 @@ class Chat(NamedTuple):
     id: str  # in the database
 
 
+def first_child(pid):
+    return int(eventually(lambda: Path(f"/proc/{pid}/task/{pid}/children").read_text().split())[0])
+
+
 class BackEnd:
     def __init__(self, hermes, surface, folder):
         self.hermes = hermes
@@ -48,7 +54,11 @@ class BackEnd:
             self.pid = self.peer.pid
         else:
             env = hermes.env | {"HERMES_DESKTOP": "1", "HERMES_DASHBOARD_SESSION_TOKEN": TOKEN}
-            self.pid = hermes.start("serve", "--host", "127.0.0.1", "--port", str(PORT), env=env).pid
+            # As it starts, 0.22 ends the gateways of other homes that it can see, a developer's too.
+            outside, hermes.container = hermes.container, CONTAINER
+            container = hermes.start("serve", "--host", "127.0.0.1", "--port", str(PORT), env=env)
+            hermes.container = outside
+            self.pid = first_child(first_child(container.pid))
             url = f"ws://127.0.0.1:{PORT}/api/ws?token={TOKEN}"
             self.peer = hermes.machine.spawn(*hermes.offline, python, "-c", RELAY, url, **options)
         threading.Thread(target=self._listen, daemon=True).start()
