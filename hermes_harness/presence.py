@@ -1,6 +1,5 @@
 """Asks the desktop whether the user is away, what is in view, and whether Do Not Disturb is on."""
 
-import json
 import os
 from contextlib import suppress
 from functools import cache
@@ -97,9 +96,7 @@ def _is_locked(env: Environment) -> bool | None:
 
 
 def _idleness(env: Environment) -> dict[str, object]:
-    with suppress(ValueError):
-        return values.mapping(json.loads(_ask(env, "idle", "status")))
-    return {}
+    return values.mapping(values.parsed(_ask(env, "idle", "status")))
 
 
 def is_quiet(env: Environment) -> bool:

@@ -136,13 +136,15 @@ class Notifier:
         self._awake_since = env.now if has_woken else min(self._awake_since, env.now)
         phone, began = settings.of(env), silence.busy_since(harness)
         self._busy_since = began and min(began, self._busy_since or began)
-        lives = time.monotonic() - self._started_at >= LIVING_SECONDS
-        reports_silence = phone is not None and phone.can_cancel
+        busy_for = None
+        if self._busy_since and phone and phone.can_cancel:
+            lives = time.monotonic() - self._started_at >= LIVING_SECONDS
+            busy_for = env.now - self._busy_since if lives else 0
         return self._wishes._replace(
             has_hook=hooks.exists(env, "notice"),
             has_phone=phone is not None,
             awake_since=self._awake_since,
-            busy_for=(env.now - self._busy_since) * lives if self._busy_since and reports_silence else None,
+            busy_for=busy_for,
         )
 
     def _start(self, env: Environment, letter: Letter, screen: Screen) -> None:

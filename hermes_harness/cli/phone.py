@@ -55,8 +55,10 @@ def set_up(env: Environment, server: str | None, *, titles: bool, iphone: bool) 
 def _cancel_what_waits(env: Environment, unless_on: str = "") -> None:
     """Cancel a message of silence on the stored server, since nothing would put it off there any more."""
     phone = settings.of(env)
+    if phone is None or phone.server == unless_on:
+        return
     for alert in ledger.STORE.read(Survey(env)).alerts:
-        if phone and phone.server != unless_on and alert.cause == silence.CAUSE and "phone" in alert.told:
+        if alert.cause == silence.CAUSE and "phone" in alert.told:
             with suppress(ActError):
                 for push_id in alert.told["phone"].pushes:
                     ntfy.cancel(env, phone, push_id)
@@ -120,13 +122,13 @@ def _push(env: Environment, phone: Phone) -> None:
 
 
 def _instructions(env: Environment, phone: Phone) -> str:
-    is_own_server = phone.iphone and phone.server != DEFAULT_SERVER
+    steps = _ON_AN_IPHONE if phone.iphone else _ON_ANDROID
+    if phone.iphone and phone.server != DEFAULT_SERVER:
+        steps += f"\n{_OWN_SERVER_ON_AN_IPHONE}"
     paragraphs = [
         f"Your topic, which anyone who knows it can read:\n{phone.server}/{phone.topic}",
         "" if phone.iphone else _code(env, phone),
-        "\n".join([_ON_AN_IPHONE, _OWN_SERVER_ON_AN_IPHONE][: 1 + is_own_server])
-        if phone.iphone
-        else _ON_ANDROID,
+        steps,
         "A push names the session or the job, unless privacy is on."
         if phone.titles
         else "A push has none of your words. To name the session or the job, run this with --titles.",
