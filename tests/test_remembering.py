@@ -7,9 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from hermes_harness import cache, safe_io
 from hermes_harness.base.environment import Environment
@@ -17,6 +16,7 @@ from hermes_harness.base.survey import Survey
 from hermes_harness.status import Options, collect
 from tests.support.database import Database
 from tests.support.machine import Machine, kill
+from tests.support.stateful import run_seeded
 
 SESSIONS = st.sampled_from(["a", "b", "c"])
 
@@ -107,15 +107,7 @@ class Remembering(RuleBasedStateMachine):
 
 
 def test_a_remembered_answer_equals_a_fresh_one():
-    seeded = settings(
-        derandomize=True,
-        database=None,
-        deadline=None,
-        max_examples=30,
-        stateful_step_count=20,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(Remembering, settings=seeded)
+    run_seeded(Remembering, examples=30, steps=20)
     assert Remembering.hits > 20
 
 

@@ -7,15 +7,15 @@ examples are the same at each run.
 from collections import Counter
 
 import pytest
-from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from hermes_harness.alerts import letters, telling
 from hermes_harness.alerts.alert import Ledger, Toast
 from hermes_harness.alerts.screen import Screen
 from hermes_harness.alerts.step import step
 from tests.support.records import DAY, NOW, ago, harness, item
+from tests.support.stateful import run_seeded
 
 pytestmark = pytest.mark.quick
 
@@ -145,12 +145,4 @@ class Leaving(RuleBasedStateMachine):
 
 
 def test_each_escalated_alert_arrives_and_none_twice():
-    seeded = settings(
-        derandomize=True,
-        database=None,
-        deadline=None,
-        max_examples=40,
-        stateful_step_count=20,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(Leaving, settings=seeded)
+    run_seeded(Leaving, examples=40, steps=20)

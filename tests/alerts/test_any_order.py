@@ -11,14 +11,12 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     invariant,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
 
 from hermes_harness import presence
@@ -31,6 +29,7 @@ from hermes_harness.base.errors import ActError
 from hermes_harness.base.survey import Survey
 from hermes_harness.status import Options, collect
 from tests.support.machine import Machine, settle
+from tests.support.stateful import run_seeded
 
 pytestmark = pytest.mark.quick
 
@@ -187,12 +186,4 @@ class AlertLife(RuleBasedStateMachine):
 
 
 def test_nothing_is_lost_doubled_or_brought_back():
-    seeded = settings(
-        derandomize=True,
-        database=None,
-        deadline=None,
-        max_examples=20,
-        stateful_step_count=25,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(AlertLife, settings=seeded)
+    run_seeded(AlertLife, examples=20, steps=25)
