@@ -318,7 +318,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             observed_at=env.now,
             root=facts.root,
             unjudged=[each.source for each in findings if isinstance(each, Unjudged)],
-            coverage=coverage.count(verdicts.processes),
+            coverage=coverage.count(verdicts.processes, {each.pid for each in verdicts.sessions}),
             news=facts.alerts.news,
             unread=sum(not entry.read for entry in facts.alerts.news),
             happenings=_happenings(env, findings),

@@ -13,6 +13,7 @@ from ..probes.home import Home
 class Coverage(NamedTuple):
     open: int
     watched: int
+    unprompted: int = 0  # chats that have no session yet
 
     def is_complete(self) -> bool:
         return self.watched >= self.open
@@ -63,8 +64,11 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
     return seen + [Running(None, watched=True) for reporter in reporters if reporter.pid is None]
 
 
-def count(processes: list[Running]) -> Coverage:
-    return Coverage(open=len(processes), watched=sum(each.watched for each in processes))
+def count(processes: list[Running], holders: Container[int | None]) -> Coverage:
+    """Count the processes. `holders` are the pids of those that have a listed session."""
+    watched = [each for each in processes if each.watched]
+    unprompted = [each for each in watched if each.pid and not each.is_gateway and each.pid not in holders]
+    return Coverage(len(processes), len(watched), len(unprompted))
 
 
 class Setup(NamedTuple):

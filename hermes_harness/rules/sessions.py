@@ -57,6 +57,9 @@ class Session(NamedTuple):
     cost_usd: float | None = None
     cost_partial: Annotated[bool, Private(False)] = False
     place: str | None = None
+    project: str | None = None
+    branch: str | None = None
+    started_at: Time | None = None
 
     def is_held(self) -> bool:
         """Return whether a process has it open, so that to resume it would make a second copy.
@@ -113,6 +116,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         via_gateway=stored.via_gateway,
         cost_usd=cost.dollars() if cost else None,
         cost_partial=bool(cost and cost.partial),
+        started_at=values.iso(stored.started_at),
     )
 
 

@@ -39,6 +39,8 @@ class Item(NamedTuple):
     task_id: Label | None = None
     board: str | None = None
     count: int = 1  # type: ignore[assignment]  # of its failures. It hides the method of a tuple
+    project: str | None = None
+    branch: str | None = None
 
 
 class News(NamedTuple):
@@ -56,6 +58,8 @@ class News(NamedTuple):
     action: Label = ""
     read: bool = False
     destination: Label = ""
+    project: str | None = None
+    branch: str | None = None
 
     def time(self) -> float:
         return values.epoch(self.at) or 0

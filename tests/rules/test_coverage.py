@@ -48,7 +48,7 @@ COUNTS = {
 @table(("found", "pids", "reporters", "turns", "expected"), COUNTS)
 def test_the_count(found, pids, reporters, turns, expected):
     running = coverage.running([found], dict.fromkeys(pids, NOW), Recorded(turns, True, [], reporters))
-    assert coverage.count(running) == expected
+    assert coverage.count(running, [])[:2] == expected
 
 
 # The gateway, the installed commit and when the code changed. Then whether it is outdated.
