@@ -48,16 +48,19 @@ class Alert(NamedTuple):
     sources: list[str] = []  # only a status that has judged these can end it
     at: float | None = None  # when it began or happened, if Hermes tells
     deadline: float | None = None
+    retry_at: float | None = None
     detail: str = ""  # the user's words
     name: str = ""  # likewise: its session's title, or its job's name
-    note: str = ""  # what a toast says after the detail, in none of the user's words
+    project: str | None = None  # likewise, these two
+    branch: str | None = None
+    note: str = ""  # its profile, where there are several
     reason: str | None = None  # Hermes's label
     destination: str = ""  # these two as in the status's news
     action: str = ""
     is_listed: bool = False  # it is among the news
-    is_unseen: bool = False  # a turn that has finished out of view, and has not been visited
+    is_unseen: bool = False  # a turn that has finished out of view
     is_away: bool | None = False  # the user has been away ever since it came; None until that is asked
-    hidden_at: float | None = None
+    hidden_at: float | None = None  # it is told to nobody. News that is hidden is still listed
     read_at: float | None = None
     seen_at: float | None = None  # these two are set by escalation.py
     escalated_at: float | None = None
@@ -77,8 +80,12 @@ class Alert(NamedTuple):
     def is_wait(self) -> bool:
         return self.row().urgency == "critical"
 
+    def is_mark(self) -> bool:
+        """Return whether it is a session's last turn, and finished out of view. It is marked until read."""
+        return self.is_unseen and self.ended_at is None
+
     def is_unread(self) -> bool:
-        return self.is_listed and not self.done_at()
+        return (self.is_listed or self.is_mark()) and not self.done_at()
 
     def done_at(self) -> float | None:
         """Return when it stopped being worth telling. Most news outlasts its end, until it is read."""

@@ -22,6 +22,7 @@ Destination = Literal[
 # its end:     the status no longer has it among its happenings.
 ReadBy = Literal["opening", "going there", "seeing", "next prompt", "its end"]
 
+_ARRIVING: tuple[ReadBy, ...] = ("opening", "going there", "seeing", "next prompt")
 REMEDIES: tuple[Destination, ...] = ("login", "task")  # of no use once the alert is over
 OF_A_GATEWAY: tuple[Destination, ...] = ("gateway-log", "unit-journal")
 ACTIONS: dict[Destination, str] = {
@@ -89,15 +90,9 @@ TABLE = [
     Cause("kanban", "in-review", "Task waits for your review", "normal", "task"),
     Cause("news", "over", "Now over: {}", "low", "hermes", ("opening",)),
     Cause(
-        "news",
-        "finished",
-        "Finished after {}",
-        "low",
-        "session",
-        ("opening", "going there", "seeing", "next prompt"),
-        also=("toast", "hook", "phone"),
+        "news", "finished", "Finished after {}", "low", "session", _ARRIVING, also=("toast", "hook", "phone")
     ),
-    Cause("news", "short-turn", "", "none", "session"),
+    Cause("news", "short-turn", "", "none", "session", _ARRIVING),
     Cause(
         "news", "job-result", "Job has a result", "low", "job-output", ("opening",), also=("hook", "phone")
     ),

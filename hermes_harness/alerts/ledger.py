@@ -1,6 +1,6 @@
 """alerts.json, and what the user does to it: hiding, reading and visiting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from .. import cache, store
 from ..base.environment import Environment
@@ -45,23 +45,30 @@ def hide(env: Environment, item_id: str, harness: Harness) -> None:
 
 def unhide(env: Environment, item_id: str | None) -> None:
     """Show an item again, or all of them."""
-    _edit_each(env, lambda alert: item_id in (None, alert.id), hidden_at=None)
+    _edit_each(env, lambda alert: alert.kind != "news" and item_id in (None, alert.id), hidden_at=None)
 
 
-def read(env: Environment, news_id: str | None) -> None:
-    """Mark one piece of news as read, or all."""
-    ids = [alert.id for alert in listing.kept_news(STORE.read(Survey(env)).alerts)]
-    if news_id is not None and news_id not in ids:
-        remedy = trouble(env) or "`hermes-status --format text` shows the ids"
-        raise ActError(f"no news has the id {news_id!r}; {remedy}")
-    _edit_each(env, lambda alert: _is_unread(alert) and news_id in (None, alert.id), read_at=env.now)
+def read(env: Environment, ids: Collection[str] = ()) -> None:
+    """Mark these pieces of news and finished turns as read. With no id, mark all."""
+    _edit_each(env, lambda alert: alert.is_unread() and (alert.id in ids or not ids), read_at=env.now)
+    _report_unknown(env, ids)
+
+
+def unread(env: Environment, ids: Collection[str]) -> None:
+    """Undo `read`. The user knows of this news, so nobody is told of it again."""
+
+    def has_been_read(alert: Alert) -> bool:
+        return alert.id in ids and (alert.is_listed or alert.is_mark()) and alert.read_at is not None
+
+    _edit_each(env, has_been_read, read_at=None, hidden_at=env.now)
+    _report_unknown(env, ids)
 
 
 def note_opening(env: Environment, alert_id: str) -> None:
     """Note that `go` has done the action of an item or of news."""
 
     def is_read(alert: Alert) -> bool:
-        return alert.id == alert_id and _is_unread(alert) and "opening" in alert.row().read_by
+        return alert.id == alert_id and alert.is_unread() and "opening" in alert.row().read_by
 
     _edit_each(env, is_read, read_at=env.now)
 
@@ -72,10 +79,10 @@ def note_arrival(env: Environment, host: str | None, session_id: str | None) -> 
     def arrived(alert: Alert) -> Alert:
         if session_id is None or (alert.subject.host, alert.subject.session_id) != (host, session_id):
             return alert
-        is_read = _is_unread(alert) and "going there" in alert.row().read_by
         if alert.cause == "missed" and alert.ended_at is None:  # there is nothing left to do but to know
             return alert._replace(hidden_at=alert.hidden_at or env.now)
-        return alert._replace(is_unseen=False, read_at=env.now if is_read else alert.read_at)
+        is_read = alert.is_unread() and "going there" in alert.row().read_by
+        return alert._replace(read_at=env.now) if is_read else alert
 
     _edit(env, lambda alerts: [arrived(alert) for alert in alerts])
 
@@ -88,8 +95,14 @@ def forget_news(env: Environment, host: str) -> None:
     _edit_each(env, lambda alert: alert.subject.host == host, is_listed=False)
 
 
-def _is_unread(alert: Alert) -> bool:
-    return alert.is_listed and alert.read_at is None
+def _report_unknown(env: Environment, ids: Collection[str]) -> None:
+    """Raise ActError if one of the ids is neither news nor the mark of a turn."""
+    alerts = STORE.read(Survey(env)).alerts
+    known = {alert.id for alert in [*listing.kept_news(alerts), *filter(Alert.is_mark, alerts)]}
+    for news_id in ids:
+        if news_id not in known:
+            remedy = trouble(env) or "`hermes-status --format text` shows the ids"
+            raise ActError(f"no news has the id {news_id!r}; {remedy}")
 
 
 def _edit_each(env: Environment, matches: Callable[[Alert], bool], **changes: object) -> None:

@@ -38,6 +38,11 @@ class Letter(NamedTuple):
     at: float
     is_away: bool = False  # the user counts as away, whatever the screen says
 
+    def projects(self) -> list[str]:
+        """Return the projects that it may name, each once."""
+        named = [alert.project for alert in self.alerts if alert.project and not self.private]
+        return list(dict.fromkeys(named))
+
 
 class Receipt(NamedTuple):
     """What has become of a letter."""

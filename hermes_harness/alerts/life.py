@@ -1,6 +1,7 @@
 """When an alert begins, is read and ends. `telling.py` says who hears of that.
 
-- An alert begins when a status first raises it. Later statuses renew its words.
+- An alert begins when a status first raises it. Later statuses renew its words, and those of news for as
+  long as its session is listed.
 - It ends only on evidence: a status of its Hermes root has judged all its sources, and no longer raises it.
   If an item then comes back, that is a new alert.
 - Only the user reads news, by the events in its row of `causes.py`.
@@ -15,6 +16,7 @@ from .screen import Screen
 
 FRESH_SECONDS = 360  # for which news is worth a toast; longer than the widget's longest interval
 AGAIN_SECONDS = 4  # a turn that ends so much later has been carried on; a host's clock may wobble by less
+RECENT_INPUT_SECONDS = 30  # without input, nobody has switched to a terminal, and the screen is not asked
 MAX_ALERTS = 2000
 MAX_ENDED = 50  # besides the news. They keep a late status from raising them again
 
@@ -24,7 +26,7 @@ def updated(ledger: Ledger, raised: list[Alert], harness: Harness, screen: Scree
     # A time in the future dates from before the clock was set back.
     news_since = ledger.news_since if ledger.news_since and ledger.news_since <= now else harness.time()
     alerts = with_reading(ended(ledger, raised, harness, screen, now).alerts, harness, screen)
-    alerts = [_after_looking(alert, harness, screen, now) for alert in alerts]
+    alerts = [_after_looking(_renamed(alert, harness, now), harness, screen, now) for alert in alerts]
     latest = {alert.id: index for index, alert in enumerate(alerts) if alert.belongs_to(harness.root)}
     for new in raised:
         index = latest.get(new.id)
@@ -56,7 +58,7 @@ def ended(ledger: Ledger, raised: list[Alert], harness: Harness, screen: Screen,
 def with_reading(alerts: list[Alert], harness: Harness, screen: Screen) -> list[Alert]:
     """Return the alerts with the news marked that the user has read by now."""
     return [
-        alert._replace(read_at=harness.time(), is_unseen=False)
+        alert._replace(read_at=harness.time())
         if alert.is_unread() and alert.belongs_to(harness.root) and _has_been_read(alert, harness, screen)
         else alert
         for alert in alerts
@@ -89,6 +91,8 @@ def _renewed(stored: Alert, new: Alert, harness: Harness, now: float) -> Alert:
         at=stored.at or new.at if stored.kind == "news" else new.at,
         detail=worded.detail,
         name=worded.name,
+        project=worded.project,
+        branch=worded.branch,
         is_listed=stored.is_listed,
         is_unseen=stored.is_unseen,
         is_away=stored.is_away,
@@ -101,9 +105,22 @@ def _renewed(stored: Alert, new: Alert, harness: Harness, now: float) -> Alert:
     )
 
 
+def _renamed(alert: Alert, harness: Harness, now: float) -> Alert:
+    """Return news with its session's present title and project, even if no status raises it any more."""
+    if not alert.is_listed or not alert.belongs_to(harness.root) or harness.is_before(alert.since, now):
+        return alert
+    host, profile, session_id, _ = alert.subject
+    session = harness.session(host, profile, session_id)
+    if session is None or (harness.host(host) or harness).private:
+        return alert
+    return alert._replace(
+        detail=session.title, name=session.title, project=session.project, branch=session.branch
+    )
+
+
 def _begun(new: Alert, harness: Harness, screen: Screen, now: float, *, is_history: bool) -> Alert:
     """Return a new alert as it is stored. What happened before the first status is no news."""
-    alert = new._replace(detail="", name="") if harness.private else new
+    alert = new._replace(detail="", name="", project=None, branch=None) if harness.private else new
     if alert.cause in ("finished", "short-turn") and now - alert.began() < FRESH_SECONDS:
         is_unseen = screen.shows(alert, harness) is False
         return alert._replace(is_unseen=is_unseen, is_listed=alert.is_listed and not is_history)
@@ -135,9 +152,12 @@ def _has_been_read(alert: Alert, harness: Harness, screen: Screen) -> bool:
         is_another_turn = happenings.finished_id(subject.host, turn.id) != alert.id
         if is_another_turn and turn.is_later_than(alert.began()) and not turn.automatic:
             return not screen.is_away()
-    if "seeing" not in read_by or (screen.is_observed() and not screen.has_input_since(alert.since)):
+    if "seeing" not in read_by:
         return False
-    return bool(screen.shows(alert, harness))
+    if not screen.is_observed():
+        return bool(screen.shows(alert, harness))
+    is_input_recent = (screen.input_at or 0) > max(alert.since, harness.time() - RECENT_INPUT_SECONDS)
+    return is_input_recent and bool(screen.shows(alert, harness)) and not screen.is_away()
 
 
 def _bounded(alerts: list[Alert]) -> list[Alert]:

@@ -18,11 +18,12 @@ class Listing(NamedTuple):
 
 def of(alerts: list[Alert], root: str | None, now: float) -> Listing:
     still_open = [alert for alert in alerts if alert.ended_at is None and alert.belongs_to(root)]
+    marked = [alert for alert in still_open if alert.is_mark() and alert.is_unread()]
     recent = [alert for alert in kept_news(alerts) if now - alert.began() < MAX_AGE_SECONDS]
     return Listing(
         hidden={alert.id for alert in still_open if alert.hidden_at is not None},
         news=[_as_news(alert) for alert in sorted(recent, key=Alert.began, reverse=True)],
-        unseen={alert.id.removeprefix("finished:") for alert in still_open if alert.is_unseen},
+        unseen={alert.id.removeprefix("finished:") for alert in marked},
     )
 
 
@@ -42,6 +43,8 @@ def _as_news(alert: Alert) -> News:
         action=alert.action,
         read=alert.done_at() is not None,
         destination=alert.destination,
+        project=alert.project,
+        branch=alert.branch,
         **alert.subject._asdict(),
     )
     # The file may have been edited, and no view escapes control characters.

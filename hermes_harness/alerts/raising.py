@@ -1,6 +1,5 @@
 """Makes an alert of each item, note on the setup, piece of news and mark of the budget in a status."""
 
-import time
 from collections.abc import Iterator
 
 from ..base import values, words
@@ -43,10 +42,13 @@ def unjudged(harness: Harness) -> set[str]:
 
 def of_news(harness: Harness, entry: News) -> Alert:
     subject = Subject(entry.host, entry.profile, entry.session_id, entry.job_id)
+    located = harness.session(entry.host, entry.profile, entry.session_id) or entry
     return _new(harness, entry.id, "news", entry.cause, entry.title, subject)._replace(
         sources=sources.on_host(entry.host, []),
         at=values.epoch(entry.at),
         detail=entry.detail,
+        project=located.project,
+        branch=located.branch,
         note=harness.item_profile_note(entry),
         destination=entry.destination,
         action=entry.action,
@@ -63,14 +65,15 @@ def _new(
 
 def _of_item(harness: Harness, item: Item) -> Alert:
     subject = Subject(item.host, item.profile, item.session_id, item.job_id)
-    at, deadline = values.epoch(item.since), values.epoch(item.deadline)
-    retry = words.retry(values.epoch(item.retry_at))
     return _new(harness, item.id, item.kind, item.cause, item.title, subject)._replace(
         sources=item.sources,
-        at=at,
-        deadline=deadline,
+        at=values.epoch(item.since),
+        deadline=values.epoch(item.deadline),
+        retry_at=values.epoch(item.retry_at),
         detail=item.detail,
-        note=words.joined(harness.item_profile_note(item), item.reason, _time_allowed(at, deadline), retry),
+        project=item.project,
+        branch=item.branch,
+        note=harness.item_profile_note(item),
         reason=item.reason,
         is_away=None,
         escalated_at=harness.time() if item.cause == "test" else None,
@@ -131,13 +134,6 @@ def _name(harness: Harness, subject: Subject) -> str:
     machine = harness.host(subject.host) if subject.host else harness
     jobs = machine.cron if machine and subject.job_id else []
     return next((job.name for job in jobs if (job.profile, job.id) == (subject.profile, subject.job_id)), "")
-
-
-def _time_allowed(since: float | None, deadline: float | None) -> str:
-    if since is None or deadline is None:
-        return ""
-    until = time.strftime("%H:%M:%S", time.localtime(deadline))
-    return f"{words.countdown(deadline - since)} to answer, until {until}"
 
 
 def _reviews_key(host: str | None) -> str:

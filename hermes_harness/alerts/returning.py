@@ -29,7 +29,9 @@ def now_over(alert: Alert, harness: Harness) -> Alert | None:
         detail=alert.name,
         in_title=alert.title,
         destination="hermes" if destination in causes.REMEDIES else destination,
-    )._replace(session_id=subject.session_id, job_id=subject.job_id)
+    )._replace(
+        session_id=subject.session_id, job_id=subject.job_id, project=alert.project, branch=alert.branch
+    )
     if subject.host:
         host = harness.host(subject.host)
         entry = happenings.on_host(entry, subject.host, has_hook=bool(host and host.has_hook))

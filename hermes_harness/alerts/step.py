@@ -57,7 +57,7 @@ def step(
     alerts = life.with_reading(teller.alerts, harness, screen)  # the new too, now that it is told
     own = [alert for alert in alerts if alert.belongs_to(harness.root)]
     looks = [escalation.next_look(alert, now) for alert in own]
-    looks += [_next_look(alert, harness) for alert in own if not screen.defers]
+    looks += [_next_look(alert, harness, screen, now) for alert in own if not screen.defers]
     looks += [] if wishes.busy_for is None else [SCREEN_SECONDS]
     due_at = min([*teller.due_at, *(now + seconds for seconds in looks if seconds is not None)], default=None)
     ledger = ledger._replace(alerts=alerts, turns_at=teller.turns_at)
@@ -72,9 +72,15 @@ def _with_privacy(ledger: Ledger, wishes: Wishes, now: float) -> Ledger:
     return ledger._replace(private_until=now + PRIVACY_SECONDS if wishes.private else 0)
 
 
-def _next_look(alert: Alert, harness: Harness) -> float | None:
+def _next_look(alert: Alert, harness: Harness, screen: Screen, now: float) -> float | None:
     """Return the seconds until the next look whether the user is back, or sees a finished turn."""
     if alert.ended_at is None and alert.is_away is not False:
         return SCREEN_SECONDS if alert.is_away else 1
     may_be_seen = alert.is_unread() and "seeing" in alert.row().read_by and terminal_pid(alert, harness)
-    return SCREEN_SECONDS if may_be_seen else None
+    if not may_be_seen:
+        return None
+    if screen.input_at is None:
+        is_likely = now - alert.since < life.FRESH_SECONDS
+    else:  # it takes input to switch to a terminal, and the first after a pause causes a step
+        is_likely = now - screen.input_at < SCREEN_SECONDS
+    return escalation.LOOK_SECONDS if is_likely else SCREEN_SECONDS

@@ -70,8 +70,10 @@ def _parser() -> Parser:
     hiding.add_argument("id", metavar="ID", help=f"the item's id, {shown_ids}")
     unhide = action("unhide", lambda env, args: ledger.unhide(env, args.id), "show a hidden item again")
     unhide.add_argument("id", metavar="ID", nargs="?", help="the item's id; without it, all are shown")
-    reading = action("read", lambda env, args: ledger.read(env, args.id), "mark news as read")
-    reading.add_argument("id", metavar="ID", nargs="?", help=f"its id, {shown_ids}; without it, all news")
+    reading = action("read", lambda env, args: ledger.read(env, args.ids), "mark news and turns as read")
+    reading.add_argument("ids", metavar="ID", nargs="*", help=f"an id, {shown_ids}; with none, all")
+    unread = action("unread", lambda env, args: ledger.unread(env, args.ids), "undo `read`, with no toast")
+    unread.add_argument("ids", metavar="ID", nargs="+", help="an id that has been read")
 
     notify = action("notify", _notify, "send the notices of the status objects on stdin, and keep the news")
     modes = "attention, the default, sends a toast for each item; all also for news"
@@ -79,7 +81,7 @@ def _parser() -> Parser:
     notify.add_argument("--sound", action="store_true", help="play a sound with each wait and its reminder")
     phone = action("phone", _phone, "set up pushes to your phone, through ntfy")
     phone.add_argument("--server", metavar="URL", help="your own ntfy server; NTFY_TOKEN gives its token")
-    phone.add_argument("--titles", action="store_true", help="let a push name the session or the job")
+    phone.add_argument("--titles", action="store_true", help="let a push name the session, project or job")
     phone.add_argument(
         "--iphone", action="store_true", help="send no clears, which its app shows as blank rows"
     )

@@ -143,7 +143,7 @@ def _direct_failure(env: Environment, receiver: ReceiverName) -> str:
     letter = Letter(receiver, "raised", [alert], f"Hermes: {title}", private=False, at=env.now)
     try:
         if receiver == "toast":  # nobody would take down one that stays
-            toast.send(env, toast.Message(letter.headline, alert.note))
+            toast.send(env, toast.Message(letter.headline, toast.body_of(letter)))
             return ""
         return RECEIVERS[receiver](env, letter, presence.of(env)).failure
     except (ActError, SourceError) as error:

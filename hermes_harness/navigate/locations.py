@@ -3,7 +3,7 @@
 from ..base import values
 from ..base.environment import Environment
 from ..probes import places, process
-from . import terminals, windows
+from . import windows
 from .panes import HerdrPane, TmuxPane
 
 MAX_NESTING = 4
@@ -47,7 +47,7 @@ class Location:
         if self._pane:
             self._pane.select()
             if not any(client.reach() for client in self._clients()):
-                terminals.open_on(self._env, self._pane.attach_command())
+                windows.open_terminal(self._env, self._env.carrying(self._pane.attach_command()))
             return True
         candidates = [] if self._intermediary else windows.around(self._env, self._pid)
         window = candidates[0] if len(candidates) == 1 else None

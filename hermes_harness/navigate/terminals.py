@@ -2,29 +2,35 @@
 
 import os
 from contextlib import suppress
+from itertools import dropwhile
 
 from .. import safe_io
+from ..alerts import ledger, raising
+from ..alerts.alert import Alert
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError
+from ..base.survey import Survey
 from ..base.vocabulary import DEFAULT
-from ..probes import profiles, units
+from ..probes import process, profiles, units
 from ..probes.cron import outputs
 from ..rules.status_object import Item, News
+from ..status import for_an_act
+from . import windows
+from .locations import Location
 
 HERMES = "org.omarchy.hermes"
-OTHER = "org.omarchy.terminal"
+OTHER = windows.TERMINAL
 
 _LOGS = ("gateway.log", "errors.log")
 
 
 def open_on(env: Environment, command: list[str], *, app_id: str = OTHER, folder: str | None = None) -> None:
-    if launcher := env.program("omarchy-launch-tui"):
-        start = [launcher, f"--app-id={app_id}"]
-    elif launcher := env.program("xdg-terminal-exec"):
-        start = [launcher]
-    else:
-        raise ActError("there is nothing to open a terminal with; install xdg-terminal-exec")
-    safe_io.launch(env, [*start, *env.carrying(command, folder)])
+    """Open a terminal on the command. For any but Hermes itself, go to one that already shows the same."""
+    if app_id != HERMES:
+        for pager in _running(env, command):
+            if not _is_outdated(env, pager) and Location(env, pager.pid).reach():
+                return
+    windows.open_terminal(env, env.carrying(command, folder), app_id)
 
 
 def log_command(env: Environment, item: Item | News, destination: str) -> list[str]:
@@ -57,6 +63,40 @@ def paged(env: Environment, command: list[str]) -> list[str]:
     if not env.program("less"):
         raise ActError(f"there is no `less` to show it with; run `{' '.join(command)}`")
     return ["sh", "-c", '"$@" 2>&1 | less -+F -R', "sh", *command]
+
+
+def _running(env: Environment, command: list[str]) -> list[process.Process]:
+    """Return the processes that run the command in a terminal, for our Hermes home, the latest first."""
+    arguments = list(dropwhile(lambda word: word == "env" or "=" in word, command))
+    found = [
+        each
+        for each in process.everyone()
+        if each.tty and each.arguments() == arguments
+        if each.variables("HERMES_HOME").get("HERMES_HOME", "") == env.variables.get("HERMES_HOME", "")
+    ]
+    return sorted(found, key=lambda each: each.start_ticks, reverse=True)
+
+
+def _is_outdated(env: Environment, pager: process.Process) -> bool:
+    """Return whether something has happened that the pager may not show, since it reads only once.
+
+    A log grows all the time, so growth alone does not count. There must also be a later alert.
+    """
+    opened_at = pager.started_at(env)
+    if pager.name == "less" and (safe_io.modified_at(pager.arguments()[-1]) or env.now) < opened_at:
+        return False
+    # The notifier knows when it first saw each alert. Without one, Hermes's own times have to do.
+    stored = ledger.STORE.read(Survey(env)).alerts
+    present = raising.of_status(for_an_act(env).harness)
+    moments = [alert.since for alert in stored if _may_be_paged(alert)]
+    moments += [alert.at for alert in present if _may_be_paged(alert) and alert.at]
+    return any(moment > opened_at for moment in moments)
+
+
+def _may_be_paged(alert: Alert) -> bool:
+    """Return whether it may add to what a pager here shows. A job's result has a file of its own."""
+    is_elsewhere = alert.subject.host is not None or alert.row().destination == "session"
+    return not is_elsewhere and alert.kind != "setup" and alert.cause not in ("job-result", "over")
 
 
 def _at_the_response(env: Environment, path: str) -> list[str]:

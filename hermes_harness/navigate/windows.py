@@ -1,4 +1,4 @@
-"""Finds the window that a process runs in, from its ancestry and Hyprland's list of windows."""
+"""Opens a terminal's window, and finds the one that a process runs in, from Hyprland's list of windows."""
 
 import os
 import re
@@ -10,8 +10,10 @@ from typing import NamedTuple
 from .. import safe_io
 from ..base import values
 from ..base.environment import Environment
+from ..base.errors import ActError
 from ..probes import process
 
+TERMINAL = "org.omarchy.terminal"
 SECONDS = 2
 TITLE_LOOKS = 20
 
@@ -24,6 +26,16 @@ class Window(NamedTuple):
     pid: int
     title: str
     is_floating: bool
+
+
+def open_terminal(env: Environment, command: list[str], app_id: str = TERMINAL) -> None:
+    if launcher := env.program("omarchy-launch-tui"):
+        start = [launcher, f"--app-id={app_id}"]
+    elif launcher := env.program("xdg-terminal-exec"):
+        start = [launcher]
+    else:
+        raise ActError("there is nothing to open a terminal with; install xdg-terminal-exec")
+    safe_io.launch(env, [*start, *command])
 
 
 def around(env: Environment, pid: int) -> list[Window]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..base import values
 from ..base.fields import Label
 from ..base.vocabulary import NO_COMPANION_ID, NOT_ENABLED_ID
-from ..probes.companion import Recorded
+from ..probes.companion import Recorded, Reporter
 from ..probes.home import Home
 
 
@@ -27,6 +27,7 @@ class Running(NamedTuple):
     started_at: float = 0  # 0 if that is not known
     is_gateway: bool = False
     is_outdated: bool = False  # its companion is
+    is_unprompted: bool = False
 
     def needs_restart(self) -> bool:
         return self.is_outdated or not self.watched
@@ -42,6 +43,7 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
     watched = {reporter.pid for reporter in recorded.reporters}
     outdated = {reporter.pid for reporter in recorded.reporters if reporter.is_outdated}
     pids = {reporter.pid for reporter in reporters} | agents.keys()
+    unprompted = {each.pid for each in reporters if _is_unprompted(each, homes, recorded)}
     gateways = {}
     for home in homes:
         pids |= {opening.holder.pid for opening in home.openings.values()}
@@ -58,16 +60,27 @@ def running(homes: list[Home], agents: dict[int, float], recorded: Recorded) -> 
             started_at.get(pid, 0),
             is_gateway=pid in gateways,
             is_outdated=pid in outdated,
+            is_unprompted=pid in unprompted,
         )
         for pid in sorted(filter(None, pids | gateways.keys()))
     ]
     return seen + [Running(None, watched=True) for reporter in reporters if reporter.pid is None]
 
 
+def _is_unprompted(reporter: Reporter, homes: list[Home], recorded: Recorded) -> bool:
+    """Return whether the process shows a chat, and none of its chats is known to have had a prompt."""
+    prompted = {turn.session_id for turn in recorded.turns}
+    for home in homes:
+        if home.is_database_unread():
+            return False
+        prompted |= home.state_db.unlisted
+    return bool(reporter.sessions()) and prompted.isdisjoint(reporter.sessions())
+
+
 def count(processes: list[Running], holders: Container[int | None]) -> Coverage:
     """Count the processes. `holders` are the pids of those that have a listed session."""
     watched = [each for each in processes if each.watched]
-    unprompted = [each for each in watched if each.pid and not each.is_gateway and each.pid not in holders]
+    unprompted = [each for each in watched if each.is_unprompted and each.pid not in holders]
     return Coverage(len(processes), len(watched), len(unprompted))
 
 

@@ -170,7 +170,7 @@ def test_a_push_has_our_words_and_is_cleared_by_the_answer(machine, server, sett
         4,
         "Hermes: Scheduled job failed",
     )
-    assert re.fullmatch(r"(Secret plan · )?recursive delete · answer by \d\d:\d\d:\d\d", wait["message"])
+    assert re.fullmatch(r"answer by \d\d:\d\d:\d\d · recursive delete( · Secret plan)?", wait["message"])
     assert ("Secret plan" in wait["message"], "Task 0" in failure["message"]) == (has_title, has_title)
     assert "Secret error" not in json.dumps(failure)
     machine.record_turns([])

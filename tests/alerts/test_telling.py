@@ -387,9 +387,10 @@ def test_a_toast_names_the_host_the_profile_and_the_time_allowed(since, deadline
     stepper.poll(0, wait, hosts=[host(profiles=[profile(), profile(name="work")])])
     (letter,) = stepper.toasts()
     allowed = (
-        words and f" · {words} to answer, until {time.strftime('%H:%M:%S', time.localtime(NOW - deadline))}"
+        words and f"{words} to answer, until {time.strftime('%H:%M:%S', time.localtime(NOW - deadline))} · "
     )
-    assert (letter.headline, letter.alerts[0].note) == ("Hermes on box: Title", f"default{allowed or ''}")
+    assert letter.headline == "Hermes on box: Title"
+    assert toast.body_of(letter) == f"{allowed or ''}default · {wait.detail}"
 
 
 def spent(reached, budget=50, first="2027-01-01"):

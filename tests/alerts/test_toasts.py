@@ -39,7 +39,7 @@ def test_it_names_the_session_the_rule_and_the_time_and_a_click_goes_there(machi
     address, pid = desk.window()
     machine.record_turn("s", "approval", pid, reason="recursive delete")
     (toast,) = machine.notify()
-    assert re.fullmatch(rf"{APPROVAL}\|Plan · recursive delete · 5:00 to answer, until \d\d:\d\d:\d\d", toast)
+    assert re.fullmatch(rf"{APPROVAL}\|5:00 to answer, until \d\d:\d\d:\d\d · recursive delete · Plan", toast)
     assert machine.spawn(*(machine.home / "click").read_text().split("\0")[:-1]).wait() == 0
     assert desk.focused() == [address]
 

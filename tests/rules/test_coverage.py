@@ -3,6 +3,7 @@ import pytest
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Recorded
 from hermes_harness.probes.gateway import Live, Traces
+from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.registry import Opening
 from hermes_harness.rules import coverage, gateways
 from tests.support.records import NOW, home, reporter, state_file, stored, table, turn
@@ -49,6 +50,26 @@ COUNTS = {
 def test_the_count(found, pids, reporters, turns, expected):
     running = coverage.running([found], dict.fromkeys(pids, NOW), Recorded(turns, True, [], reporters))
     assert coverage.count(running, [])[:2] == expected
+
+
+FRESH = reporter(session_id="s")
+# A home, the reporter, its turns and the pids with a listed session. Then whether it has had no prompt.
+UNPROMPTED = {
+    "a fresh chat": (home(), FRESH, [], [], True),
+    "after /new": (home(), FRESH, [turn(session_id="earlier")], [], True),
+    "in the TUI": (home(), reporter(openings=EVERYWHERE.openings), [], [], True),
+    "resumed": (home(), FRESH, [], [7], False),
+    "a worker, whose session is not listed": (home(), FRESH, [turn()], [], False),
+    "at work in an archived session": (home(state_db=stored(unlisted={"s"})), FRESH, [], [], False),
+    "a back end or an editor's agent with no chat": (home(), reporter(), [], [], False),
+    "its database is unread": (home(state_db=UNREAD_DATABASE), FRESH, [], [], False),
+}
+
+
+@table(("found", "reporting", "turns", "holders", "expected"), UNPROMPTED)
+def test_a_chat_with_no_prompt(found, reporting, turns, holders, expected):
+    running = coverage.running([found], {7: NOW}, Recorded(turns, True, [], [reporting]))
+    assert coverage.count(running, holders) == (1, 1, int(expected))
 
 
 # The gateway, the installed commit and when the code changed. Then whether it is outdated.

@@ -43,16 +43,19 @@ def receive(env: Environment, letter: Letter, _screen: Screen) -> Receipt:
 
 
 def _of_alerts(letter: Letter, phone: Phone) -> dict[str, object]:
+    projects = letter.projects() if phone.titles else []
     if len(letter.alerts) > 1:
         counts = Counter(alert.title for alert in letter.alerts).most_common(MAX_SUMMED_TITLES)
-        message = "\n".join(f"{title} ({count})" for title, count in counts)
+        lines = [f"{title} ({count})" for title, count in counts]
+        message = "\n".join(filter(None, [words.joined(*projects[:MAX_SUMMED_TITLES]), *lines]))
         return {"title": letter.headline, "message": message, "priority": 3}
     (alert,) = letter.alerts
     message = words.joined(
         "Still waiting" if letter.event == "reminder" else None,
+        _by_when(alert) or words.retry(alert.retry_at),
+        *projects,
+        words.reason(alert.reason),
         alert.name if phone.titles and not letter.private else None,
-        alert.reason,
-        _by_when(alert),
     )
     # Only the priorities 4 and 5 wake a phone that dozes.
     return {

@@ -24,6 +24,6 @@ def receive(env: Environment, letter: Letter, screen: Screen) -> Receipt:
         "away": away,
         "reason": alert.reason,
         "profile": alert.subject.profile or None,
-        "project": None,
+        "project": None if letter.private else alert.project,
     }
     return Receipt(hooks.run(env, "notice", fields), away=away)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 from contextlib import suppress
 from html import escape
 from typing import NamedTuple
@@ -39,18 +40,38 @@ def receive(env: Environment, letter: Letter, _screen: Screen) -> Receipt:
     """Put up or take down a toast. The old one of a wait comes down once the new one is up."""
     alert, *others = letter.alerts
     if others:  # a summary is never taken down
-        send(env, Message(letter.headline, "", env.carrying(own_command("hermes-harness", "go"))))
+        send(
+            env, Message(letter.headline, body_of(letter), env.carrying(own_command("hermes-harness", "go")))
+        )
         return Receipt()
     receipt = Receipt()
     if letter.event != "ended":
-        body = words.joined("" if letter.private else alert.detail, alert.note)
         click = env.carrying(own_command("hermes-harness", "go", *target(alert)))
-        number = send(env, Message(letter.headline, body, click, stays=alert.is_wait()))
+        number = send(env, Message(letter.headline, body_of(letter), click, stays=alert.is_wait()))
         receipt = Receipt(
             toast=Toast(letter.headline, number, _server(env) if number else "", letter.private)
         )
     _take_down(env, alert)
     return receipt
+
+
+def body_of(letter: Letter) -> str:
+    """Return a toast's text. A service cuts off its end, so the time comes first, and a title last."""
+    alert, *others = letter.alerts
+    if others:
+        return words.joined(*letter.projects())
+    if letter.private:
+        alert = alert._replace(detail="", project=None)
+    project = f"{alert.project} ({alert.branch})" if alert.project and alert.branch else alert.project
+    when = _time_allowed(alert) or words.retry(alert.retry_at)
+    return words.joined(when, project, words.reason(alert.reason), alert.note, alert.detail)
+
+
+def _time_allowed(alert: Alert) -> str:
+    if alert.at is None or alert.deadline is None:
+        return ""
+    until = time.strftime("%H:%M:%S", time.localtime(alert.deadline))
+    return f"{words.countdown(alert.deadline - alert.at)} to answer, until {until}"
 
 
 def target(alert: Alert) -> list[str]:
