@@ -54,7 +54,7 @@ def test_two_approvals_in_a_session_have_a_toast_each_which_ends_with_its_own_an
         if hooks == 2:
             plugin.fire("on_human_input_request", kind="approval", session_id="s", request_id=f"r{number}")
         (toast,) = notified_at(number + 1)
-        assert f"Plan · rule {number}" in toast
+        assert f"rule {number} · Plan" in toast
     shown = headlines(machine.lines("toasts"))
     assert shown[0] not in shown[1]
     for count, number in enumerate(order, 1):
