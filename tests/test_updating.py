@@ -73,7 +73,7 @@ def test_what_it_hid_stays_hidden_until_its_cause_is_over(machine, old):
     machine.jobs({})
     machine.notify()
     machine.jobs({"last_status": "error", "last_error": COLOURED})
-    assert machine.notify() == ["Hermes: Scheduled job failed|Task 0: Disk full · default"]
+    assert machine.notify() == ["Hermes: Scheduled job failed|default · Task 0: Disk full"]
 
 
 def test_what_it_notified_is_not_sent_again(machine, old):
