@@ -15,6 +15,7 @@ from .base.survey import Problem, Reading, Survey
 from .base.vocabulary import DEFAULT, PHONE_OFFER_ID, TERMINALS
 from .migrate import ids
 from .probes import agents, companion, home, install, kanban, nodes, places, profiles, record, state_db, units
+from .probes import projects as project_probe
 from .probes.limits import Limit, gather_quota, of_record
 from .rules import (
     attention,
@@ -26,6 +27,7 @@ from .rules import (
     gateways,
     jobs,
     limits,
+    projects,
     sessions,
     sources,
     turns,
@@ -70,6 +72,7 @@ class Verdicts(NamedTuple):
     findings: list[Finding]
     usage: usage.Usage
     processes: list[coverage.Running]
+    latest_title: str  # of the selected profile's latest session, to stand with no project beside it
 
 
 class Options(NamedTuple):
@@ -91,9 +94,10 @@ def collect(survey: Survey, options: Options) -> Status:
     verdicts = judge(survey.env, facts, options.budget_usd)
     pids = {each.pid for each in verdicts.sessions if each.pid and each.surface in TERMINALS}
     terminals = places.gather(survey, list(pids))
-    verdicts = verdicts._replace(sessions=[sessions.placed(each, terminals) for each in verdicts.sessions])
-    status = assemble(survey.env, facts, verdicts)
-    return status._replace(harness=caps.applied(status.harness))
+    placed = [sessions.placed(each, terminals) for each in verdicts.sessions]
+    labelled = projects.with_projects(placed, _checkouts(survey.env, placed, facts.homes))
+    status = assemble(survey.env, facts, verdicts._replace(sessions=labelled))
+    return status._replace(harness=caps.applied(projects.passed_on(status.harness)))
 
 
 def for_an_act(env: Environment, profile: str | None = None, session: str | None = None) -> Status:
@@ -181,13 +185,28 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
     listed = [(row, sessions.describe(env, row, facts.alerts.unseen)) for row in rows]
     gateway_of = gateways.judge(env, facts.homes, facts.units, facts.seconds_awake)
+    shown = [(row, each) for row, each in listed if each.id in facts.asked or not each.is_ended_request()]
+    latest = next((row.stored for row, each in shown if each.profile == facts.profiles.selected), None)
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
-        sessions=[each for _, each in listed if each.id in facts.asked or not each.is_ended_request()],
+        sessions=[each for _, each in shown],
         findings=list(_findings(env, facts, listed, gateway_of)),
         usage=usage.total(env, homes, budget_usd, facts.seen_spending),
         processes=processes,
+        latest_title=sessions.title_with_folder(env, latest) if latest else "",
     )
+
+
+def _checkouts(
+    env: Environment, listed: list[sessions.Session], homes: dict[str, home.Home]
+) -> list[project_probe.Checkout | None]:
+    """Return each session's checkout. A folder on another machine is not looked for on this one."""
+    local = [each.cwd if each.works_here(homes[each.profile].config) else None for each in listed]
+    found = project_probe.gather(env, filter(None, local))
+    return [
+        found.get(folder or "") or project_probe.by_path_alone(env.home, each.cwd) if each.cwd else None
+        for each, folder in zip(listed, local, strict=True)
+    ]
 
 
 def _profile(facts: Facts, name: str, gateway: gateways.Gateway) -> Profile:
@@ -286,7 +305,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
         gateway_state=selected.gateway.unit_state,
         active_model=model,
         current_session_id=session_id,
-        current_session_title=session_title,
+        current_session_title=verdicts.latest_title if session_source == "live" else session_title,
         hermes_node_available=facts.has_node_program,
         nodes=shown_nodes.entries,
         nodes_online=shown_nodes.online,

@@ -100,7 +100,7 @@ def test_an_untitled_session_gets_a_label_and_bad_bytes_are_replaced(machine, da
     store.session("untitled", 1, title=None, cwd="/srv/website")
     store.session("damaged", 2, title=b"caf\xe9\n" + b"x" * 1000)
     untitled, damaged = (row["title"] for row in machine.harness()["sessions"])
-    assert re.fullmatch(r"CLI in website, \w{3} \d+ \d\d:\d\d", untitled)
+    assert re.fullmatch(r"CLI, \w{3} \d+ \d\d:\d\d", untitled)
     assert (damaged[:6], len(damaged)) == ("caf\ufffd x", 200)
 
 

@@ -27,7 +27,9 @@ def terminal(manager: object) -> dict[str, Any] | None:
     session = getattr(getattr(manager, "_cli_ref", None), "session_id", None)
     if not isinstance(session, str):
         return None
-    return {"session": session, "yolo": approvals_are_off(session, "cli")}
+    is_local = os.environ.get("TERMINAL_ENV", "local") == "local"
+    folder = os.environ.get("TERMINAL_CWD", "") if is_local else ""  # where its tools work
+    return {"session": session, "yolo": approvals_are_off(session, "cli"), "folder": folder}
 
 
 def open_sessions() -> dict[str, dict[str, Any]] | None:

@@ -141,4 +141,5 @@ def _at_rest(session: Session) -> Session:
         queued=None,
         watched=None,
         background=None,
+        branch=None,
     )

@@ -1,6 +1,8 @@
 """Takes the user to a session, to the log behind an item, or to Hermes. It never starts a second copy."""
 
 import os
+import shlex
+from collections.abc import Sequence
 
 from .. import safe_io
 from ..alerts import causes
@@ -56,7 +58,10 @@ def to_usage(env: Environment) -> None:
         )
 
 
-def to_session(env: Environment, status: Status, session_id: str, profile: str | None) -> Session:
+def to_session(
+    env: Environment, status: Status, session_id: str, profile: str | None, folder: str | None = None
+) -> Session:
+    """Go to an open session, or resume a closed one: in `folder`, or else in the folder where it worked."""
     matches = [
         row for row in status.harness.sessions if row.id == session_id and profile in (None, row.profile)
     ]
@@ -70,7 +75,7 @@ def to_session(env: Environment, status: Status, session_id: str, profile: str |
     elif session.is_held():
         raise ActError("this session is open in a process that cannot be seen from here; continue it there")
     else:
-        _resume(env, status, session)
+        _resume(env, status, session, folder)
     return session
 
 
@@ -99,25 +104,46 @@ def to_hermes(env: Environment, status: Status, profile: str | None) -> None:
 
 
 def new(env: Environment, status: Status, profile: str | None, folder: str | None = None) -> None:
-    if folder is not None and not os.path.isdir(folder):
-        raise ActError(f"{folder} is not a folder; name one that exists")
+    _require_folder(folder)
     _start(env, status, ["-p", profile] if profile else [], folder)
 
 
-def _resume(env: Environment, status: Status, session: Session) -> None:
+def _resume(env: Environment, status: Status, session: Session, folder: str | None) -> None:
+    _require_folder(folder)
     settings = config.gather(Survey(env), profiles.folder(env, session.profile)).value or config.Config()
-    words = ["-p", session.profile]
-    if session.source == "tui":
-        words.append("--tui")
-    elif session.source == "cli" and settings.prefers_tui:
-        words.append("--cli")
-    folder = session.cwd if session.cwd and os.path.isdir(session.cwd) else None
-    _start(env, status, [*words, "--resume", session.id], folder)
+    if folder is None and session.works_here(settings):
+        folder = _own_folder(env, session)
+    profile, resume = ["-p", session.profile], ["--resume", session.id]
+    cli = ["--cli"] if settings.prefers_tui else []
+    stored = session.started_in
+    if folder and stored and os.path.isdir(stored) and not os.path.samefile(stored, folder):
+        # Hermes moves to the stored folder and takes its tools along, even with --no-restore-cwd, unless it
+        # is there already. So the CLI starts there, as under `hermes -w`, and only its tools get the folder.
+        # It would overwrite TERMINAL_CWD if _HERMES_GATEWAY were not set.
+        variables = [f"TERMINAL_CWD={os.path.abspath(folder)}", "_HERMES_GATEWAY=1"]
+        _start(env, status, [*profile, *cli, *resume], stored, prefix=["env", *variables])
+    else:
+        interface = {"tui": ["--tui"], "cli": cli}.get(session.source or "", [])
+        _start(env, status, [*profile, *interface, *resume], folder)
 
 
-def _start(env: Environment, status: Status, words: list[str], folder: str | None) -> None:
+def _own_folder(env: Environment, session: Session) -> str | None:
+    if session.cwd and not os.path.isdir(session.cwd):
+        command = f"hermes-harness go --session {shlex.quote(session.id)} --folder DIR"
+        raise ActError(f"the folder {env.shorten(session.cwd)} is gone; to resume elsewhere, run `{command}`")
+    return session.cwd
+
+
+def _require_folder(folder: str | None) -> None:
+    if folder is not None and not os.path.isdir(folder):
+        raise ActError(f"{folder} is not a folder; name one that exists")
+
+
+def _start(
+    env: Environment, status: Status, words: list[str], folder: str | None, prefix: Sequence[str] = ()
+) -> None:
     _require_hermes(status)
-    terminals.open_on(env, ["hermes", *words], app_id=terminals.HERMES, folder=folder)
+    terminals.open_on(env, [*prefix, "hermes", *words], app_id=terminals.HERMES, folder=folder)
 
 
 def _page(env: Environment, status: Status, command: list[str]) -> None:

@@ -124,6 +124,7 @@ class Reporter(NamedTuple):
     file: str
     session_id: str | None = None  # that its terminal shows; only the classic CLI tells
     yolo: bool | None = None  # in that session
+    folder: str = ""  # where that session works
     commands: dict[str, str] = {}  # the session key of each background command, by its id
     is_outdated: bool = False  # it was loaded before an update that matters
     openings: dict[str, Opening] = {}  # by session, those that it has open for the TUI or Desktop
@@ -264,6 +265,7 @@ def _reporter(fields: dict[str, Any], file: str, pid: int | None) -> Reporter:
         file=file,
         session_id=values.text(terminal.get("session")) or None,
         yolo=values.switch(terminal.get("yolo")),
+        folder=values.text(terminal.get("folder")),
         commands={name: values.text(key) for name, key in values.mapping(fields.get("background")).items()},
         is_outdated=(values.count(fields.get("revision")) or 0) < REVISION,
         openings={

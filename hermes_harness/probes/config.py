@@ -31,6 +31,7 @@ class Config(NamedTuple):
     context_length: int | None = None
     dispatches_reviews: bool = True
     has_fallback: bool = False
+    has_remote_terminal: bool = False  # its tools run in a container or on another machine
 
 
 class ContextLengths(NamedTuple):
@@ -136,6 +137,7 @@ def _extract_config(own: dict[str, Any], managed: dict[str, Any]) -> Config:
         context_length=_whole_number(section("model").get("context_length")) or None,
         dispatches_reviews=bool(section("kanban").get("review_dispatch", True)),
         has_fallback=any((own | managed).get(name) for name in ("fallback_providers", "fallback_model")),
+        has_remote_terminal=section("terminal").get("backend") not in (None, "", "local"),
     )
 
 

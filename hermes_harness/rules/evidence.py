@@ -40,6 +40,8 @@ class Evidence:
             self.stored = stored._replace(cwd=self.opening.folder)
         self.turns: list[Turn] = []
         self.terminal = next((each for each in around.reporters if each.session_id in stored.ids), None)
+        if self.terminal and self.terminal.folder.startswith("/") and not stored.via_gateway:
+            self.stored = stored._replace(cwd=self.terminal.folder)
         self.abandoned_at = self._of_chain(home.state_db.abandoned)  # when a turn began whose process died
         self.admissions = self._of_chain(home.state_db.admissions)
         self.last_message = self._of_chain(home.state_db.last_messages)

@@ -9,6 +9,8 @@ from ..base.environment import Environment
 from ..base.fields import Label, Pid, Private, Time
 from ..base.vocabulary import API, BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
 from ..probes.companion import Context, Turn
+from ..probes.config import Config
+from ..probes.projects import by_path_alone
 from ..probes.state_db.listing import Conversation
 from . import halts, turns
 from .evidence import Evidence
@@ -60,6 +62,7 @@ class Session(NamedTuple):
     project: str | None = None
     branch: str | None = None
     started_at: Time | None = None
+    started_in: str | None = None
 
     def is_held(self) -> bool:
         """Return whether a process has it open, so that to resume it would make a second copy.
@@ -67,6 +70,10 @@ class Session(NamedTuple):
         To resume a session that the gateway runs only attaches to it.
         """
         return self.activity in OPEN and not self.detached and not (self.via_gateway and not self.pid)
+
+    def works_here(self, config: Config) -> bool:
+        """Return whether its folder is on this machine. The CLI stores none for a back end such as SSH."""
+        return self.source == "cli" or not config.has_remote_terminal
 
     def is_ended_request(self) -> bool:
         """Return whether it is a request to the API that is over, and so none of the user's business."""
@@ -94,7 +101,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
     return Session(
         id=stored.ids[0],
         profile=row.home.name,
-        title=title_of(env, stored),
+        title=title_of(stored),
         source=stored.source or None,
         model=stored.model or None,
         last_active_at=values.iso(stored.last_active_at),
@@ -117,6 +124,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         cost_usd=cost.dollars() if cost else None,
         cost_partial=bool(cost and cost.partial),
         started_at=values.iso(stored.started_at),
+        started_in=stored.started_in or None,
     )
 
 
@@ -242,12 +250,18 @@ def _client_would_be_seen(stored: Conversation) -> bool:
     return not stored.via_gateway or stored.source == "cli"
 
 
-def title_of(env: Environment, stored: Conversation) -> str:
-    """Return the session's title or, if it has none, one such as "CLI in website, Dec 25 09:14"."""
+def title_with_folder(env: Environment, stored: Conversation) -> str:
+    """Return a title that can stand with no project beside it, such as "CLI in website, Dec 25 09:14"."""
+    path = by_path_alone(env.home, stored.cwd).project if stored.cwd else ""
+    return title_of(stored, path.rpartition("/")[2])
+
+
+def title_of(stored: Conversation, folder: str = "") -> str:
+    """Return the session's title or, if it has none, one such as "CLI, Dec 25 09:14"."""
     if stored.title:
         return stored.title
     label = stored.source.upper() if stored.source in TERMINALS else stored.source.capitalize() or "Session"
-    if folder := "~" if stored.cwd == env.home else stored.cwd.rstrip("/").rpartition("/")[2]:
+    if folder:
         label += f" in {folder}"
     if stored.started_at:
         label += time.strftime(", %b %-d %H:%M", time.localtime(stored.started_at))

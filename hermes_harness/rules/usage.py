@@ -170,7 +170,7 @@ def _as_costliest(env: Environment, home: Home, spender: Spender) -> Costliest:
         profile=home.name,
         session_id=conversation.ids[0] if conversation and spender.can_be_resumed else None,
         job_id=spender.job_id,
-        title=sessions.title_of(env, conversation)
+        title=sessions.title_with_folder(env, conversation)
         if conversation
         else next(names, values.text(f"Job {spender.job_id}")),
         tokens=cost.tokens,

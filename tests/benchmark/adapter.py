@@ -42,6 +42,20 @@ class Subject(Machine):
             )
         self.write(".hermes/logs/errors.log", "2027-01-01 00:00:00,000 WARNING tools: A warning\n" * 5000)
 
+    def open_sessions(self, count=20, repositories=10):
+        """Opens the latest sessions, each in a process of its own: in a repository, or in a worktree of it."""
+        folders = [self.repository(f"src/repository{number}") for number in range(repositories)]
+        for number, repository in enumerate(folders[: count - repositories]):
+            self.git(repository, "worktree", "add", f".worktrees/hermes-{number}")
+            folders.append(repository / f".worktrees/hermes-{number}")
+        with closing(sqlite3.connect(self.root / "state.db")) as db, db:
+            latest = db.execute("SELECT id FROM sessions ORDER BY rowid DESC LIMIT ?", [count]).fetchall()
+            for (session,), folder in zip(latest, folders, strict=True):
+                db.execute("UPDATE sessions SET cwd = ? WHERE id = ?", [str(folder), session])
+                self.record_turn(session, "working", self.process().pid)
+        assert sum(bool(row["branch"]) for row in self.harness("--skip-nodes")["sessions"]) == count
+        return self
+
     def change(self):
         """Uses each profile's oldest session again, or its long one."""
         for folder, session in self.oldest.items():
@@ -167,6 +181,7 @@ def report(scratch, python, earlier, rounds):
         "100,000 requests": Subject(scratch / "api", python, USUAL, more=homes.api_requests(100_000)),
         "subagents": Subject(scratch / "subagents", python, USUAL, more=homes.subagents(5000)),
         "ten profiles": Subject(scratch / "ten", python, USUAL, profiles=10),
+        "20 open sessions": Subject(scratch / "open", python, USUAL).open_sessions(),
     }
     before = {
         "usual": Subject(scratch / "before", python, USUAL, code=earlier, searchable=True),

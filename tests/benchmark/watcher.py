@@ -15,6 +15,7 @@ from tests.support.callbacks import Ntfy, ask, untouched
 from tests.support.machine import Served
 
 INTERVAL = 15
+OPEN = "20 sessions are open in 10 repositories"
 POLLS, ALERTS = 5000, 500
 # The watcher without its limit of polls a second.
 UNTHROTTLED = """
@@ -73,9 +74,11 @@ def push_delay(subject, python, rounds):
 
 def refresh_cost(scratch, python, earlier, rounds):
     """At the widget's own pace, so that systemctl is asked as often as it really is."""
-    cases = {"nothing has changed": 0.1, "the database changes": 0.2}
+    cases = {"nothing has changed": 0.1, "the database changes": 0.2, OPEN: 0.1}
     old = {case: Subject(scratch / f"old {case}", python, USUAL, code=earlier) for case in cases}
     new = {case: Subject(scratch / f"new {case}", python, USUAL) for case in cases}
+    old[OPEN].open_sessions()
+    new[OPEN].open_sessions()
     for subject in new.values():
         Ntfy(subject).set_up()
     poll = [python, "-I", earlier / "scripts/widget-poll", "attention", "--sound", "--skip-nodes"]

@@ -88,9 +88,10 @@ class RealHermes:
     def start(self, *args, **options):
         log = self.files.enter_context((self.machine.home / "hermes.log").open("a"))
         usual = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "env": self.env}
+        usual["cwd"] = self.machine.home
         # A shell's background job would pass on its indifference to SIGINT.
         argv = [*self.offline, *self.container, "/usr/bin/env", "--default-signal=INT", self.program, *args]
-        return self.machine.spawn(*argv, cwd=self.machine.home, start_new_session=True, **usual | options)
+        return self.machine.spawn(*argv, start_new_session=True, **usual | options)
 
     def run(self, *args):
         options = {"env": self.env, "cwd": self.machine.home, "stdin": subprocess.DEVNULL, "timeout": 180}
@@ -126,11 +127,11 @@ class RealHermes:
         """Waits until the sessions' turns are in these states."""
         return self.machine.until(lambda harness: turns(harness) == sorted(states))
 
-    def terminal(self, *args):
+    def terminal(self, *args, **options):
         """The interactive CLI on a pseudo-terminal. Returns a function that types a line, or one key."""
         ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (40, 120))
-        self.cli = self.start(*args, stdin=theirs, stdout=theirs, stderr=theirs)
+        self.cli = self.start(*args, stdin=theirs, stdout=theirs, stderr=theirs, **options)
         os.close(theirs)
         self.screen = screen = bytearray()
 

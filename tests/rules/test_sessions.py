@@ -205,12 +205,12 @@ def test_the_fields_of_a_session(turns, facts, expected):
     ("facts", "title"),
     [
         ({}, "Session"),
-        ({"source": "cli", "cwd": "/srv/website/"}, "CLI in website"),
-        ({"source": "telegram", "cwd": "/home/user"}, "Telegram in ~"),
+        ({"source": "cli", "cwd": "/srv/website/"}, "CLI"),
+        ({"source": "telegram"}, "Telegram"),
         ({"source": "tui", "started_at": time.mktime((2026, 12, 5, 9, 14, 0, 0, 0, -1))}, "TUI, Dec 5 09:14"),
     ],
 )
-def test_a_session_with_no_title_is_named_by_its_source_folder_and_start(facts, title):
+def test_a_session_with_no_title_is_named_by_its_source_and_start(facts, title):
     assert described(**facts).title == title
 
 

@@ -33,7 +33,7 @@ OPEN_IN_THE_TUI = {
     "with no prompt yet": ({}, {"activity": "idle", "pid": 7, "surface": "tui", "watched": True}),
     "resumed after its end": ({"ended_at": NOW - 90}, {"activity": "idle"}),
     "ended since": ({"ended_at": NOW - 30}, {"activity": "closed"}),
-    "with no folder": ({"source": "tui"}, {"cwd": "/site", "title": "TUI in site"}),
+    "with no folder": ({"source": "tui"}, {"cwd": "/site"}),
     "with a folder": ({"cwd": "/chosen"}, {"cwd": "/chosen"}),
     "through a gateway": ({"via_gateway": True, "source": "tui"}, {"activity": "unknown", "pid": None}),
 }

@@ -32,7 +32,7 @@ ADDED_COLUMNS = {
         "pinned INTEGER DEFAULT 0",
         "title_source TEXT",
     ],
-    22: ["created_source TEXT", "auto_archived INTEGER DEFAULT 0"],
+    22: ["system_prompt_hash TEXT", "created_source TEXT", "auto_archived INTEGER DEFAULT 0"],
 }
 ADDED_TABLES = {
     19: """
@@ -51,6 +51,7 @@ ADDED_TABLES = {
     20: """CREATE TABLE session_turn_leases (
         conversation_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)""",
     22: """
+        CREATE TABLE system_prompts (hash TEXT PRIMARY KEY, prompt TEXT NOT NULL);
         ALTER TABLE messages ADD COLUMN display_kind TEXT;
         ALTER TABLE messages ADD COLUMN display_metadata TEXT;
         CREATE INDEX idx_sessions_effective_activity

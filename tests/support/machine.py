@@ -154,6 +154,20 @@ class Machine:
         self.write(f".hermes/profiles/{name}/config.yaml", f"model: {model}\n")
         return self.root / "profiles" / name
 
+    def git(self, folder, *args):
+        """Real git, in a folder under the home."""
+        settings = ["user.name=A", "user.email=a@example.org", "protocol.file.allow=always"]
+        options = [word for setting in settings for word in ("-c", setting)]
+        argv = [shutil.which("git"), *options, "-C", self.home / folder, *args]
+        env = self.env | {"PATH": os.defpath}
+        return subprocess.run(argv, env=env, check=True, capture_output=True, text=True).stdout.strip()
+
+    def repository(self, folder, *options):
+        """A repository with one commit, on the branch main."""
+        self.git(".", "init", "--initial-branch=main", *options, folder)
+        self.git(folder, "commit", "--allow-empty", "--message=Begin")
+        return self.home / folder
+
     def unit(self, name, active="active", enabled="enabled", age=3600, **shown):
         """`age` is that of its latest start. By default it is a unit that is not restarted."""
         started = max(1, int((self.clocks["uptime"] - age) * 1e6))

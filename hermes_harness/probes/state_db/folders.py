@@ -1,6 +1,6 @@
 """Keeps the working folder of every session in the cache, for a search.
 
-They are slow to read: no index has them, and each is stored behind a long system prompt.
+They are slow to read: no index has them, and each is stored in or behind a long system prompt.
 """
 
 import json
@@ -25,7 +25,7 @@ def read(env: Environment, db: sqlite3.Connection, path: str, schema: Schema) ->
     stored = entry.get()
     marks = high_water.read(db, schema)
     query = f"""
-        SELECT CAST(s.rowid AS TEXT), ifnull({schema.text("cwd")}, '') FROM sessions s
+        SELECT CAST(s.rowid AS TEXT), ifnull({schema.working_folder()}, '') FROM sessions s
         WHERE {FOUND_SOURCES}"""
     if stored and marks.follow(stored.marks, db):
         touched = json.dumps(high_water.touched(db, schema, stored.marks, env.now, env.now))

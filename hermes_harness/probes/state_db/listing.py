@@ -20,7 +20,8 @@ class Conversation(NamedTuple):
     title: str = ""
     source: str = ""
     model: str = ""
-    cwd: str = ""
+    cwd: str = ""  # where its tools work
+    started_in: str = ""  # the folder that Hermes has stored for it
     started_at: float | None = None
     last_active_at: float | None = None
     last_message_at: float | None = None
@@ -41,7 +42,8 @@ def _plain_fields(schema: Schema) -> dict[str, tuple[str, Callable[[object], obj
     """
     return {
         "model": (schema.text("model"), values.text),
-        "cwd": (schema.text("cwd"), values.text),
+        "cwd": (schema.working_folder(), values.text),
+        "started_in": (schema.text("cwd"), values.text),
         "last_active_at": (schema.last_active(), values.epoch),
         "ended_at": (schema.column("ended_at"), values.epoch),
         "tokens": (schema.tokens(), values.count),

@@ -19,6 +19,23 @@ _WORKER_PROMPT_GLOBS = (
 )
 
 
+# Hermes writes these two lines into a system prompt only if its tools run on its own machine.
+_HOME_LINE = "\nUser home directory: "
+_FOLDER_LINE = "\nCurrent working directory: "
+# Takes the folder out of the `occurrence`th pair of those lines, or out of the last pair before it.
+_FOLDER_IN_PROMPT = f"""(
+    WITH RECURSIVE after_home(rest, number) AS (
+        SELECT CAST({{prompt}} AS BLOB), 0
+        UNION ALL SELECT substr(rest, instr(rest, CAST('{_HOME_LINE}' AS BLOB)) + 1), number + 1 FROM after_home
+        WHERE number < {{occurrence}} AND instr(rest, CAST('{_HOME_LINE}' AS BLOB))),
+    chosen(lines) AS (
+        SELECT CAST(substr(rest, 1, {MAX_RAW_TEXT}) AS TEXT) || char(10) FROM after_home
+        WHERE number ORDER BY number DESC LIMIT 1),
+    second(line) AS (SELECT substr(lines, instr(lines, char(10))) FROM chosen),
+    folder(rest) AS (SELECT substr(line, {len(_FOLDER_LINE) + 1}) FROM second WHERE line GLOB '{_FOLDER_LINE}/*')
+    SELECT substr(rest, 1, instr(rest, char(10)) - 1) FROM folder)"""
+
+
 def counter(column: str) -> str:
     """Return SQL for a column as a whole number from 0 to 2**40."""
     return f"min(max(ifnull(CAST({column} AS INTEGER), 0), 0), 1 << 40)"
@@ -66,6 +83,26 @@ class Schema:
     def text(self, name: str) -> str:
         """Return SQL for a column as text of bounded length."""
         return f"substr(CAST({self.column(name)} AS TEXT), 1, {MAX_RAW_TEXT})"
+
+    def working_folder(self) -> str:
+        """Return SQL for the folder in which the session's tools work.
+
+        Under `hermes -w`, the CLI's `cwd` stays the folder that it was started in, and only the system prompt
+        names the worktree. The TUI keeps its `cwd` true, but may store none. A gateway's prompt names the
+        gateway's folder, and that of a release without `cwd` never names a worktree.
+        """
+        if not self.has_column("cwd"):
+            return "NULL"
+        prompt = self.column("system_prompt")
+        if self.has_column("system_prompt_hash"):
+            prompt = (
+                f"ifnull((SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash), {prompt})"
+            )
+        # A project's own files may quote the lines. They come after Hermes's, and from 0.22 on before them.
+        named = _FOLDER_IN_PROMPT.format(prompt=prompt, occurrence=100 if self.release() >= 22 else 1)
+        stored = f"nullif({self.text('cwd')}, '')"
+        return f"""CASE WHEN s.source IN ('cli', 'oneshot') THEN ifnull({named}, {stored})
+            WHEN s.source = 'tui' THEN ifnull({stored}, {named}) ELSE {stored} END"""
 
     def tokens(self) -> str:
         return " + ".join(counter(self.column(name)) for name in COUNTERS)

@@ -1,6 +1,6 @@
-"""Finds the conversations that have every word of a search: in their id, title, folder or messages.
+"""Finds the conversations that have every word of a search: in their id, title, place or messages.
 
-It returns ids, and never any text.
+A place is a folder, a project or a branch. It returns ids, and never any text.
 """
 
 import json
@@ -13,6 +13,7 @@ from ... import safe_io
 from ...base.environment import Environment
 from ...base.errors import SourceError, TooSlowError
 from ...base.survey import Source, how_many
+from .. import projects
 from . import folders
 from .lineage import FOUND_SOURCES, UNATTENDED, Lineage, Row
 from .schema import Schema
@@ -81,21 +82,31 @@ def _parts(lineage: Lineage, links: list[Row]) -> list[int]:
 def _by_name(
     env: Environment, db: sqlite3.Connection, path: str, schema: Schema, words: Sequence[str]
 ) -> dict[str, set[int]]:
-    """Return, for each word, the row ids of the sessions that have it in their id, title or folder."""
+    """Return, for each word, the row ids of the sessions that have it in their id, title or place."""
     query = f"""
         SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
         AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
     titles = [(rowid, title.casefold()) for rowid, title in db.execute(query)]
     by_folder = folders.read(env, db, path, schema)
+    checkouts = projects.gather(env, filter(None, by_folder))
     by_word = {}
     for word in words:
         folded = word.casefold()
         last_id = word + "\U0010ffff" * (len(word) >= SHORTEST_ID)
         by_id = db.execute("SELECT rowid FROM sessions WHERE id BETWEEN ? AND ?", [word, last_id])
         by_word[word] = {rowid for (rowid,) in by_id} | {rowid for rowid, title in titles if folded in title}
-        for folder, rowids in by_folder.items():
-            by_word[word].update(map(int, rowids) if folded in folder.casefold() else ())
+        for folder, checkout in checkouts.items():
+            rowids = by_folder[folder]
+            if folded in f"{folder} {checkout.project}".casefold():
+                by_word[word].update(map(int, rowids))
+            elif folded in (checkout.branch or "").casefold():
+                by_word[word].update(map(int, rowids) if checkout.is_worktree else _unended(db, rowids))
     return by_word
+
+
+def _unended(db: sqlite3.Connection, rowids: list[str]) -> list[int]:
+    query = "SELECT rowid FROM sessions WHERE rowid IN (SELECT value FROM json_each(?)) AND ended_at ISNULL"
+    return [rowid for (rowid,) in db.execute(query, [json.dumps(rowids)])]
 
 
 def _matches(lineage: Lineage, messages: "MessageSearch", named: dict[str, set[int]]) -> Iterator[str]:

@@ -1,0 +1,56 @@
+"""Names projects, and gives each session, item and piece of news its project and branch."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from ..base import values
+from ..base.vocabulary import OPEN
+from ..probes.projects import Checkout
+from .sessions import Session
+from .status_object import Harness, Item, News
+
+Entry = TypeVar("Entry", Item, News)
+
+
+def names(paths: Iterable[str]) -> dict[str, str]:
+    """Return each path's last part, with as many parents as it takes to tell it from the other paths."""
+    endings = {path: _endings(path) for path in paths}
+    uses = Counter(ending for own in endings.values() for ending in own)
+    return {
+        path: values.text(next((ending for ending in own if ending and uses[ending] == 1), path))
+        for path, own in endings.items()
+    }
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+
+
+def with_projects(sessions: Sequence[Session], checkouts: Sequence[Checkout | None]) -> list[Session]:
+    """Return the sessions with their projects and branches. `checkouts` has one entry for each session."""
+    name_of = names({checkout.project for checkout in checkouts if checkout})
+    labelled = []
+    for session, checkout in zip(sessions, checkouts, strict=True):
+        if checkout is None:
+            labelled.append(session)
+            continue
+        # The main checkout may have changed its branch since a session was closed.
+        branch = checkout.branch if checkout.is_worktree or session.activity in OPEN else None
+        labelled.append(session._replace(project=name_of[checkout.project], branch=branch))
+    return labelled
+
+
+def passed_on(harness: Harness) -> Harness:
+    """Give items and news the project and branch of their session. If that is not listed, they keep theirs."""
+
+    def labelled(entry: Entry) -> Entry:
+        session = harness.session(entry.host, entry.profile, entry.session_id)
+        return entry._replace(project=session.project, branch=session.branch) if session else entry
+
+    return harness._replace(
+        attention=[labelled(item) for item in harness.attention],
+        news=[labelled(entry) for entry in harness.news],
+        happenings=[labelled(entry) for entry in harness.happenings],
+    )
