@@ -30,22 +30,25 @@ class Checkout(NamedTuple):
     is_worktree: bool = False
 
 
+Checkouts = dict[str, Checkout]  # by folder
+
+
 class _Finding(NamedTuple):
     checkout: Checkout
     fingerprints: dict[str, str]  # of the files that tell whether it still holds
 
 
-_ALL = Source[dict[str, Checkout]]("projects", remedy="", describe=how_many, seconds=STEP_SECONDS)
-_ONE = Source[dict[str, Checkout]]("projects", remedy="", describe=how_many, seconds=0.25)
+_ALL = Source[Checkouts]("projects", remedy="", describe=how_many, seconds=STEP_SECONDS)
+_ONE = Source[Checkouts]("projects", remedy="", describe=how_many, seconds=0.25)
 
 
-def gather(env: Environment, folders: Iterable[str]) -> dict[str, Checkout]:
+def gather(env: Environment, folders: Iterable[str]) -> Checkouts:
     """Return the checkout of every folder. One thread reads them all, unless one of them hangs."""
     wanted = list(dict.fromkeys(folders))
     if not wanted:
         return {}
     survey = Survey(env)  # of its own, so that its problems are nobody's
-    found: dict[str, Checkout] = {}
+    found: Checkouts = {}
     together = survey.start(_ALL, _read, "folders", wanted, found)
     count = -1
     while count < len(found):
@@ -64,16 +67,13 @@ def by_path_alone(home: str, folder: str) -> Checkout:
     return Checkout(_shortened(home, repository or folder))
 
 
-def _read(
-    env: Environment, _place: str, folders: list[str], found: dict[str, Checkout]
-) -> dict[str, Checkout]:
+def _read(env: Environment, _place: str, folders: list[str], found: Checkouts) -> Checkouts:
     """Add each folder to `found` as soon as it is known."""
     home = os.path.realpath(env.home)
     for folder in filter(os.path.isabs, folders):
         look = partial(_find, home, folder)
-        finding = cache.remembered(
-            env, f"project {folder}", home, look, max_age=MAX_AGE_SECONDS, holds=_holds
-        )
+        name = f"project {folder}"
+        finding = cache.remembered(env, name, home, look, max_age=MAX_AGE_SECONDS, holds=_holds)
         found[folder] = finding.checkout
     return found
 

@@ -43,7 +43,7 @@ def with_projects(sessions: Sequence[Session], checkouts: Sequence[Checkout | No
 
 
 def passed_on(harness: Harness) -> Harness:
-    """Give items and news the project and branch of their session. If that is not listed, they keep theirs."""
+    """Give items and news the project and branch of their session. If that is unlisted, they keep theirs."""
 
     def labelled(entry: Entry) -> Entry:
         session = harness.session(entry.host, entry.profile, entry.session_id)

@@ -43,7 +43,7 @@ class Subject(Machine):
         self.write(".hermes/logs/errors.log", "2027-01-01 00:00:00,000 WARNING tools: A warning\n" * 5000)
 
     def open_sessions(self, count=20, repositories=10):
-        """Opens the latest sessions, each in a process of its own: in a repository, or in a worktree of it."""
+        """Opens the latest sessions, each in a process of its own: in a repository or in its worktree."""
         folders = [self.repository(f"src/repository{number}") for number in range(repositories)]
         for number, repository in enumerate(folders[: count - repositories]):
             self.git(repository, "worktree", "add", f".worktrees/hermes-{number}")

@@ -26,13 +26,14 @@ _FOLDER_LINE = "\nCurrent working directory: "
 _FOLDER_IN_PROMPT = f"""(
     WITH RECURSIVE after_home(rest, number) AS (
         SELECT CAST({{prompt}} AS BLOB), 0
-        UNION ALL SELECT substr(rest, instr(rest, CAST('{_HOME_LINE}' AS BLOB)) + 1), number + 1 FROM after_home
-        WHERE number < {{occurrence}} AND instr(rest, CAST('{_HOME_LINE}' AS BLOB))),
+        UNION ALL SELECT substr(rest, instr(rest, CAST('{_HOME_LINE}' AS BLOB)) + 1), number + 1
+        FROM after_home WHERE number < {{occurrence}} AND instr(rest, CAST('{_HOME_LINE}' AS BLOB))),
     chosen(lines) AS (
         SELECT CAST(substr(rest, 1, {MAX_RAW_TEXT}) AS TEXT) || char(10) FROM after_home
         WHERE number ORDER BY number DESC LIMIT 1),
     second(line) AS (SELECT substr(lines, instr(lines, char(10))) FROM chosen),
-    folder(rest) AS (SELECT substr(line, {len(_FOLDER_LINE) + 1}) FROM second WHERE line GLOB '{_FOLDER_LINE}/*')
+    folder(rest) AS (
+        SELECT substr(line, {len(_FOLDER_LINE) + 1}) FROM second WHERE line GLOB '{_FOLDER_LINE}/*')
     SELECT substr(rest, 1, instr(rest, char(10)) - 1) FROM folder)"""
 
 
@@ -95,9 +96,8 @@ class Schema:
             return "NULL"
         prompt = self.column("system_prompt")
         if self.has_column("system_prompt_hash"):
-            prompt = (
-                f"ifnull((SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash), {prompt})"
-            )
+            shared = "(SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash)"
+            prompt = f"ifnull({shared}, {prompt})"
         # A project's own files may quote the lines. They come after Hermes's, and from 0.22 on before them.
         named = _FOLDER_IN_PROMPT.format(prompt=prompt, occurrence=100 if self.release() >= 22 else 1)
         stored = f"nullif({self.text('cwd')}, '')"
