@@ -6,7 +6,7 @@ absent. `remembered` keeps an answer in a process that lives.
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -94,6 +94,14 @@ def remembered(
     env.memory[name] = last
     value: T = last.value
     return value
+
+
+def forget_others(env: Environment, kind: str, places: Iterable[str]) -> None:
+    """Drop what is remembered under a name "KIND PLACE", unless it is of one of these places."""
+    kept = {f"{kind} {place}" for place in places}
+    for name in list(env.memory):
+        if name.startswith(f"{kind} ") and name not in kept:
+            env.memory.pop(name, None)
 
 
 def bell(env: Environment) -> str:

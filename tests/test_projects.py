@@ -6,11 +6,16 @@ import time
 
 import pytest
 
+from hermes_harness import cache
+from hermes_harness.base.environment import Environment
 from hermes_harness.base.errors import ActError
+from hermes_harness.base.survey import Survey
 from hermes_harness.navigate import go
+from hermes_harness.probes import companion
 from hermes_harness.rules import projects
 from hermes_harness.rules.status_object import News, load_harness
 from hermes_harness.status import for_an_act
+from tests.support.machine import kill
 
 TREE = "acme/api/.worktrees/hermes-1"
 
@@ -125,3 +130,19 @@ def test_a_folder_that_is_gone_starts_nothing_until_another_is_named(machine, de
         go.to_session(env, status, "s", None, folder="/nowhere")
     go.to_session(env, status, "s", None, folder=str(machine.home))
     assert desk.launches() == [f"[env][--chdir={machine.home}][hermes][-p][default][--resume][s]"]
+
+
+def test_a_watcher_sees_at_once_that_a_remembered_session_has_changed_or_died(machine, monkeypatch):
+    monkeypatch.setattr(cache, "SETTLING_SECONDS", 0)
+    child, memory = machine.process(), {}
+
+    def turn():
+        survey = Survey(Environment(machine.env, memory=memory))
+        return companion.gather(survey, str(machine.root)).turns[0]
+
+    machine.record_turn("s", "approval", child.pid)
+    assert turn() is turn()
+    machine.record_turn("s", "working", child.pid)
+    assert turn().state == "working"
+    kill(child)
+    assert turn().cause == "lost"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Any, NamedTuple, get_args
 
-from .. import safe_io
+from .. import cache, safe_io
 from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError
@@ -138,6 +138,7 @@ class StateFile(NamedTuple):
     turns: list[Turn]
     reporter: Reporter | None  # None if the process is dead
     refusals: list[RefusedLogin] = []
+    writer: process.Process | None = None  # None if it is dead, or cannot be seen from here
 
 
 class Recorded(NamedTuple):
@@ -169,6 +170,7 @@ def gather(survey: Survey, hermes_root: str) -> Recorded:
         files += [reading.value] if reading.value else []
         if reading.problem and reading.problem.hint != _DROPPED_HINT:
             unread.append(path)
+    cache.forget_others(survey.env, "companion", paths)
     return Recorded(
         turns=[turn for file in files for turn in file.turns],
         reporters=[file.reporter for file in files if file.reporter],
@@ -210,6 +212,16 @@ def read_names(env: Environment, folder: str) -> list[str] | None:
 
 
 def read_file(env: Environment, path: str) -> StateFile | None:
+    """Return what a state file says. That of a live process is read again only when it has changed."""
+
+    def holds(last: StateFile | None) -> bool:
+        return last is not None and last.writer is not None and process.find(last.writer.pid) == last.writer
+
+    read_now = partial(_read_file, env, path)
+    return cache.remembered(env, f"companion {path}", safe_io.fingerprint(path), read_now, holds=holds)
+
+
+def _read_file(env: Environment, path: str) -> StateFile | None:
     fields = safe_io.read_json(path, LIMIT, dict, follow=False)
     if fields is None:
         return None
@@ -232,7 +244,7 @@ def read_file(env: Environment, path: str) -> StateFile | None:
     valid = [turn for turn in turns if turn]
     refusals = [refusal for turn in valid if (refusal := _refusal(turn))]
     if alive:
-        current = StateFile(valid, _reporter(fields, name, pid), refusals)
+        current = StateFile(valid, _reporter(fields, name, pid), refusals, found)
     else:
         lost = [_as_lost(turn) for turn in valid if _was_cut_off(turn)]
         closed = [turn for turn in valid if turn.closed_at and env.now - turn.closed_at < CLOSED_SECONDS]

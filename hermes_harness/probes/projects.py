@@ -45,6 +45,7 @@ _ONE = Source[Checkouts]("projects", remedy="", describe=how_many, seconds=0.25)
 def gather(env: Environment, folders: Iterable[str]) -> Checkouts:
     """Return the checkout of every folder. One thread reads them all, unless one of them hangs."""
     wanted = list(dict.fromkeys(folders))
+    cache.forget_others(env, "project", wanted)
     if not wanted:
         return {}
     survey = Survey(env)  # of its own, so that its problems are nobody's

@@ -40,7 +40,7 @@ def resumed(hermes, session, folder=None):
 @pytest.mark.parametrize("with_companion", [False, True])
 def test_a_session_is_shown_and_resumed_in_its_worktree(hermes, bare, with_companion):
     api = bare.repository("api")
-    hermes.configure(terminal={"backend": "local", "cwd": str(bare.home) if with_companion else "."})
+    hermes.configure(terminal={"backend": "local", "cwd": "."})  # as the installer writes it
     if with_companion:
         hermes.enable_companion()
     send = hermes.terminal("-w", cwd=api)

@@ -111,6 +111,8 @@ def test_a_watcher_reads_a_head_again_only_when_it_changes(machine, monkeypatch)
     assert checkouts(machine, "api", memory=memory)["api"] is first
     machine.git("api", "switch", "--create", "next")
     assert checkouts(machine, "api", memory=memory)["api"].branch == "next"
+    checkouts(machine, "other", memory=memory)
+    assert len(memory) == 1
 
 
 def test_a_dead_mount_costs_only_its_own_labels_and_no_more_threads(machine, database, monkeypatch):
