@@ -76,7 +76,7 @@ def judge(
         version=report.version,
         private=report.private,
         profiles=report.profiles,
-        sessions=report.sessions,
+        sessions=[_unmarked(session) for session in report.sessions],
         cron=report.cron,
         usage=report.usage,
         problems=report.problems,
@@ -111,6 +111,11 @@ def _item_here(name: str, item: Item, *, has_hook: bool) -> Item:
         action=causes.action_on_host(has_session=bool(item.session_id), has_hook=has_hook),
         sources=sources.on_host(name, item.sources[:MAX_SOURCES]),
     )
+
+
+def _unmarked(session: Session) -> Session:
+    """Return the session without the host's own mark of a turn, which nothing here could clear."""
+    return session._replace(turn=session.turn._replace(unseen=False) if session.turn else None)
 
 
 def _setup_on(name: str, note: Setup, hidden: Container[str]) -> Setup:

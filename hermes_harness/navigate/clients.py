@@ -13,13 +13,12 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.vocabulary import DEFAULT
 from ..probes import process
-from ..probes.agents import hermes_arguments, option_value, subcommand
+from ..probes.agents import hermes_arguments, is_one_shot, option_value, subcommand
 
 _RESUME = ("--resume", "-r")
 _CONTINUE = ("--continue", "-c")
 _PROFILE = ("--profile", "-p")
 _TUI_FILE = "HERMES_TUI_ACTIVE_SESSION_FILE"
-_ONE_SHOT = ("-q", "--query", "-z", "--oneshot", "--version", "-V", "--help", "-h")
 
 
 class Client(NamedTuple):
@@ -35,7 +34,7 @@ def running(env: Environment, root: str) -> list[Client]:
     clients = []
     for found in process.everyone():
         words = hermes_arguments(found.arguments())
-        if words is None or subcommand(words) != "chat" or set(words) & set(_ONE_SHOT):
+        if words is None or subcommand(words) != "chat" or is_one_shot(words):
             continue
         homes = _open_homes(found)
         profile = _profile_in(homes, root) if homes else option_value(words, _PROFILE)

@@ -12,6 +12,7 @@ from . import process
 _SUBCOMMANDS = ("chat", "acp", "serve")  # a gateway is found through its own files
 _TUI_BACK_END = "tui_gateway.entry"
 _OTHER_ENTRIES = (_TUI_BACK_END, "acp_adapter", "hermes-acp")
+_ONE_SHOT = ("-q", "--query", "-z", "--oneshot", "--version", "-V", "--help", "-h")
 STARTING_SECONDS = 60
 
 SOURCE = Source[dict[int, float]](
@@ -79,6 +80,11 @@ def subcommand(words: list[str]) -> str:
         if not word.startswith("-") and not _takes_value(before):
             return word
     return "chat"
+
+
+def is_one_shot(words: list[str]) -> bool:
+    """Return whether Hermes, run with these arguments, waits for no prompt."""
+    return option_value(words, _ONE_SHOT) is not None
 
 
 def option_value(words: list[str], flags: tuple[str, ...]) -> str | None:

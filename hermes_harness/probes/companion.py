@@ -15,7 +15,7 @@ from ..base.errors import SourceError
 from ..base.fields import PUBLIC, Label
 from ..base.survey import Source, Survey, how_many
 from ..base.vocabulary import PLUGIN, WAITING, Holder, TurnState
-from . import process
+from . import agents, process
 from .registry import Opening
 
 FORMAT_VERSION = 2
@@ -128,6 +128,7 @@ class Reporter(NamedTuple):
     commands: dict[str, str] = {}  # the session key of each background command, by its id
     is_outdated: bool = False  # it was loaded before an update that matters
     openings: dict[str, Opening] = {}  # by session, those that it has open for the TUI or Desktop
+    is_one_shot: bool = False  # it was started with its prompt
 
     def sessions(self) -> list[str]:
         """Return the ids of all the sessions that it has open."""
@@ -244,7 +245,9 @@ def _read_file(env: Environment, path: str) -> StateFile | None:
     valid = [turn for turn in turns if turn]
     refusals = [refusal for turn in valid if (refusal := _refusal(turn))]
     if alive:
-        current = StateFile(valid, _reporter(fields, name, pid), refusals, found)
+        arguments = agents.hermes_arguments(found.arguments()) if found else None
+        reporter = _reporter(fields, name, pid)._replace(is_one_shot=agents.is_one_shot(arguments or []))
+        current = StateFile(valid, reporter, refusals, found)
     else:
         lost = [_as_lost(turn) for turn in valid if _was_cut_off(turn)]
         closed = [turn for turn in valid if turn.closed_at and env.now - turn.closed_at < CLOSED_SECONDS]

@@ -74,7 +74,8 @@ def _is_unprompted(reporter: Reporter, homes: list[Home], recorded: Recorded) ->
         if home.is_database_unread():
             return False
         prompted |= home.state_db.unlisted
-    return bool(reporter.sessions()) and prompted.isdisjoint(reporter.sessions())
+    is_chat = bool(reporter.sessions()) and not reporter.is_one_shot
+    return is_chat and prompted.isdisjoint(reporter.sessions())
 
 
 def count(processes: list[Running], holders: Container[int | None]) -> Coverage:
