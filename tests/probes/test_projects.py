@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import threading
 
 import pytest
@@ -12,6 +11,7 @@ from hermes_harness.base.environment import Environment
 from hermes_harness.probes import projects
 from hermes_harness.probes.projects import Checkout
 from hermes_harness.rules.projects import names
+from tests.support import STORE
 
 
 def checkouts(machine, *folders, memory=None):
@@ -72,11 +72,11 @@ def test_dotfiles_in_the_home_folder_claim_nothing_beneath_it(machine):
     assert checkouts(machine, *expected) == expected
 
 
-def test_the_reftable_format_shows_no_false_branch(machine):
-    try:
-        machine.repository("api", "--ref-format=reftable")
-    except subprocess.CalledProcessError:
-        pytest.skip("git is older than 2.45")
+def test_the_reftable_format_shows_no_false_branch(machine, monkeypatch):
+    if not (STORE / "git/bin/git").exists():
+        pytest.skip("no recent git: run `scripts/provision git`")
+    monkeypatch.setenv("PATH", str(STORE / "git/bin"), prepend=":")
+    machine.repository("api", "--ref-format=reftable")
     machine.git("api", "worktree", "add", "../topic")
     assert list(checkouts(machine, "api", "topic").values()) == [
         ("~/api", None, False),
