@@ -1,19 +1,16 @@
-pragma ComponentBehavior: Bound
-
 import QtQuick
 import qs.Commons
 import qs.Ui as Ui
 import "qml/panel"
 import "qml/service"
 
-// The popup and its keys. Its content exists only while it shows, so a closed panel costs nothing.
+// The popup and its keys.
 Ui.Panel {
   id: root
 
   required property Item anchorItem
   required property Item hostWidget
   readonly property var host: bar // untyped: the bar itself before Omarchy 4.0.3, a facade since
-  readonly property PanelContent content: contentLoader.item as PanelContent
 
   function togglePrivacy() {
     const changed = Object.assign({}, Hermes.rawSettings, { privacy: !Hermes.settings.privacy })
@@ -36,29 +33,28 @@ Ui.Panel {
     owner: root.hostWidget
     open: root.opened
     focusTarget: keys
-    contentWidth: fittedContentWidth(Style.space(400))
-    contentHeight: fittedContentHeight(contentLoader.implicitHeight, Style.space(760))
+    contentWidth: fittedContentWidth(Style.space(430))
+    // Only under a bar at the top does the panel's upper edge stay, and with it the tabs, as its height changes.
+    contentHeight: fittedContentHeight(root.host?.position === "top" ? content.implicitHeight : Style.space(580), Style.space(760))
 
     Ui.PanelKeyCatcher {
       id: keys
       anchors.fill: parent
-      blocked: root.content?.isTyping ?? false
-      onMoveRequested: (dx, dy) => dx ? root.content?.switchPlace(dx) : root.content?.cursor.move(dy)
-      onActivateRequested: root.content?.cursor.activate()
-      onDeleteRequested: root.content?.cursor.dismiss()
+      blocked: content.isTyping
+      onMoveRequested: (dx, dy) => dx ? content.switchPlace(dx) : content.cursor.move(dy)
+      onActivateRequested: content.cursor.activate()
+      onDeleteRequested: content.cursor.dismiss()
       onCloseRequested: root.close()
       onTabRequested: direction => root.toNeighbour(direction)
-      onTextKey: text => root.content?.press(text)
+      onTextKey: text => content.press(text)
 
-      Loader {
-        id: contentLoader
+      PanelContent {
+        id: content
         anchors.fill: parent
-        active: popup.visible
-        sourceComponent: PanelContent {
-          onPrivacyToggled: root.togglePrivacy()
-          onSearchLeft: keys.forceActiveFocus()
-          onTabbed: direction => root.toNeighbour(direction)
-        }
+        isShown: popup.visible
+        onPrivacyToggled: root.togglePrivacy()
+        onSearchLeft: keys.forceActiveFocus()
+        onTabbed: direction => root.toNeighbour(direction)
       }
     }
   }

@@ -22,7 +22,7 @@ def test_items_past_the_cap_are_counted_and_an_approval_is_never_among_them(mach
     harness = machine.harness()
     assert kinds(harness) == ["approval"] + ["platform"] * 40 + ["cron"] * 9
     assert harness["omitted"] == {"attention": 81, "problems": 0, "cron": 10, "platforms": 8, "models": 0}
-    assert machine.output("--format", "line") == "Hermes: Waiting for you (131)\n"
+    assert machine.output("--format", "line") == "Hermes: 1 waiting, 130 faults\n"
     assert json.loads(machine.output("--format", "waybar"))["text"].endswith(" 131")
     assert "and 81 more" in machine.output("--format", "text")
 

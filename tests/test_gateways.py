@@ -187,7 +187,7 @@ RAISED = "Reconnect telegram error: timed out, next retry in 120s"
         ("connected", [FAILED, FAILED], "Ready"),
         ("retrying", [FAILED, "✓ telegram reconnected successfully", FAILED], "Ready"),
         ("retrying", [FAILED, "Starting Hermes Gateway...", FAILED], "Ready"),
-        ("retrying", [FAILED] * 5, "Needs attention"),
+        ("retrying", [FAILED] * 5, "1 fault"),
     ],
 )
 def test_the_headline_of_a_platform_that_is_retried(machine, state, messages, headline):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import eventually
 from tests.support.machine import ago
+from tests.support.panel import frame
 
 SLEEP = "import time; time.sleep(600)"
 
@@ -46,6 +47,24 @@ def test_with_no_argument_it_goes_to_the_wait_that_expires_first(machine, desk, 
         addresses.append(address)
         machine.record_turn(f"s{number}", state, pid, age=age)
     assert (go(machine), desk.focused()) == ("", [addresses[2]])
+
+
+def test_pressed_again_and_again_it_visits_each_mark_of_the_board_once(machine, desk, database):
+    machine.program("less", "")
+    machine.jobs({"last_status": "error"})
+    machine.write(".hermes/cron/output/job0/2026-12-24.md", "")
+    store, addresses = database(), {}
+    for age, name in enumerate(("short 3", "working", "short 2", "waiting", "short 1"), start=1):
+        store.session(name, age)
+        addresses[name], pid = desk.window()
+        machine.record_turn(name, {"working": "working", "waiting": "approval"}.get(name, "finished"), pid)
+    desk.look_at(desk.window()[0])
+    machine.notify()
+    marked = [row.title for row in frame(machine).pages["Now"].upper[0].entries if row.is_marked]
+    assert marked == ["waiting", "short 1", "short 2", "short 3", "Scheduled job failed"]
+    assert [go(machine) for _ in marked] == [""] * 5
+    assert (desk.focused(), len(desk.launches())) == ([addresses[name] for name in marked[:4]], 1)
+    assert frame(machine).headline == "1 waiting, 1 working, 1 fault"
 
 
 def test_a_hidden_tmux_pane_is_selected_and_its_client_focused(machine, desk):

@@ -21,7 +21,7 @@ LAYERS = [
     ["migrate"],
     ["store"],
     ["alerts", "spending", "waking"],
-    ["hosts"],
+    ["hosts", "board"],
     ["status"],
     ["search", "navigate"],
     ["presence", "views"],

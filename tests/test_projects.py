@@ -8,13 +8,10 @@ import pytest
 
 from hermes_harness import cache
 from hermes_harness.base.environment import Environment
-from hermes_harness.base.errors import ActError
 from hermes_harness.base.survey import Survey
-from hermes_harness.navigate import go
 from hermes_harness.probes import companion
 from hermes_harness.rules import projects
 from hermes_harness.rules.status_object import News, load_harness
-from hermes_harness.status import for_an_act
 from tests.support.machine import kill
 
 TREE = "acme/api/.worktrees/hermes-1"
@@ -124,11 +121,9 @@ def test_a_folder_that_is_gone_starts_nothing_until_another_is_named(machine, de
     assert done.returncode == 1
     assert "~/gone is gone" in done.stderr
     assert "go --session s --folder DIR" in done.stderr
-    env = machine.environment()
-    status = for_an_act(env, session="s")
-    with pytest.raises(ActError, match="is not a folder"):
-        go.to_session(env, status, "s", None, folder="/nowhere")
-    go.to_session(env, status, "s", None, folder=str(machine.home))
+    assert "is not a folder" in machine.run("hermes-harness", "go", "--session=s", "--folder=/nowhere").stderr
+    assert machine.run("hermes-harness", "go", "--folder=/").returncode == 2
+    machine.act("go", "--session=s", f"--folder={machine.home}")
     assert desk.launches() == [f"[env][--chdir={machine.home}][hermes][-p][default][--resume][s]"]
 
 

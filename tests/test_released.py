@@ -148,7 +148,7 @@ def test_what_1_2_stored_shows_in_the_status(machine):
     approvals = {item["host"] for item in harness["attention"] if item["kind"] == "approval"}
     assert (harness["problems"], harness["news"], approvals) == (
         [],
-        sample("news.json", "1.2")["news"],
+        [entry | {"project": None, "branch": None} for entry in sample("news.json", "1.2")["news"]],
         {None, "box"},
     )
 

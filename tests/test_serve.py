@@ -16,7 +16,7 @@ from tests.support.machine import kill
 pytestmark = pytest.mark.every_python
 
 FAILED = {"last_status": "error", "last_error": "Disk full"}
-BAD_REQUESTS = [b"{", b"[]", b'{"protocol": 2}', b'{"protocol": 1, "notify": 7}', b"\xff", b"[" * 100_000]
+BAD_REQUESTS = [b"{", b"[]", b'{"protocol": 1}', b'{"protocol": 2, "notify": 7}', b"\xff", b"[" * 100_000]
 
 
 def asked(machine):
@@ -63,7 +63,7 @@ def test_a_line_has_a_cap(machine, far):
     widget = machine.serve().ask(place="default@box")
     frame = widget.frame()
     assert len(json.dumps(frame, ensure_ascii=False).encode()) < MAX_FRAME
-    assert frame["pages"]["Now"]["upper"][0]["remark"] == "and 180 more"
+    assert frame["pages"]["Now"]["upper"][0]["remark"] == "and 182 more"  # with two notes on the setup
 
 
 @pytest.mark.parametrize("end", ["its input ends", "TERM"])
@@ -128,7 +128,7 @@ def update(code):
         text = path.read_text().replace(".merge import", ".merging import")
         text = text.replace("import merge", "import merging as merge")
         path.write_text(
-            text.replace("Needs attention", "Is updated").replace('"Hermes{JOINER', '"Updated{JOINER')
+            text.replace("{counts[state]} {state}", "Is updated").replace('"Hermes{JOINER', '"Updated{JOINER')
         )
 
 
@@ -152,7 +152,7 @@ def test_each_end_takes_up_an_update_and_loses_no_line(machine, far, tmp_path):
     for half in (line[:100], line[100:]):
         notify.stdin.write(half)
         time.sleep(0.2)
-    while (shown := watch.stdout.readline()) != b"Hermes: Is updated (1)\n":
+    while (shown := watch.stdout.readline()) != b"Hermes: Is updated\n":
         assert shown == b"Hermes: Ready\n"
     assert widget.frame(lambda frame: frame["itemCount"])["headline"] == "Is updated · Private"
     assert eventually(lambda: machine.lines("toasts")) == ["Updated on box: Scheduled job failed|"]

@@ -44,7 +44,7 @@ def test_the_companion_wakes_it_even_while_hermes_node_hangs(machine, watch):
 def test_hiding_an_item_wakes_it(machine, watch):
     machine.jobs({"last_status": "error"})
     watcher = watch("--format", "line", "--interval", "3600")
-    assert next_line(watcher) == "Hermes: Needs attention (1)\n"
+    assert next_line(watcher) == "Hermes: 1 fault\n"
     machine.act("hide", machine.harness()["attention"][0]["id"])
     assert next_line(watcher) == "Hermes: Nothing new\n"
 

@@ -51,6 +51,7 @@ def _parser() -> Parser:
     target.add_argument("--job", metavar="ID", help="show this job's last output")
     target.add_argument("--waiting", action="store_true", help="go to the wait that expires first")
     target.add_argument("--usage", action="store_true", help="show this month's usage")
+    going.add_argument("--folder", metavar="DIR", help="with --session, resume it in this folder")
     going.add_argument("--host", metavar="NAME", help="look only at this other machine")
     opening = action("open", _open, "go to an open Hermes, or start one")
     new = action("new", _new, "start a new session in a terminal")
@@ -99,6 +100,8 @@ def _parser() -> Parser:
 def _go(env: Environment, args: Namespace) -> None:
     from ..navigate import go, visit
 
+    if args.folder is not None and args.session is None:
+        raise UsageError("--folder needs --session")
     if args.usage:
         go.to_usage(env)
     elif message := visit.visit(env, visit.Wanted(*(getattr(args, name) for name in visit.Wanted._fields))):

@@ -19,7 +19,7 @@ from ..rules.status_object import Status
 from ..status import Options
 from ..views import panel
 
-PROTOCOL = 1  # rises with any change to a request or a frame
+PROTOCOL = 2  # rises with any change to a request or a frame
 MAX_REQUEST = 16 * safe_io.KIB
 MAX_FRAME = 512 * safe_io.KIB
 RETURN_SECONDS = 10  # without input, after which the next is worth a look at once

@@ -14,7 +14,7 @@ from ..base.vocabulary import TERMINALS
 from ..probes import config, process, profiles
 from ..rules.sessions import Session
 from ..rules.status_object import Harness, Item, News, Status
-from . import clients, terminals
+from . import clients, terminals, windows
 from .locations import Location
 
 _WITH_A_WINDOW = (None, *TERMINALS, "desktop")
@@ -53,9 +53,8 @@ def to_usage(env: Environment) -> None:
     """Open the panel's Usage page or, with no widget, the text view."""
     shell = env.program("omarchy-shell")
     if not (shell and safe_io.ask(env, [shell, "hermes-harness", "page", "Usage"], 3) == "ok\n"):
-        terminals.open_on(
-            env, terminals.paged(env, own_command("hermes-status", "--skip-nodes", "--format=text"))
-        )
+        view = terminals.paged(env, own_command("hermes-status", "--skip-nodes", "--format=text"))
+        windows.open_terminal(env, env.carrying(view))
 
 
 def to_session(

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from .. import board
 from ..alerts import ledger
-from ..base import values
 from ..base.environment import Environment
 from ..base.errors import ActError
 from ..base.survey import Survey
-from ..base.vocabulary import WAITING
-from ..rules.status_object import Harness, Host, Item, News, Status
+from ..board import Mark
+from ..rules.status_object import Harness, Host, News, Status
 from ..status import for_an_act
 from . import go, remote
 
@@ -27,6 +27,7 @@ class Wanted(NamedTuple):
     waiting: bool = False
     profile: str | None = None
     host: str | None = None
+    folder: str | None = None  # in which to resume the session
 
 
 def visit(env: Environment, wanted: Wanted) -> str:
@@ -34,7 +35,7 @@ def visit(env: Environment, wanted: Wanted) -> str:
     status = for_an_act(env, None if wanted.host else wanted.profile, wanted.session)
     host = remote.named(status.harness, wanted.host) if wanted.host else None
     if wanted.session is not None:
-        return _to_session(env, status, wanted.session, wanted.profile, host)
+        return _to_session(env, status, wanted.session, wanted, host)
     if wanted.job is not None and host:
         return remote.to_job(env, host, wanted.job, wanted.profile)
     if wanted.job is not None:
@@ -48,30 +49,28 @@ def visit(env: Environment, wanted: Wanted) -> str:
     return ""
 
 
-def _target(env: Environment, harness: Harness, wanted: Wanted) -> Item | News | None:
+def _target(env: Environment, harness: Harness, wanted: Wanted) -> Mark | None:
     if wanted.item is not None:
-        targets: list[Item | News] = [*harness.all_items(), *harness.news]
-        for target in targets:
+        marks = [mark for line in board.lines(harness) for mark in line.marks]
+        for target in [*marks, *harness.all_items(), *harness.news]:
             if target.id == wanted.item:
                 return target
         raise ActError("that item is over; `hermes-status --format text` shows what needs you now")
     if wanted.waiting:  # even a hidden one
-        return next(iter(_waits(harness.all_items())), None)
+        return min(filter(board.is_wait, harness.all_items()), key=board.urgency, default=None)
     return _advance(env, harness, wanted.profile, wanted.host)
 
 
-def _to_session(
-    env: Environment, status: Status, session_id: str, profile: str | None, host: Host | None
-) -> str:
+def _to_session(env: Environment, status: Status, session_id: str, wanted: Wanted, host: Host | None) -> str:
     if host := host or remote.holding(status.harness, session_id):
-        message = remote.to_session(env, host, session_id, profile)
+        message = remote.to_session(env, host, session_id, wanted.profile)
         _arrive(env, host.name, session_id)
         return message
-    _arrive(env, None, go.to_session(env, status, session_id, profile).id)
+    _arrive(env, None, go.to_session(env, status, session_id, wanted.profile, wanted.folder).id)
     return ""
 
 
-def _to_target(env: Environment, status: Status, target: Item | News) -> str:
+def _to_target(env: Environment, status: Status, target: Mark) -> str:
     """Do the action of an item or of news.
 
     News counts as opened even if that fails, as for a session that has been deleted. It could never go else.
@@ -95,29 +94,20 @@ def _arrive(env: Environment, host: str | None, session_id: str | None) -> None:
         ledger.note_arrival(env, host, session_id)
 
 
-def _advance(env: Environment, harness: Harness, profile: str | None, host: str | None) -> Item | News | None:
-    """Return the next wait, item or unread news. After the last, return None and start over.
+def _advance(env: Environment, harness: Harness, profile: str | None, host: str | None) -> Mark | None:
+    """Return the next mark of the board. After the last, return None and start over.
 
     A profile that is named without a host is this machine's.
     """
-    items = [item for item in harness.all_items() if not item.hidden]
-    waits = _waits(items)
-    targets: list[Item | News] = [*waits, *(item for item in items if item.kind not in WAITING)]
-    targets += reversed(harness.unread_news())
+    targets = [line.marks[0] for line in board.lines(harness) if line.marks]
     if profile or host:
         targets = [each for each in targets if each.host == host and profile in (None, each.profile)]
     stored = ledger.STORE.read(Survey(env)).skip_until
     skipped = {each: until for each, until in stored.items() if 0 < until - env.now <= OTHER_SECONDS + 1}
-    if len(targets) == 1 and targets[0] in waits and skipped.keys() <= {targets[0].id}:
+    if len(targets) == 1 and board.is_wait(targets[0]) and skipped.keys() <= {targets[0].id}:
         return targets[0]  # there is no round to make, and no better Hermes to open
     target = next((each for each in targets if each.id not in skipped), None)
-    seconds = WAIT_SECONDS if target in waits else OTHER_SECONDS
+    seconds = WAIT_SECONDS if board.is_wait(target) else OTHER_SECONDS
     skip_until = skipped | {target.id: env.now + seconds} if target else {}
     ledger.STORE.edit(env, lambda before: before._replace(skip_until=skip_until))
     return target
-
-
-def _waits(items: list[Item]) -> list[Item]:
-    """Return the waits, the one that expires first at the front."""
-    waits = [item for item in items if item.kind in WAITING]
-    return sorted(waits, key=lambda item: values.epoch(item.deadline) or float("inf"))

@@ -22,9 +22,7 @@ _STATE_COLOURS: dict[State, str] = {
 
 def line(status: Status) -> str:
     """Return one short line for tmux or a prompt. Those might evaluate it, so it has no user's text."""
-    count = status.harness.item_count()
-    headline = f"Hermes: {words.headline(status.harness)}"
-    return f"{headline} ({count})" if count else headline
+    return f"Hermes: {words.headline(status.harness)}"
 
 
 def render(status: Status, *, colour: bool) -> str:
@@ -38,12 +36,13 @@ def render(status: Status, *, colour: bool) -> str:
     sections = {
         words.ITEMS: [
             with_note(words.item(item._replace(title=paint(_RED, item.title))), words.item_note(item))
-            for item in harness.shown_items()
+            for item in words.items(harness)
         ],
         words.NEWS: [
             with_note(words.item(entry), f"{words.when(entry.at)}, {entry.id}")
             for entry in harness.unread_news()
         ],
+        "Hidden": [with_note(words.item(item), item.id) for item in harness.attention if item.hidden],
         "Setup": _setup(harness),
         "Status": [f"  {paint(_DIM, label.ljust(8))} {value}" for label, value in _local_facts(status)],
         "Limits": [f"  {words.limit(each)}" for each in harness.limits],

@@ -15,7 +15,7 @@ NEWS_MARK = "•"
 
 def render(status: Status) -> str:
     harness = status.harness
-    items = harness.shown_items()
+    items = words.items(harness)
     left_out = words.left_out(harness.item_count() - (MAX_ROWS - 1))
     usage = [f"Today: {words.today(harness)}", f"Month: {words.month(harness)}"]
     sections = [

@@ -4,12 +4,14 @@ The text views give clock times, not ages, so that --watch prints nothing new wh
 """
 
 import re
+from collections import Counter
 from datetime import datetime
 
+from .. import board
 from ..base import values
 from ..base.survey import Problem
 from ..base.vocabulary import Activity, Fault, HostState
-from ..base.words import budget, cost, duration, forecast, joined, retry, times
+from ..base.words import budget, cost, duration, forecast, joined, reason, retry, times
 from ..probes.cron.jobs import Job
 from ..probes.limits import Limit
 from ..rules.coverage import Coverage, Setup
@@ -17,6 +19,7 @@ from ..rules.gateways import Gateway
 from ..rules.sessions import Session
 from ..rules.status_object import Harness, Host, Item, News, Status
 from ..rules.usage import Day, Month
+from . import schedules
 
 RECENT_SESSIONS = 5
 TRIES_IN_HEADLINE = 3
@@ -25,9 +28,11 @@ ITEMS = "Needs you"
 NEWS = "While you were away"
 COSTLIEST = "Costliest this month"
 PAUSED = "Paused"
+DUE = "due"
 NO_MATCH = "No session matches."
 RESTART_GATEWAY = "Run `hermes gateway restart` to load the installed version."
 
+_COUNTED: tuple[board.LineState, ...] = ("waiting", "working", "done", "fault")
 _HEADLINES: dict[HostState, str] = {
     "missing": "Not installed",
     "waiting": "Waiting for you",
@@ -59,19 +64,26 @@ _HALTS: dict[str | None, str] = {
 
 
 def headline(harness: Harness) -> str:
-    if harness.state == "missing" and harness.hosts:
-        return "Out of touch"
+    """Return the counts of the board, such as "1 waiting, 2 working, 2 done", or else how Hermes stands."""
+    if harness.state == "missing":
+        return "Out of touch" if harness.hosts else _HEADLINES["missing"]
+    counts = Counter(line.state() for line in board.lines(harness))
+    failing = harness.failing_receivers()
     if harness.state != "ready":
-        return _HEADLINES[harness.state]
+        counts["fault"] += len(failing) + board.items_left_out(harness)
+    counted = ", ".join(
+        f"{counts[state]} {state}{'s' if state == 'fault' and counts[state] > 1 else ''}"
+        for state in _COUNTED
+        if counts[state]
+    )
+    if harness.state != "ready":
+        return counted
     machines: list[Harness | Host] = [harness, *harness.hosts]
-    coverages = [machine.coverage for machine in machines]
-    if failing := harness.failing_receivers():
-        return receiver_trouble(failing[0])
-    if harness.paused:
-        return _with_unwatched(PAUSED, coverages)
-    if harness.attention:  # all of them are hidden
-        return _with_unwatched("Nothing new", coverages)
-    return _not_serving(machines) or _with_unwatched("Ready", coverages)
+    if hitch := receiver_trouble(failing[0]) if failing else "" if harness.paused else _not_serving(machines):
+        return joined(counted, hitch)
+    calm = "Nothing new" if harness.attention else "Ready"  # all of its items are hidden
+    stands = joined(counted, PAUSED if harness.paused else None) or calm
+    return _with_unwatched(stands, [machine.coverage for machine in machines])
 
 
 def _not_serving(machines: list[Harness | Host]) -> str:
@@ -100,8 +112,14 @@ def _with_unwatched(state: str, coverages: list[Coverage | None]) -> str:
     return f"{state}, {count} not watched" if count else state
 
 
+def items(harness: Harness) -> list[Item]:
+    """Return the items that are not hidden, the waits first and by their deadlines."""
+    return sorted(harness.shown_items(), key=board.urgency)
+
+
 def item(shown: Item | News) -> str:
-    title = f"{shown.title} on {shown.host}" if shown.host else shown.title
+    title = f"{shown.title} in {shown.project}" if shown.project else shown.title
+    title = f"{title} on {shown.host}" if shown.host else title
     return f"{title}: {shown.detail}" if shown.detail else title
 
 
@@ -134,7 +152,7 @@ def short_version(version: str) -> str:
 
 def item_note(shown: Item) -> str:
     time = f"until {datetime.fromisoformat(shown.deadline):%H:%M:%S}" if shown.deadline else when(shown.since)
-    parts = [times(shown.count), shown.reason, retry(values.epoch(shown.retry_at)) or time, shown.id]
+    parts = [times(shown.count), reason(shown.reason), retry(values.epoch(shown.retry_at)) or time, shown.id]
     return ", ".join(filter(None, parts))
 
 
@@ -200,7 +218,9 @@ def job_note(job: Job) -> str:
     last = job.last_run and f"{'ran' if job.last_run.ok else 'failed'} {when(job.last_run.at)}"
     due = job.next_run_at and f"due {when(job.next_run_at)}"
     spent = f"{cost(job.month_cost_usd, job.month_cost_partial)} this month" if job.month_cost_usd else None
-    return ", ".join(filter(None, [job_history(job), job.schedule, last, due, spent]))
+    return ", ".join(
+        filter(None, [job_history(job), schedules.in_words(job.schedule or ""), last, due, spent])
+    )
 
 
 def left_out(count: int) -> str:
@@ -223,6 +243,8 @@ def recent_sessions(machine: Harness | Host) -> list[Session]:
 
 def session_note(machine: Harness | Host, session: Session) -> str:
     parts = [
+        session.project,
+        session.branch and f"on {session.branch}",
         machine.profile_note(session.profile),
         activity(session),
         session.place,
@@ -296,7 +318,15 @@ def relative(time: str | None, now: float) -> str:
     seconds = moment - now
     if abs(seconds) < 60:
         return "in under 1m" if seconds > 5 else "just now"
-    return f"in {duration(seconds)}" if seconds > 0 else f"{duration(-seconds)} ago"
+    if seconds < 0:
+        return f"{duration(-seconds)} ago"
+    unit = 60 if seconds < 3600 else 3600 if seconds < 86_400 else 86_400
+    return f"in {duration(round(seconds / unit) * unit)}"
+
+
+def due(time: str | None, now: float) -> str:
+    """Return when a job is to run, such as "in 2h"."""
+    return DUE if (values.epoch(time) or now + 60) < now + 5 else relative(time, now)
 
 
 def tokens(count: int) -> str:

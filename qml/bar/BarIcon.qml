@@ -11,8 +11,8 @@ Ui.WidgetButton {
   id: root
 
   readonly property int count: Hermes.frame?.itemCount ?? 0
-  readonly property color ink: Hermes.state === "waiting" ? activeColor : Hermes.state === "working" ? Look.accent : foreground
-  readonly property bool marked: ["ready", "trouble"].includes(Hermes.state) && Hermes.frame?.hasGateway === true
+  readonly property color ink: ["waiting", "trouble"].includes(Hermes.state) ? activeColor : Hermes.state === "working" ? Look.accent : foreground
+  readonly property bool marked: Hermes.state === "ready" && Hermes.frame?.hasGateway === true
   readonly property real slack: Style.bar.iconSlot - Style.bar.iconCanvas
 
   hasVisualContent: true
@@ -74,8 +74,8 @@ Ui.WidgetButton {
 
       // The three dots that mean working. Colour is not enough: in some themes the accent is the foreground.
       Row {
-        anchors { right: parent.right; bottom: parent.bottom }
-        visible: Hermes.state === "working"
+        anchors { right: parent.right; bottom: parent.bottom; bottomMargin: Hermes.state === "trouble" ? -Style.spacing.xxs : 0 }
+        visible: Hermes.frame?.isWorking === true
         spacing: Style.spacing.hairline
 
         Repeater {
@@ -84,7 +84,7 @@ Ui.WidgetButton {
           Rectangle {
             width: Style.spacing.xxs
             height: width
-            color: root.ink
+            color: Look.accent
           }
         }
       }

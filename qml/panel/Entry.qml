@@ -16,12 +16,13 @@ Ui.CursorSurface {
 
   hasCursor: cursor.key === entry.key
   foreground: Look.foreground
-  implicitHeight: lines.height + 2 * Style.spacing.xs
+  implicitHeight: lines.height + 2 * lines.y
+  opacity: entry.isGone ? 0.4 : 1
 
   MouseArea {
     anchors.fill: parent
     hoverEnabled: true
-    cursorShape: root.entry.go?.length || root.entry.unfolds ? Qt.PointingHandCursor : Qt.ArrowCursor
+    cursorShape: root.entry.enterHint ? Qt.PointingHandCursor : Qt.ArrowCursor
     onPositionChanged: mouse => root.cursor.hover(root.entry.key, mapToItem(null, mouse.x, mouse.y))
     onClicked: root.cursor.activated(root.entry)
   }
@@ -37,7 +38,7 @@ Ui.CursorSurface {
 
   Column {
     id: lines
-    y: Style.spacing.xs
+    y: Style.spacing.sm
     anchors { left: glyph.right; right: parent.right; rightMargin: Look.inset }
     spacing: Style.spacing.hairline
 
@@ -45,18 +46,43 @@ Ui.CursorSurface {
       id: title
       anchors { left: parent.left; right: parent.right; rightMargin: corner.width ? corner.width + Style.spacing.lg : 0 }
       text: root.entry.title
+      tone: root.entry.unfolds ? "dim" : ""
+      font.bold: root.entry.isMarked === true
       wrapMode: root.whole ? Text.Wrap : Text.NoWrap
     }
 
     Label {
-      id: detail
-      anchors { left: parent.left; right: parent.right; rightMargin: gauge.visible ? gauge.width + Style.spacing.lg : 0 }
-      visible: text !== "" || gauge.visible
-      text: root.entry.detail
-      tone: "dim"
+      width: parent.width
+      visible: text !== ""
+      text: root.entry.doing ?? ""
+      tone: root.entry.tone
       font.pixelSize: Style.font.bodySmall
-      wrapMode: root.whole || root.entry.lines > 1 ? Text.Wrap : Text.NoWrap
-      maximumLineCount: root.whole ? 12 : root.entry.lines ?? 1
+    }
+
+    Row {
+      id: last
+      width: parent.width - (aside.visible ? aside.width + Style.spacing.lg : 0)
+      spacing: Style.spacing.md
+
+      Label {
+        id: lead
+        width: Math.min(implicitWidth, last.width / 2)
+        visible: text !== ""
+        text: root.entry.lead ?? ""
+        elide: Text.ElideLeft
+        font.pixelSize: Style.font.bodySmall
+      }
+
+      Label {
+        id: detail
+        width: last.width - (lead.visible ? lead.width + last.spacing : 0)
+        visible: text !== ""
+        text: root.entry.detail
+        tone: "dim"
+        font.pixelSize: Style.font.bodySmall
+        wrapMode: root.whole || root.entry.lines > 1 ? Text.Wrap : Text.NoWrap
+        maximumLineCount: root.whole ? 12 : root.entry.lines ?? 1
+      }
     }
   }
 
@@ -90,15 +116,12 @@ Ui.CursorSurface {
   }
 
   Label {
-    id: gauge
-
-    readonly property real share: root.entry.gauge ?? -1
-
+    id: aside
     anchors.right: lines.right
-    y: lines.y + detail.y + detail.baselineOffset - baselineOffset
-    visible: share >= 0
-    text: `context ${Math.round(100 * share)}%`
-    tone: share >= 0.85 ? "urgent" : "dim"
+    y: lines.y + last.y + detail.baselineOffset - baselineOffset
+    visible: text !== ""
+    text: root.entry.aside ?? ""
+    tone: root.entry.asideTone ?? ""
     font.pixelSize: Style.font.caption
   }
 }

@@ -26,7 +26,7 @@ Column {
     fontFamily: Look.fontFamily
     iconComponent: Label {
       text: Hermes.glyph
-      tone: ({ waiting: "urgent", working: "accent", missing: "dim" })[Hermes.state] ?? ""
+      tone: ({ waiting: "urgent", trouble: "urgent", working: "accent", missing: "dim" })[Hermes.state] ?? ""
       font.pixelSize: Style.font.display
     }
   }

@@ -2,19 +2,22 @@ pragma ComponentBehavior: Bound
 
 import QtQuick
 import qs.Commons
+import "../bar"
 import "../service"
 
-// The open panel: one page at a time, above a footer that stays in view. Created at each opening.
+// The panel: one page at a time, between a header and a footer that stay in view.
+// While it is closed it keeps its last frame, so that it costs nothing then, and has little to do on opening.
 Item {
   id: root
 
+  required property bool isShown
+  property var frame
   property string pageName: "Now"
-  property var unfolded: []
+  property bool isUnfolded: false
   property string expandedKey: ""
   property bool enterPending: false
   property real now: Date.now()
 
-  readonly property var frame: Hermes.frame
   readonly property var pageNames: ["Now", "History", "Usage", "Jobs"]
   readonly property bool present: frame?.pages.History !== undefined // there is a Hermes, here or on a host
   readonly property var page: frame?.pages[pageName] ?? null
@@ -22,8 +25,8 @@ Item {
   readonly property var choices: finder.section ? [] : page?.choices ?? []
   readonly property bool canSearch: frame?.canSearch ?? false
   readonly property real strength: frame?.isDim && !finder.section ? 0.6 : 1
-  readonly property var upper: finder.section ? [finder.section] : (page?.upper ?? []).map(withoutFolded)
-  readonly property var lower: page?.lower ?? []
+  readonly property var upper: finder.section ? [finder.section] : steady.shown
+  readonly property var lower: (page?.lower ?? []).map(withoutFolded)
   readonly property var buttons: frame?.buttons ?? []
   readonly property var keys: [
     ["j k ↑ ↓", "Move the cursor"],
@@ -34,7 +37,7 @@ Item {
     ["n", "New session"],
     ["N", "New session in the row's folder"],
     ["x", "Hide an item, or mark news as read"],
-    ["u", "Unhide"],
+    ["u", "Undo the last x or m"],
     ["m", "Mark all news as read"],
     ["t", "Send a test alert"],
     ["p", "Privacy on or off"],
@@ -47,12 +50,11 @@ Item {
   readonly property Cursor cursor: Cursor {
     entries: [...root.upper, ...root.lower].reduce((all, section) => all.concat(section.entries), []).concat(root.buttons)
     onActivated: entry => root.activate(entry)
-    onDismissed: entry => Hermes.acts.dismiss(entry.dismiss)
-    onPushedUp: {
-      // Scroll to the top, and clear the cursor: on a small screen the header and the first entry do not both fit.
-      if (scroller.contentY > 0) reset()
-      scroller.contentY = 0
+    onDismissed: entry => {
+      steady.letGo(entry.key)
+      Hermes.acts.dismiss(entry.dismiss)
     }
+    onPushedUp: scroller.contentY = 0
     onIndexChanged: Qt.callLater(root.scrollToCursor)
   }
 
@@ -61,7 +63,7 @@ Item {
   signal tabbed(int direction)
 
   function withoutFolded(section) {
-    const isShown = entry => entry.fold ? unfolded.includes(entry.fold) : !unfolded.includes(entry.unfolds)
+    const isShown = entry => isUnfolded ? !entry.unfolds : !entry.isFolded
     return Object.assign({}, section, { entries: section.entries.filter(isShown) })
   }
 
@@ -69,13 +71,14 @@ Item {
   function hints() {
     if (!frame?.pages.History) return "" // `present` may not yet have followed the frame
     const ofEntry = [cursor.entry?.enterHint, ...cursor.entry?.hints ?? []].filter(Boolean)
-    const usual = [...ofEntry.length > 0 ? ofEntry : (page ?? frame.pages.Now).hints, frame.undoHint]
+    const usual = [...ofEntry.length > 0 ? ofEntry : (page ?? frame.pages.Now).hints, Hermes.acts.undos.length > 0 && "u\u00a0undo"]
     return (isTyping ? ["↑↓ choose", cursor.entry?.enterHint, "Esc stop searching"] : usual).filter(Boolean).join(" · ")
   }
 
   function activate(entry) {
     if (entry.go.length > 0) Hermes.acts.go(entry.go)
-    else if (entry.unfolds) unfolded = unfolded.concat([entry.unfolds])
+    else if (entry.restore.length > 0) Hermes.acts.run(entry.restore, false)
+    else if (entry.unfolds) isUnfolded = true
     else if (entry.key === "setup") Hermes.acts.setUpCompanion()
     else if (entry.key === "phone") Hermes.acts.setUpPhone()
     else if (entry.key.startsWith("test")) Hermes.acts.test()
@@ -87,7 +90,7 @@ Item {
     if (key.toLowerCase() === "r") Hermes.refresh()
     else if (key === "p") privacyToggled()
     else if (key === "u") Hermes.acts.undo()
-    else if (key === "m") Hermes.acts.dismiss(["read"])
+    else if (key === "m") Hermes.acts.dismiss(frame?.readAll ?? [])
     else if (key === "t") Hermes.acts.test()
     else if (key === "?") showPage(pageName === "Keys" ? "Now" : "Keys")
     else if (!present) return
@@ -143,29 +146,42 @@ Item {
     showPlace(choices[(index + step + choices.length) % choices.length].key)
   }
 
-  // Scrolls the cursor's entry into view. The first entry scrolls to the top, and a footer button to the end.
+  // Scrolls the cursor's entry into view. The first entry scrolls to the top, and a button to the end.
   function scrollToCursor() {
     if (!cursor.byKeyboard || cursor.index < 0) return
     scroller.reveal(above.itemFor(cursor.key) ?? below.itemFor(cursor.key), cursor.index === 0)
   }
 
-  implicitHeight: scroller.wantedHeight + Style.spacing.xl + footer.height
+  implicitHeight: header.height + scroller.wantedHeight + footer.height + 2 * Style.spacing.lg
 
-  Component.onCompleted: {
-    Hermes.acts.message = ""
-    showWantedPage()
+  onIsShownChanged: {
+    if (isShown) {
+      now = Date.now()
+      Hermes.acts.message = ""
+      showWantedPage()
+    } else {
+      isUnfolded = false
+      expandedKey = ""
+      showPage("Now")
+      showPlace("")
+    }
   }
-  Component.onDestruction: Hermes.place = ""
+
+  Binding on frame {
+    when: root.isShown
+    value: Hermes.frame
+    restoreMode: Binding.RestoreNone
+  }
 
   Connections {
     target: Hermes
-    function onSummoned() { root.showWantedPage() }
+    function onSummoned() { if (root.isShown) root.showWantedPage() }
   }
 
   // The rows have countdowns, and a tool call writes no bell.
   Timer {
     interval: 1000
-    running: true
+    running: root.isShown
     repeat: true
     onTriggered: {
       root.now = Date.now()
@@ -181,22 +197,49 @@ Item {
     onAnswerChanged: Qt.callLater(root.takeAnswer)
   }
 
-  Scroller {
-    id: scroller
-    anchors { top: parent.top; left: parent.left; right: parent.right; bottom: footer.top; bottomMargin: Style.spacing.xl }
-    onMoved: Qt.callLater(root.scrollToCursor)
+  Steady {
+    id: steady
+    sections: root.page?.upper ?? []
+    subject: [root.pageName, root.frame?.place, root.frame?.private].join()
+    holds: root.isShown && pointer.hovered && !root.cursor.byKeyboard
+  }
+
+  Column {
+    id: header
+    width: parent.width
+    spacing: Style.spacing.lg
 
     Hero {
       width: parent.width
       now: root.now
     }
 
-    Choices {
-      options: root.present ? root.pageNames.map(name => ({ key: name, label: name })) : []
-      chosen: root.pageName
-      bordered: false
-      onPicked: name => root.showPage(name)
+    Item {
+      width: parent.width
+      height: Math.max(tabs.height, actions.height)
+
+      Choices {
+        id: tabs
+        options: root.present ? root.pageNames.map(name => ({ key: name, label: name })) : []
+        chosen: root.pageName
+        bordered: false
+        onPicked: name => root.showPage(name)
+      }
+
+      Actions {
+        id: actions
+        anchors { right: parent.right; rightMargin: Look.inset }
+        cursor: root.cursor
+        buttons: root.buttons
+      }
     }
+  }
+
+  Scroller {
+    id: scroller
+    anchors { top: header.bottom; bottom: footer.top; topMargin: Style.spacing.lg; bottomMargin: Style.spacing.lg }
+    width: parent.width
+    onMoved: Qt.callLater(root.scrollToCursor)
 
     SearchField {
       id: search
@@ -221,6 +264,8 @@ Item {
       sections: root.upper
       cursor: root.cursor
       expandedKey: root.expandedKey
+
+      HoverHandler { id: pointer }
     }
 
     StatusSection {
@@ -258,11 +303,21 @@ Item {
     }
   }
 
-  Footer {
+  Column {
     id: footer
-    anchors { left: parent.left; right: parent.right; bottom: parent.bottom }
-    cursor: root.cursor
-    buttons: root.buttons
-    hints: root.hints()
+    anchors.bottom: parent.bottom
+    width: parent.width
+    spacing: Style.spacing.md
+
+    Note {
+      text: Hermes.acts.message
+      tone: ""
+    }
+
+    Note {
+      text: root.hints()
+      horizontalAlignment: Text.AlignHCenter
+      font.pixelSize: Style.font.caption
+    }
   }
 }

@@ -3,7 +3,7 @@ import qs.Commons
 import qs.Ui as Ui
 import "../bar"
 
-// A section of the panel: a separator line, a heading, and its children.
+// A section of the panel: a separator line, a heading if it has a title, and its children.
 Column {
   id: root
 
@@ -17,7 +17,7 @@ Column {
 
   Item {
     width: parent.width
-    height: heading.height + Style.spacing.lg + Style.spacing.xxs
+    height: root.title ? heading.height + Style.spacing.lg + Style.spacing.xxs : Style.spacing.xxs
 
     Ui.PanelSectionHeader {
       id: heading

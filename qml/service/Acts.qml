@@ -9,20 +9,21 @@ Scope {
 
   property var queue: []
   property string message: "" // of the last call: why it failed, where a host's session is, or the test's verdicts
-  property var hiddenIds: [] // for undo
+  property var undos: []
 
   signal left // the user has been taken elsewhere
 
-  // Hides an item, or marks news as read.
-  function dismiss(args) {
-    if (args[0] === "hide") hiddenIds = hiddenIds.concat([args[1]])
-    run(args, false)
+  // Runs `hide` or `read`.
+  function dismiss([action, ...ids]) {
+    if (!action) return
+    undos = undos.concat([[`un${action}`, ...ids]])
+    run([action, ...ids], false)
   }
 
-  // Unhides the item that was last hidden here. If there is none, unhides all items.
+  // Undoes the last `dismiss`. If there has been none, unhides all items.
   function undo() {
-    run(["unhide", ...hiddenIds.slice(-1)], false)
-    hiddenIds = hiddenIds.slice(0, -1)
+    run(undos[undos.length - 1] ?? ["unhide"], false)
+    undos = undos.slice(0, -1)
   }
 
   // Runs `go`, `open` or `new`. It is ignored while one of them runs, so a double press opens one terminal.

@@ -12,7 +12,7 @@ Scope {
   required property var settings
   required property string place
 
-  readonly property int protocol: 1
+  readonly property int protocol: 2
   property var frame: null
   property string error: ""
   property int deaths: 0 // in a row, each soon after its start

@@ -22,11 +22,11 @@ def test_every_view_agrees(machine, item):
         return (
             machine.harness()["state"],
             (waybar["class"], waybar["text"][1:], "job failed" in waybar["tooltip"]),
-            item in machine.output("--format", "text"),
+            "Needs you" in machine.output("--format", "text"),
             machine.output("--format", "line"),
         )
 
-    shown = ("trouble", ("trouble", " 1", True), True, "Hermes: Needs attention (1)\n")
+    shown = ("trouble", ("trouble", " 1", True), True, "Hermes: 1 fault\n")
     assert views() == shown
     machine.act("hide", item)
     assert (views(), hidden(machine)) == (

@@ -163,7 +163,7 @@ def test_go_clears_the_desk_and_then_opens_hermes(machine, desk, database):
     result = run_job(machine)
     assert unread(machine) == ["finished", "job-result"]
 
-    for count in (0, 1, 2, 2, 3, 4):
+    for count in (0, 0, 1, 2, 3, 4):
         machine.act("go")
         eventually(lambda: len(machine.lines("launches")) == count)  # noqa: B023
     *tasks, output, hermes = desk.launches()
@@ -182,7 +182,7 @@ def test_a_job_and_the_budget_lead_somewhere(machine, desk):
     path = run_job(machine, schedule_display="every 60m")
     machine.act("go", "--job=job0")
     assert desk.launches() == [f"[less][-+F][+12g][--][{path}]"]
-    assert "every 60m, ran " in machine.output("--format=text")
+    assert "Every 1h, ran " in machine.output("--format=text")
     machine.act("go", "--usage")
     eventually(lambda: desk.launches()[-1].endswith("[--format=text]"))
 

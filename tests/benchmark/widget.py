@@ -8,7 +8,7 @@ import statistics
 import time
 
 from tests.benchmark.adapter import USUAL
-from tests.desktop import driver
+from tests.desktop import driver, scenes
 from tests.support import eventually, homes, release
 from tests.support.machine import Machine
 
@@ -27,6 +27,8 @@ print(f"shell CPU {cpu() - start} ms")
 
 def report(scratch):
     print("host:", "the real Omarchy shell" if driver.REAL_OMARCHY else "the stand-in")
+    if driver.REAL_OMARCHY:
+        openings(scratch)
     far = Machine(scratch / "far").install()
     homes.history(far.root, USUAL)
     desktops = {name: driver.Desktop(scratch / f"desktop {name}") for name in ("today", "release 1.2")}
@@ -39,7 +41,6 @@ def report(scratch):
             homes.history(desktop.root / "profiles/history", USUAL)
             desktop.start()
             print(f"idle {IDLE_SECONDS} s, {name}: {idle(desktop)}")
-            print(f"opening the panel, {name}: median {statistics.median(openings(desktop)):.0f} ms")
             desktop.open_hermes_in_tmux()
             desktop.background("dbus-monitor", "member=Notify", log="bus.log")
         rounds = [[approval_delays(desktop) for desktop in desktops.values()] for _ in range(APPROVALS)]
@@ -60,13 +61,27 @@ def summarise(event, delays):
         )
 
 
-def openings(desktop):
-    """For how long each opening holds the shell, until the rows are there."""
-    for _ in range(APPROVALS):
-        desktop.until(lambda widget: not widget["mapped"])
-        yield float(desktop.sh("qs", "ipc", "-p", "/opt/omarchy/shell", "call", "spy", "timeOpening"))
+def openings(scratch):
+    """From the call that a click makes to the first frame with rows, in turn with Omarchy's Agents panel."""
+    desktop = driver.Desktop(scratch / "desktop with two panels")
+
+    def opening(widget):
+        desktop.sh("qs", "ipc", "-p", "/opt/omarchy/shell", "call", "spy", "timeOpening", widget)
         time.sleep(1)
+        taken = desktop.look()["openedIn"]
+        assert taken > 0, "its first frame had no rows"
         desktop.press("Escape")
+        time.sleep(0.5)
+        return taken
+
+    try:
+        desktop.add_agents_panel()
+        scenes.usual(desktop)
+        rounds = [(opening(driver.PLUGIN_ID), opening(driver.AGENTS)) for _ in range(APPROVALS)]
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        print(f"opening the panel: median {ours:.0f} ms, and the Agents panel {theirs:.0f} ms")
+    finally:
+        desktop.close()
 
 
 def idle(desktop):

@@ -22,6 +22,7 @@ COLOURS = {"foreground": "#a9b1d6", "background": "#1a1b26", "accent": "#7aa2f7"
 LEFT, MIDDLE, RIGHT = 1, 2, 3
 NTFY_URL = "http://127.0.0.1:2586"
 MODEL_PORT = 18080
+AGENTS = "omarchy.agents"
 
 VARIABLES = {
     "HOME": "/home/user",
@@ -70,6 +71,8 @@ class Desktop(Machine):
         self.variables = {}
         self.service = "mako"  # or "omarchy", in the real shell
         self.position = "top"
+        self.screen = "1280x900"
+        self.neighbours = []
         self.session = None
         self.has_real_hermes = False
         self.theme(COLOURS)
@@ -85,11 +88,21 @@ class Desktop(Machine):
 
     def settings(self, present=True, **settings):
         right = [
+            *({"id": name} for name in self.neighbours),
             {"id": "test.spy", "target": PLUGIN_ID},
             *([{"id": PLUGIN_ID} | settings] if present else []),
         ]
         bar = {"position": self.position, "layout": {"left": [], "center": [], "right": right}}
         self.write("shell.json", {"version": 1, "bar": bar}).replace(self.home / ".config/omarchy/shell.json")
+
+    def add_agents_panel(self):
+        """Puts the real shell's own Agents widget on the bar, with a week of use."""
+        days = [{"date": f"2027-01-0{day}", "messageCount": day * 90_000} for day in range(1, 8)]
+        usage = {"limits": [{"label": "Week", "percent": 0.4}], "recentDays": days, "totalPrompts": 9}
+        self.write(".local/state/omarchy/agents/usage/codex.json", {"id": "codex", "name": "Codex"} | usage)
+        self.program("omarchy-agent-usage-update", "")
+        self.neighbours = [AGENTS]
+        self.settings()
 
     def use_real_hermes(self, release="0.19.0", **config):
         self.has_real_hermes = True
@@ -106,7 +119,7 @@ class Desktop(Machine):
         post = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1], sys.argv[2].encode())"
         self.sh("python3", "-c", post, f"http://127.0.0.1:{MODEL_PORT}/say", message)
 
-    def start(self, resolution="1280x900", widgets=1):
+    def start(self, widgets=1):
         if self.service == "omarchy":
             self._mend_omarchys_service()
         variables = [f"{name}={value}" for name, value in self.variables.items()]
@@ -116,7 +129,7 @@ class Desktop(Machine):
             *variables,
             "dbus-run-session",
             "session",
-            resolution,
+            self.screen,
             self.service,
         ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -284,17 +297,17 @@ class Desktop(Machine):
         eventually(lambda: "❯" in self.sh("tmux", "capture-pane", "-p", "-t", "agent"), 120)
         time.sleep(2)
 
-    def type_in_tmux(self, line):
+    def type_in_tmux(self, line, window="agent"):
         def drawn():
-            return self.sh("tmux", "capture-pane", "-p", "-t", "agent")
+            return self.sh("tmux", "capture-pane", "-p", "-t", window)
 
         if line:
             before = drawn()
-            self.sh("tmux", "send-keys", "-t", "agent", line)
+            self.sh("tmux", "send-keys", "-t", window, line)
             # An Enter that the CLI reads right after the keys counts as part of a paste.
             eventually(lambda: drawn() != before, 60)
             time.sleep(0.5)
-        self.sh("tmux", "send-keys", "-t", "agent", "Enter")
+        self.sh("tmux", "send-keys", "-t", window, "Enter")
 
     def click_toast(self):
         if self.service == "omarchy":

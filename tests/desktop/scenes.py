@@ -1,4 +1,7 @@
-"""Takes screenshots of each page over sample data, to be looked at by eye. `returning` is preview.png."""
+"""Takes screenshots of each page over sample data, to be looked at by eye. `returning` is preview.png.
+
+A scene's name may be followed by settings, as in `usual+light+side`.
+"""
 
 import json
 import shutil
@@ -9,7 +12,7 @@ from pathlib import Path
 
 from hermes_harness.alerts import ledger
 from hermes_harness.alerts.alert import Alert, Subject
-from tests.desktop.driver import COLOURS, PLUGIN, Desktop
+from tests.desktop.driver import AGENTS, COLOURS, PLUGIN, Desktop
 from tests.support import MARKUP, executions
 from tests.support.callbacks import PHONE
 from tests.support.machine import RECORD, Machine, ago
@@ -36,23 +39,28 @@ LIVE = [
     (
         "work",
         "Migrate the billing tables",
-        "billing",
+        "acme/api",
         {"state": "approval", "age": 42, "seconds": 130, "reason": "recursive delete"} | context(71_000),
     ),
     ("default", "Trip to Lisbon in March", None, {"state": "question", "age": 200}),
     (
         "work",
         "Why is the nightly build slow?",
-        "ci",
+        "acme/api/.worktrees/hermes-5c1e9a07",
         {"state": "working", "age": 430, "tool": "terminal", "yolo": True} | context(115_000),
     ),
     (
-        "research",
+        "work",
         "Survey of vector indexes",
-        "papers",
+        "client/api",
         {"state": "working", "age": 35, "tool": "web_search"} | context(30_000),
     ),
-    ("default", "Rewrite the landing page", "website", {"state": "finished", "age": 300} | context(52_000)),
+    (
+        "default",
+        "Rewrite the landing page",
+        "website",
+        {"state": "finished", "age": 400, "seconds": 260} | context(52_000),
+    ),
 ]
 EARLIER = [
     "Fix the contact form",
@@ -64,7 +72,7 @@ EARLIER = [
 
 
 NEWS = [
-    ("finished", "Finished after 12m", "Rewrite the landing page"),
+    ("finished", "Finished after 12m", "Fix the contact form"),
     ("job-result", "Job has a result", "Morning digest"),
     ("over", "Now over: Gateway died", ""),
 ]
@@ -93,8 +101,16 @@ def missing(desktop):
     desktop.start()
 
 
-def usual(desktop, resolution="1280x900"):
-    """Five live sessions in three profiles, and three things that need the user."""
+def repositories(desktop):
+    for folder, branch in (("acme/api", "billing"), ("client/api", "main"), ("website", "relaunch")):
+        desktop.sh("git", "init", "-q", "-b", branch, folder)
+    git = ("git", "-C", "acme/api", "-c", "user.name=u", "-c", "user.email=u@localhost")
+    desktop.sh(*git, "commit", "-q", "--allow-empty", "-m", "Start")
+    desktop.sh(*git, "worktree", "add", "-q", "-b", "hermes/hermes-5c1e9a07", ".worktrees/hermes-5c1e9a07")
+
+
+def usual(desktop):
+    """Five open sessions in three repositories and a worktree, and three things that need the user."""
     desktop.settings(notify="off")
     desktop.write(PHONE, {"version": 1, "server": "http://127.0.0.1:1", "topic": "unused"})
     desktop.write(".hermes/config.yaml", f"model: nousresearch/hermes-4-405b\n{ENABLED}")
@@ -103,7 +119,9 @@ def usual(desktop, resolution="1280x900"):
     stores = {"default": desktop.database()}
     for name in ("research", "work"):
         stores[name] = desktop.database(desktop.write(f".hermes/profiles/{name}/config.yaml", ENABLED).parent)
-    desktop.start(resolution).sh(f"{PLUGIN}/scripts/hermes-companion", "install")
+    desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install")
+    repositories(desktop)
+    desktop.sh("tmux", "new-session", "-d", "-s", "dev", "sleep 600")
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     state = {"pid": pid, "gateway_state": "running", "platforms": {"telegram": {"state": "connected"}}}
     desktop.write(".hermes/gateway_state.json", state)
@@ -117,9 +135,9 @@ def usual(desktop, resolution="1280x900"):
             "source": "cli" if folder else "telegram",
         }
         stores[profile].session(f"s{number}", turn["age"], **row, **spent(60_000))
-        if turn["state"] != "finished":
-            stores[profile].lease(f"s{number}", pid)
-        desktop.record_turn(f"s{number}", pid=pid, platform=row["source"], **turn)
+        in_tmux = ("tmux", "new-window", "-d", "-P", "-F", "#{pane_pid}", "sleep 600")
+        holder = int(desktop.sh(*in_tmux)) if folder else pid
+        desktop.record_turn(f"s{number}", pid=holder, platform=row["source"], **turn)
     for days, title in enumerate(EARLIER, start=1):
         stores["default"].session(
             f"old{days}",
@@ -188,12 +206,13 @@ def halted(desktop):
 
 def returning(desktop):
     """A usual day, with three pieces of news, on a small screen."""
-    usual(desktop, "1366x768")
+    desktop.screen = "1366x768"
+    usual(desktop)
     add_news(desktop, NEWS)
 
 
 def flooded(desktop):
-    crowded(desktop, "1366x768")
+    crowded(desktop)
     add_news(desktop, NEWS * 4)
 
 
@@ -208,7 +227,7 @@ def add_alerts(desktop, alerts):
 
 
 def add_news(desktop, entries):
-    usual = {"subject": Subject(profile="default"), "action": "Go to the session", "destination": "session"}
+    usual = {"action": "Go to the session", "destination": "session", "is_listed": True}
     news = [
         Alert(
             f"n{number}",
@@ -218,7 +237,11 @@ def add_news(desktop, entries):
             0,
             detail=detail,
             at=time.time() - 300 - number * 2000,
-            is_listed=True,
+            subject=Subject(
+                profile="default",
+                session_id=f"old{number + 1}" if cause == "finished" else None,
+                job_id="job0" if cause == "job-result" else None,
+            ),
             **usual,
         )
         for number, (cause, title, detail) in enumerate(entries)
@@ -237,17 +260,16 @@ def searching(desktop):
     desktop.press("slash", "w", "e", "b")
 
 
-def themed(colours):
-    def scene(desktop):
-        desktop.theme(colours)
-        usual(desktop)
-        add_news(desktop, NEWS)
+def agents(desktop):
+    """Omarchy's own panel, to compare with."""
+    desktop.add_agents_panel()
+    desktop.start()
+    time.sleep(2)
+    desktop.sh("qs", "ipc", "-p", "/opt/omarchy/shell", "call", AGENTS, "open")
 
-    return scene
 
-
-def crowded(desktop, resolution="1280x900"):
-    store, state = usual(desktop, resolution)
+def crowded(desktop):
+    store, state = usual(desktop)
     for name in ("play", "a-profile-with-a-very-long-name-indeed"):
         desktop.profile(name)
     for number in range(12):
@@ -270,14 +292,10 @@ def scrolled(desktop):
     desktop.select("Open Hermes")
 
 
-def vertical(desktop):
-    desktop.position = "left"
-    usual(desktop)
-
-
 def large(desktop):
     desktop.write(".config/omarchy/shell.toml", "[font]\nbase-size = 18\n")
-    crowded(desktop, "1280x720")
+    desktop.screen = "1280x720"
+    crowded(desktop)
 
 
 def private(desktop):
@@ -319,21 +337,27 @@ def host_alone(age):
     return scene
 
 
-ONE_PAGE = (returning, flooded, keys, halted, working, failing, missing, scrolled, searching)
+ONE_PAGE = (returning, flooded, keys, halted, working, failing, missing, scrolled, searching, agents)
 SCENES = {
-    scene.__name__: scene
-    for scene in (usual, empty, crowded, vertical, large, private, budgeted, hosts, *ONE_PAGE)
+    scene.__name__: scene for scene in (usual, empty, crowded, large, private, budgeted, hosts, *ONE_PAGE)
 }
 SCENES |= {"host": host_alone(0), "quiet": host_alone(7200)}
-SCENES |= {"light": themed(LIGHT), "lumon": themed(LUMON), "hackerman": themed(HACKERMAN)}
+SETTINGS = {
+    "light": lambda desktop: desktop.theme(LIGHT),
+    "lumon": lambda desktop: desktop.theme(LUMON),
+    "hackerman": lambda desktop: desktop.theme(HACKERMAN),
+    "side": lambda desktop: setattr(desktop, "position", "left"),
+    "small": lambda desktop: setattr(desktop, "screen", "1366x768"),
+    "scaled": lambda desktop: setattr(desktop, "screen", "1920x1080 scale 2"),
+}
 
 
 def shoot(desktop, scene, stem):
     scene(desktop)
-    if not desktop.widget()["opened"]:
+    if not desktop.widget()["opened"] and scene is not agents:
         desktop.open()
-    desktop.point_at({"x": 600, "y": 700, "width": 0, "height": 0})
-    region = "954,0 412x768" if scene is returning else None
+    desktop.point_at({"x": 500, "y": 500, "width": 0, "height": 0})
+    region = "924,0 442x768" if scene is returning else None
     pages = [""] if scene in ONE_PAGE else ["", "-history", "-usage", "-jobs"]
     for number, page in enumerate(pages, start=1):
         if page:
@@ -348,7 +372,11 @@ def main(folder, *names):
         with tempfile.TemporaryDirectory() as scratch:
             desktop = Desktop(Path(scratch) / "home")
             try:
-                shoot(desktop, SCENES[name], f"{folder}/{name}")
+                scene, *settings = name.split("+")
+                for setting in settings:
+                    SETTINGS[setting](desktop)
+                desktop.settings()
+                shoot(desktop, SCENES[scene], f"{folder}/{name}")
             finally:
                 desktop.close()
                 print(name, *desktop.warnings(), sep="\n  ")

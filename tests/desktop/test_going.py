@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.desktop.driver import COLOURS, MODEL_PORT, REAL_OMARCHY, count
+from tests.desktop.driver import MODEL_PORT, REAL_OMARCHY, count
 from tests.support import eventually, model
 
 APPROVAL = "Hermes: Approval needed"
@@ -48,7 +48,8 @@ def test_enter_on_a_failed_job_shows_its_output(desktop):
     desktop.jobs({"last_status": "error"})
     desktop.write(".hermes/cron/output/job0/run.md", "Disk full\n")
     desktop.start().open()
-    desktop.press("j", "Return")
+    desktop.select("Scheduled job failed")
+    desktop.press("Return")
     desktop.until(lambda widget: not widget["opened"])
     eventually(lambda: desktop.call("pgrep", "-f", "^less .*job0/run.md")[0] == 0)
     eventually(desktop.windows)
@@ -88,7 +89,7 @@ def test_real_hermes_in_a_hidden_tmux_window(desktop):
     assert desktop.toasts() == ([] if REAL_OMARCHY else [APPROVAL])
     widget = desktop.until(lambda widget: "Approval missed" in widget["tooltip"], 60)
     eventually(lambda: APPROVAL not in desktop.toasts())
-    assert (count(widget), widget["icon"][0]["color"] == COLOURS["red"]) == (1, False)
+    assert (count(widget), widget["ringed"]) == (1, False)
 
 
 @pytest.mark.parametrize("answer", ["y", "n"])

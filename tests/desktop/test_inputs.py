@@ -100,16 +100,17 @@ def test_the_icon_follows_the_state(desktop, position):
     assert icon() == (COLOURS["foreground"], False, False, 0)
     pid = desktop.background("python3", "-c", "import time; time.sleep(600)", "hermes", "gateway", "run")
     desktop.write(".hermes/gateway.pid", str(pid))
+    desktop.click(button=MIDDLE)
+    desktop.until(lambda widget: widget["marked"])
+    desktop.record_turn("s", "working", pid)
+    desktop.turns("accent")
+    assert icon() == (COLOURS["accent"], False, False, 0)
     desktop.jobs({"last_status": "error"})
     desktop.click(button=MIDDLE)
     desktop.until(count)
-    assert icon() == (COLOURS["foreground"], False, True, 1)
-    desktop.record_turn("s", "working", pid)
-    desktop.turns("accent")
-    assert icon() == (COLOURS["accent"], False, False, 1)
+    assert icon() == (COLOURS["red"], False, False, 1)
     desktop.record_turn("s", "approval", pid)
-    widget = desktop.turns("red")
-    assert ("Approval needed" in widget["tooltip"], widget["ringed"]) == (True, True)
+    assert "Approval needed" in desktop.until(lambda widget: widget["ringed"])["tooltip"]
     assert icon() == (COLOURS["red"], False, False, 2)
 
 

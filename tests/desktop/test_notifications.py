@@ -27,7 +27,7 @@ def test_one_for_two_monitors_and_none_again_after_a_restart(desktop, database):
     eventually(lambda: len(desktop.look()["widgets"]) == 2)
     desktop.record_turn("s", "approval", desktop.background("sleep", "600"))
     (notification,) = sent(desktop, 1)
-    assert (notification["summary"], html.unescape(notification["body"]).partition(" · ")[0]) == (
+    assert (notification["summary"], html.unescape(notification["body"]).rpartition(" · ")[2]) == (
         "Hermes: Approval needed",
         title,
     )

@@ -14,7 +14,7 @@ PRICED = {"input_tokens": 12_300, "estimated_cost_usd": 0.42, "cost_status": "es
 
 
 def headings(widget):
-    known = {"NEEDS YOU", "LIVE", "STATUS", "SESSIONS", "SCHEDULED JOBS", "COULD NOT READ"}
+    known = {"STATUS", "SESSIONS", "SCHEDULED JOBS", "COULD NOT READ"}
     labels = sorted(widget["panel"], key=lambda label: label["y"])
     return [label["text"] for label in labels if label["text"] in known]
 
@@ -29,8 +29,7 @@ def test_it_opens_on_now_and_the_rest_is_one_key_or_click_away(desktop, database
     desktop.write(".hermes/.update_check", {"behind": 1})
     desktop.press("r")
     widget = desktop.until(count)
-    assert headings(widget) == ["NEEDS YOU", "LIVE", "STATUS"]
-    assert {"Paused", "Available"} <= set(texts(widget))
+    assert {"1 WORKING, 1 FAULT", "Working", "Paused", "Available"} <= set(texts(widget))
     assert [label["plain"] for label in widget["panel"] if MARKUP in label["text"]] == [True] * 2
     assert MARKUP in widget["tooltip"].replace("\u2060", "")
     assert "<b" not in widget["tooltip"]
@@ -54,10 +53,47 @@ def test_three_items_three_pieces_of_news_and_five_sessions_fit_768_pixels_and_e
     titles = [
         label for label in widget["panel"] if any(title in label["text"] for _, title, _, _ in scenes.LIVE)
     ]
-    assert (len(titles), all(label["width"] > 150 for label in titles)) == (6, True)  # one is news too
+    assert (len(titles), all(label["width"] > 150 for label in titles)) == (5, True)
     assert [label["text"] for label in widget["panel"] if not label["inView"]] == []
     countdown = desktop.shows(" left")["text"]
     desktop.until(lambda widget: countdown not in texts(widget))
+
+
+def test_at_scale_2_the_five_sessions_and_the_tabs_are_in_view(desktop):
+    desktop.screen = "1920x1080 scale 2"
+    scenes.usual(desktop)
+    desktop.open()
+    assert all(desktop.shows(text)["inView"] for text in ("tmux dev:1", "tmux dev:3", "tmux dev:4", "Jobs"))
+
+
+def test_beside_a_bar_at_the_side_the_tabs_stay_where_they_are(desktop):
+    desktop.position = "left"
+    desktop.settings()
+    desktop.start().open()
+    places = set()
+    for tab, heading in (("Usage", "LAST 7 DAYS"), ("Jobs", "SCHEDULED JOBS"), ("Now", "STATUS")):
+        desktop.click(desktop.shows(tab))
+        places.add((desktop.shows("Jobs")["y"], desktop.shows(heading)["inView"]))
+    assert len(places) == 1
+
+
+def test_no_row_moves_under_the_pointer(desktop, database):
+    def order(widget):
+        labels = sorted(widget["panel"], key=lambda label: label["y"])
+        return [label["text"] for label in labels if label["text"] in ("One", "Two", "Three")]
+
+    store, pid = database(), desktop.start().background("sleep", "600")
+    for age, name in ((30, "One"), (20, "Two"), (10, "Three")):
+        store.session(name, age)
+        desktop.record_turn(name, "working", pid)
+    desktop.open()
+    desktop.point_at(before := desktop.shows("Two"))
+    (desktop.root / f"hermes-harness/{pid}-One.json").unlink()
+    desktop.record_turn("Three", "approval", pid)
+    desktop.shows("1 WAITING, 1 WORKING")
+    assert (order(desktop.widget()), desktop.shows("Two")["y"]) == (["One", "Two", "Three"], before["y"])
+    desktop.point_at(desktop.shows("Jobs"))
+    desktop.until(lambda widget: order(widget) == ["Three", "Two"])
 
 
 def test_an_open_panel_follows_a_turn_that_rings_no_bell(desktop):
@@ -94,7 +130,8 @@ def test_p_turns_privacy_on_and_off_and_u_undoes_x(desktop):
     desktop.until(lambda widget: count(widget) == 2 and "Disk full" not in str(widget))
     desktop.press("p")
     desktop.shows("Disk full")
-    desktop.press("j", "x", "x")
+    desktop.select("Task 0")
+    desktop.press("x", "x")
     desktop.until(lambda widget: count(widget) == 0)
     desktop.press("u")
     assert "Task 1: Disk full" in texts(desktop.until(lambda widget: count(widget) == 1))
@@ -147,9 +184,10 @@ def test_x_hides_an_item_across_restarts_until_its_cause_changes(desktop):
     desktop.jobs(FAILED, FAILED)
     desktop.write(desktop.profile("work") / "cron/jobs.json", "another profile's lasting problem")
     desktop.start().open()
-    desktop.press("j", "x")
+    desktop.select("Task 0")
+    desktop.press("x")
     desktop.until(lambda widget: count(widget) == 1)
-    assert "default · Task 1: Disk full" in desktop.cursor()
+    assert "Task 1: Disk full" in desktop.cursor()
     assert (
         json.loads(desktop.sh(f"{PLUGIN}/scripts/hermes-status", "--format", "waybar"))["text"][-2:] == " 1"
     )
@@ -182,7 +220,8 @@ def test_a_failure_to_hide_is_said(desktop):
     desktop.start()
     desktop.sh("sh", "-c", "chmod 755 $XDG_RUNTIME_DIR/hermes-harness-*")  # so that it takes no spare either
     desktop.open()
-    desktop.press("j", "x")
+    desktop.select("Task 0")
+    desktop.press("x")
     desktop.shows("alerts.json is unreadable")
     assert count(desktop.widget()) == 1
 
@@ -220,7 +259,8 @@ def test_on_a_small_screen_the_cursor_stays_in_view_and_reaches_everything(deskt
     store = database()
     for number in range(12):
         store.session(f"Talk {number}", number + 1, input_tokens=5)
-    desktop.start("800x360").open()
+    desktop.screen = "800x360"
+    desktop.start().open()
     desktop.press("2", "j")
     visited = []
     while "Open Hermes" not in visited:
@@ -230,8 +270,7 @@ def test_on_a_small_screen_the_cursor_stays_in_view_and_reaches_everything(deskt
         assert len(visited) < 200
         desktop.press("j")
     assert {"Talk 4", "Talk 11"} <= set(visited)
-    desktop.press(*["Up"] * 13)
-    assert desktop.shows("Hermes")["inView"]
+    assert desktop.shows("History")["inView"]
 
 
 def test_privacy_follows_the_setting_across_reloads(desktop):
@@ -250,14 +289,19 @@ def test_privacy_follows_the_setting_across_reloads(desktop):
         becomes(private)
 
 
-def test_news_is_read_by_keys_and_a_question_mark_lists_them(desktop):
+def test_news_is_read_and_brought_back_by_keys_and_a_question_mark_lists_them(desktop):
     scenes.add_news(desktop, scenes.NEWS)
     assert "3 unread" in desktop.start().widget()["tooltip"]
     desktop.open()
-    desktop.press("j", "x")
+    desktop.select("Now over")
+    desktop.press("x")
     desktop.until(lambda widget: "2 unread" in widget["tooltip"])
     desktop.press("m")
-    desktop.until(lambda widget: "WHILE YOU WERE AWAY" not in texts(widget))
+    desktop.shows("3 read")
+    desktop.press("u")
+    desktop.select("1 read")
+    desktop.press("Return", "Return")
+    desktop.until(lambda widget: "3 unread" in widget["tooltip"])
     desktop.press("question")
     desktop.shows("Mark all news as read")
 
@@ -267,7 +311,7 @@ def test_the_test_alert_and_the_way_to_the_usage_page(desktop):
     desktop.program("pw-play", "")
     desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install")
     desktop.open()
-    desktop.click(desktop.shows("Test alert"))
+    desktop.press("t")
     eventually(lambda: desktop.toasts() == ["Hermes: Test alert"])
     verdicts = [line.split()[0] for line in desktop.shows("wake-up")["text"].splitlines()]
     assert verdicts == ["ok"] * 5 + ["skipped", "ok", "skipped"]

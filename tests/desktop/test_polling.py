@@ -59,7 +59,10 @@ def test_malformed_output_and_a_failed_start_keep_the_last_status(desktop, tmp_p
         assert "demo-model" in texts(desktop.widget())
         assert "Out of date" in desktop.widget()["tooltip"]
 
-    for output, message in [("not json", "malformed output"), (json.dumps({"protocol": 2}), "restart shell")]:
+    for output, message in [
+        ("not json", "malformed output"),
+        (json.dumps({"protocol": 99}), "restart shell"),
+    ]:
         desktop.write("lines", output)
         fails_with(message)
     (desktop.home / "lines").unlink()

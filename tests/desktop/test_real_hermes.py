@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from tests.desktop import scenes
 from tests.desktop.driver import MIDDLE, MODEL_PORT, PLUGIN, REAL_OMARCHY, count, texts
 from tests.support import STORE, eventually, model
 
@@ -93,7 +94,7 @@ def test_an_approval_from_the_prompt_to_its_answer_and_to_a_kill(desktop):
     time.sleep(1.5)
     assert desktop.toasts() == []
     desktop.sh("pkill", "-9", "-x", "hermes")
-    assert count(desktop.turns("foreground")) == 1
+    assert count(desktop.until(lambda widget: not widget["ringed"])) == 1
     eventually(
         lambda: [each.partition(" (")[0] for each in desktop.toasts()] == ["Hermes: Turn lost in a crash"]
     )
@@ -133,3 +134,44 @@ def test_a_user_who_is_away_is_called_back_and_later_walks_through_what_they_mis
         desktop.harness_command("go")
         eventually(lambda: desktop.focused_class() == app_id)  # noqa: B023
     desktop.until(lambda widget: "unread" not in widget["tooltip"])
+
+
+def test_five_sessions_in_three_repositories_fit_a_small_screen_and_one_key_leads_to_each_mark(desktop):
+    def pane(window):
+        return desktop.sh("tmux", "capture-pane", "-p", "-t", window)
+
+    chats = {
+        "a": ("acme/api", "hermes", "hello"),
+        "b": ("acme/api", "hermes -w", "HANG"),
+        "c": ("client/api", "hermes", "DANGER"),
+        "d": ("website", "hermes", "hello"),
+        "e": ("website", "hermes", "FAIL"),
+    }
+    desktop.use_real_hermes(approvals={"mode": "manual", "timeout": 300})
+    desktop.settings(notify="off")
+    desktop.screen = "1366x768"
+    desktop.start().sh(f"{PLUGIN}/scripts/hermes-companion", "install", "--enable", "--yes")
+    scenes.repositories(desktop)
+    desktop.terminal("tmux", "tmux", "new-session", "-s", "dev")
+    eventually(lambda: desktop.call("tmux", "has-session")[0] == 0)
+    for window, (folder, command, _) in chats.items():
+        desktop.sh("tmux", "new-window", "-d", "-n", window, "-c", f"/home/user/{folder}", command)
+    eventually(lambda: all("❯" in pane(window) for window in chats), 240)
+    desktop.open()
+    desktop.shows("5 Hermeses are open")
+    for window, (_, _, prompt) in chats.items():
+        desktop.type_in_tmux(prompt, window)
+    desktop.shows("1 WAITING, 1 WORKING, 2 DONE, 1 FAULT", 120)
+    widget = desktop.widget()
+    projects = [label["text"] for label in widget["panel"] if label["text"].endswith(("api", "website"))]
+    assert (projects[0], sorted(projects[1:])) == ("client/api", ["acme/api"] * 2 + ["website"] * 2)
+    assert "hermes/hermes-" in " ".join(texts(widget))
+    assert all(label["inView"] for label in widget["panel"])
+
+    desktop.press("Escape")
+    visited = []
+    for _ in range(4):
+        desktop.harness_command("go")
+        visited.append(desktop.sh("tmux", "display", "-p", "-t", "dev:", "#W").strip())
+    assert (visited[0], sorted(visited)) == ("c", ["a", "c", "d", "e"])
+    desktop.until(lambda widget: widget["tooltip"].startswith("Hermes: 1 waiting, 1 working, 1 fault"))

@@ -31,7 +31,7 @@ def age_host(here, seconds):
 def test_each_is_sent_once_by_the_hosts_name_and_an_answer_withdraws_the_wait(here, waiting):
     here.receive(waiting.output())
     wait, failure = here.notify()
-    assert re.fullmatch(rf"{APPROVAL}\|5:00 to answer, until [\d:]+ · recursive delete · Plan", wait)
+    assert re.fullmatch(rf"{APPROVAL}\|5:00 to answer, until [\d:]+ · site · recursive delete · Plan", wait)
     assert failure == f"{FAILURE}|Task 0: Disk full"
     here.receive(waiting.output())
     assert (toasts(here), here.lines("dismissed")) == ([], [])

@@ -36,14 +36,14 @@ def test_the_text_and_waybar_name_the_host_and_show_its_facts(here, waiting):
     module = json.loads(here.output("--format=waybar"))
     for view in (here.output("--format=text"), module["tooltip"]):
         wanted = [
-            "Approval needed on box: Plan",
+            "Approval needed in site on box: Plan",
             "On box: Waiting for you",
             "Running",
             "1,500 tokens",
             "failed",
         ]
         assert [words for words in wanted if words not in view] == []
-    assert (module["class"], here.output("--format=line")) == ("waiting", "Hermes: Waiting for you (2)\n")
+    assert (module["class"], here.output("--format=line")) == ("waiting", "Hermes: 1 waiting, 1 fault\n")
 
 
 def test_the_same_fault_on_three_machines_is_three_items_that_hide_apart(machine, far):
@@ -150,7 +150,7 @@ def test_its_text_stays_text(here, waiting):
 def test_items_that_a_cap_left_out_there_are_counted_here(here, far):
     far.jobs(*[{"last_status": "error"}] * 60)
     here.receive(far.output())
-    assert here.output("--format=line") == far.output("--format=line") == "Hermes: Needs attention (60)\n"
+    assert here.output("--format=line") == far.output("--format=line") == "Hermes: 60 faults\n"
 
 
 @pytest.mark.parametrize("place", ["there", "here"])

@@ -26,7 +26,7 @@ def test_two_machines_that_watch_each_other_count_each_item_once(machine, far):
     for _ in range(3):
         machine.receive(far.output())
         far.receive(machine.output())
-    assert machine.output("--format=line").endswith("(60)\n")
+    assert machine.output("--format=line").endswith(" 60 faults\n")
     sent = validated(line_for_a_host(far))["harness"]
     assert (sent["hosts"], len(sent["attention"]), sent["omitted"]["attention"]) == ([], 30, 0)
 

@@ -353,7 +353,7 @@ class Served:
                 self._lines.put(line)
 
     def ask(self, reason="timer", **settings):
-        self.process.stdin.write(json.dumps({"protocol": 1, "reason": reason} | settings).encode() + b"\n")
+        self.process.stdin.write(json.dumps({"protocol": 2, "reason": reason} | settings).encode() + b"\n")
         return self
 
     def answer(self, seconds=30):

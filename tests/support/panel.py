@@ -17,5 +17,12 @@ def rows(page):
     return {section.title: section.entries for section in page.upper + page.lower}
 
 
+def row_of(page, title):
+    """The row with that title, or None."""
+    return next(
+        (row for section in page.upper + page.lower for row in section.entries if row.title == title), None
+    )
+
+
 def hints(row):
     return " · ".join([row.enter_hint, *row.hints]).replace("\u00a0", " ")

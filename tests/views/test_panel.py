@@ -1,15 +1,11 @@
-import time
-
 import pytest
 
 from hermes_harness.probes.limits import Limit
 from hermes_harness.views import words
 from hermes_harness.views.panel import pages, rows, usage
 from tests.support import MARKUP
-from tests.support.database import board
-from tests.support.panel import frame, hints
-from tests.support.panel import rows as rows_of
-from tests.support.records import NOW, ago, harness, news, problem, profile, session
+from tests.support.panel import frame, hints, row_of
+from tests.support.records import NOW, ago, harness, job, problem, profile, session
 
 pytestmark = pytest.mark.quick
 
@@ -30,54 +26,30 @@ def test_tokens(count, text):
 
 @pytest.mark.parametrize(
     ("age", "text"),
-    [(0, "just now"), (59, "just now"), (7300, "2h ago"), (-30, "in under 1m"), (-90, "in 1m")],
+    [
+        (0, "just now"),
+        (59, "just now"),
+        (7300, "2h ago"),
+        (-30, "in under 1m"),
+        (-80, "in 1m"),
+        (-3590, "in 1h"),
+        (-7140, "in 2h"),
+    ],
 )
 def test_relative_times(age, text):
     assert words.relative(ago(age), NOW) == text
 
 
-def test_ten_blocked_tasks_are_one_row_that_unfolds(failing):
-    board(failing.root / "kanban.db", *[(f"t{number}", "Task", None, "blocked") for number in range(10)])
-    job, cover, *tasks = rows_of(frame(failing).pages["Now"])["Needs you"]
-    assert [(row.title, row.fold) for row in (job, cover)] == [
-        ("Scheduled job failed", ""),
-        ("10 tasks need you", ""),
-    ]
-    assert ([row.fold for row in tasks], cover.key) == ([cover.unfolds] * 10, tasks[0].key)
-
-
-def test_live_rows_are_of_all_profiles_and_say_what_each_does(machine, database):
-    store, pid = database(machine.profile("work")), machine.process().pid
-    store.session("busy", 1, cwd="/srv/website")
-    store.session("asking", 900)
-    store.session("closed")
-    context = {"tokens": 50, "limit": 200}
-    machine.record_turn(
-        "busy", "working", pid, age=130, seconds=0, tool="terminal", yolo=True, context=context
-    )
-    machine.record_turn("asking", "approval", pid, since=int(time.time()) - 60, reason="recursive delete")
-    machine.clocks["now"] = int(time.time())
-    shown = rows_of(frame(machine).pages["Now"])
-    (busy,), (item,) = shown["Live"], shown["Needs you"]
-    assert (busy.note, busy.gauge, busy.new_here[-1]) == ("working 2m", 0.25, "--folder=/srv/website")
-    assert busy.detail.endswith("yolo · work · website · terminal")
-    assert (item.title, item.note in ("4:00 left", "3:59 left")) == (
-        "Approval needed · recursive delete",
-        True,
-    )
+@pytest.mark.parametrize(("age", "note"), [(-7140, "in 2h"), (0, "due"), (90, "due")])
+def test_a_job_says_when_it_runs_in_words(age, note):
+    row = rows.job(job(schedule="0 9 * * 1-5", next_run_at=ago(age)), None, NOW)
+    assert (row.detail, row.note) == ("Weekdays at 09:00 · not run yet", note)
 
 
 def test_a_page_and_a_row_have_their_hints(failing):
     page = frame(failing).pages["Now"]
     assert " · ".join(page.hints).replace("\u00a0", " ") == "1-4 pages · / search · ? all keys"
-    assert hints(rows_of(page)["Needs you"][0]) == "↵ show the output · x hide"
-
-
-def test_only_unread_news_is_listed_and_much_of_it_is_folded():
-    status = harness(news=[news(id=str(number), read=number == 0, host="gone") for number in range(6)])
-    shown = rows.news(status, NOW)
-    assert [row.title for row in shown if not row.fold] == ["Title"] * 3 + ["and 2 more"]
-    assert [row.dismiss for row in shown if not row.unfolds] == [["read", number] for number in "12345"]
+    assert hints(row_of(page, "Scheduled job failed")) == "↵ show the output · x hide"
 
 
 def test_problems_with_one_message_are_separate_rows():

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.support.panel import frame, hints, rows
+from tests.support.panel import frame, hints, row_of, rows
 
 pytestmark = pytest.mark.quick
 
@@ -27,17 +27,14 @@ def test_a_hosts_profiles_follow_this_machines_if_it_has_any(delivered):
 
 
 def test_its_rows_name_it_and_give_no_folder_to_start_a_session_in(delivered):
-    (item,) = rows(frame(delivered).pages["Now"])["Needs you"]
-    delivered.act(*item.dismiss)  # so that its session is listed instead
+    item = row_of(frame(delivered).pages["Now"], "Plan")
+    delivered.act(*item.dismiss)  # which leaves its session
     shown = frame(delivered)
-    (live,) = rows(shown.pages["Now"])["Live"]
-    assert (item.detail, live.detail) == ("work@box · Plan", "work@box · site")
-    assert (item.go, hints(item)) == (["go", f"--item={item.key}"], "↵ copy its command · x hide")
+    live = row_of(shown.pages["Now"], "Plan")
+    assert (item.key, item.lead, item.detail) == (live.key, "site", "@box")
+    assert (item.go, hints(item)) == (["go", f"--item={item.dismiss[1]}"], "↵ copy its command · x hide")
     assert live.go == ["go", "--session=s", "--profile=work", "--host=box"]
-    assert (item.new_here + live.new_here + shown.new_session, [each.key for each in shown.buttons]) == (
-        [],
-        ["test"],
-    )
+    assert item.new_here + live.new_here + shown.new_session + shown.buttons == []
 
 
 def test_a_quiet_host_shows_its_age_and_nothing_live(delivered):
@@ -59,10 +56,10 @@ def test_a_stored_report_of_release_1_0_has_a_week_of_usage_and_no_month(deliver
 
 def test_its_setup_note_can_be_hidden_and_opens_no_terminal_here(delivered):
     delivered.act("hide", "phone:offer")
-    (row,) = rows(frame(delivered).pages["Now"])["Setup"]
-    assert (row.title, row.key == "setup", row.go) == ("Set up the companion on box", False, [])
+    row = row_of(frame(delivered).pages["Now"], "Set up the companion on box")
+    assert (row.key == "setup", row.go) == (False, [])
     delivered.act(*row.dismiss)
-    assert "Setup" not in rows(frame(delivered).pages["Now"])
+    assert row_of(frame(delivered).pages["Now"], row.title).restore == ["unhide", row.key]
 
 
 def test_its_pause_and_its_problems_are_said(bare, far):

@@ -22,7 +22,7 @@ def busy(machine, database):
 
 def test_text_summarises_without_control_characters(machine):
     text = machine.output("--format", "text")
-    assert text.startswith(f"{VERSION}: Needs attention\n")
+    assert text.startswith(f"{VERSION}: 1 fault\n")
     for part in (
         MARKUP,
         "Scheduled job failed: Backup",

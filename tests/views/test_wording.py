@@ -21,7 +21,7 @@ def snake(name):
 
 
 def record(fields):
-    usual = {"failing_receivers": list, "profiles": [], "draining": False}
+    usual = {"draining": False}
     return SimpleNamespace(**usual | {snake(key): value for key, value in fields.items()})
 
 

@@ -55,7 +55,7 @@ def of_finished_work(session: Session) -> News | None:
         return None
     if session.activity == "working" or (session.goal and session.goal.state == "active"):
         return None  # a subagent goes on, or the goal will
-    duration = words.duration(work_seconds(session))
+    duration = words.duration(max(1, work_seconds(session)))
     return about(session, "finished", turn.id, at=values.epoch(turn.since), in_title=duration)
 
 

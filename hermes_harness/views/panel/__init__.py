@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
+from ... import board
 from ...base.vocabulary import State
 from ...base.words import joined
-from ...rules.status_object import Harness, Host
+from ...rules.status_object import Harness, Host, Item, News
 from .. import words
 from . import pages, places
 from .pages import Page
 from .places import View
-from .rows import GLYPHS, Row
+from .rows import GLYPHS, Row, enter
 
 __all__ = ["Frame", "View", "frame"]
 
@@ -26,7 +27,8 @@ _HOW_TO_INSTALL = (
 class Frame(NamedTuple):
     at: float  # the time of the status
     private: bool
-    state: State
+    state: State  # as the icon shows it: trouble comes before work
+    is_working: bool
     glyph: str
     item_count: int
     has_news: bool
@@ -43,7 +45,7 @@ class Frame(NamedTuple):
     new_session: list[str]  # the arguments of `hermes-harness` for the key n
     pages: dict[str, Page]  # only "Now" if there is no Hermes to show
     buttons: list[Row]
-    undo_hint: str
+    read_all: list[str]  # the arguments of `hermes-harness` for the key m
 
 
 def frame(view: View, most_rows: int) -> Frame:
@@ -52,17 +54,24 @@ def frame(view: View, most_rows: int) -> Frame:
     place = places.shown(view)
     is_waiting = harness.state == "waiting"
     failing = harness.failing_receivers()
+    lines = board.lines(harness)
+    marks = [mark for line in lines for mark in line.marks]
+    unread = [mark.id for mark in marks if isinstance(mark, News)]
+    has_trouble = bool(failing) or any(isinstance(mark, Item) for mark in marks)
+    state = "trouble" if has_trouble and not is_waiting else harness.state
+    headline = words.headline(harness)
     own_profile = [] if place.profile.name == harness.profile else [f"--profile={place.profile.name}"]
     return Frame(
         at=harness.time(),
         private=harness.private,
-        state="trouble" if failing and harness.state == "ready" else harness.state,
-        glyph=GLYPHS["waiting" if is_waiting else "hermes"],
+        state=state,
+        is_working=harness.state == "working",
+        glyph=GLYPHS["waiting" if is_waiting else "fault" if has_trouble else "hermes"],
         item_count=harness.item_count() + len(failing),
-        has_news=harness.unread > 0,
+        has_news=bool(unread),
         has_gateway=any(each.profile.gateway.running for each in places.every(harness)),
-        tooltip=_tooltip(harness),
-        headline=joined(words.headline(harness), "Private" if harness.private else None),
+        tooltip=_tooltip(harness, headline),
+        headline=joined(headline, "Private" if harness.private else None),
         version=words.short_version(status.version),
         warnings=view.warnings,
         advice=_HOW_TO_INSTALL if harness.state == "missing" and not harness.hosts else "",
@@ -71,30 +80,28 @@ def frame(view: View, most_rows: int) -> Frame:
         place=place.key,
         is_dim=place.is_dim(),
         new_session=["new", *own_profile] if places.is_present(harness) and not place.host else [],
-        pages=pages.every(view, place, most_rows),
+        pages=pages.every(view, place, lines, most_rows),
         buttons=_buttons(view, place, own_profile),
-        undo_hint="u\u00a0unhide" if any(item.hidden for item in harness.attention) else "",
+        read_all=["read", *unread] if unread else [],
     )
 
 
 def _buttons(view: View, place: places.Place, own_profile: list[str]) -> list[Row]:
     if not places.is_present(view.status.harness):
         return [Row("install", "Open the menu")]
-    test = Row("test", "Test alert", glyph=GLYPHS["test"])
     if not view.status.installed or place.host:
-        return [test]
+        return []
     return [
-        Row("open", "Open Hermes", glyph=GLYPHS["terminal"], go=["open", *own_profile]),
-        Row("new", "New session", glyph=GLYPHS["plus"], go=["new", *own_profile]),
-        test,
+        Row("open", "Open Hermes", go=["open", *own_profile]),
+        Row("new", "+", go=["new", *own_profile], enter_hint=enter("start a new session")),
     ]
 
 
-def _tooltip(harness: Harness) -> str:
+def _tooltip(harness: Harness, headline: str) -> str:
     machines: list[Harness | Host] = [harness, *harness.hosts]
     problems = sum(len(machine.problems) + machine.omitted.problems for machine in machines)
     problems -= len(harness.failing_receivers())
-    lines = [f"Hermes: {words.headline(harness)}", *map(words.item, harness.shown_items()[:TOOLTIP_ROWS])]
+    lines = [f"Hermes: {headline}", *map(words.item, words.items(harness)[:TOOLTIP_ROWS])]
     lines += [
         each for each in map(words.receiver_trouble, harness.failing_receivers()) if each not in lines[0]
     ]

@@ -3,10 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ... import board
 from ...probes.state_db.search import MAX_FOUND
 from ...rules.status_object import Harness
 from .. import words
 from . import facts, places, rows, usage
+from . import now as now_page
 from .facts import Fact
 from .places import Place, View
 from .rows import Row, hint
@@ -14,7 +16,7 @@ from .usage import Usage
 
 
 class Section(NamedTuple):
-    title: str
+    title: str  # "" for no heading
     entries: list[Row]
     note: str = ""  # beside its title
     remark: str = ""  # under its rows
@@ -36,25 +38,18 @@ class Page(NamedTuple):
     lower: list[Section] = []
 
 
-def every(view: View, place: Place, most_rows: int) -> dict[str, Page]:
+def every(view: View, place: Place, lines: list[board.Line], most_rows: int) -> dict[str, Page]:
     """Return each page by its name, with at most so many rows in a section."""
     harness, now = view.status.harness, view.now
 
     def cut(*sections: Section) -> list[Section]:
         return [_cut(section, most_rows) for section in sections if section.entries or section.remark]
 
-    upper = cut(
-        Section(
-            words.ITEMS,
-            rows.items(harness, now) + rows.failing_receivers(harness),
-            words.left_out(harness.omitted.attention),
-        ),
-        Section(words.NEWS, rows.news(harness, now)),
-        Section("Live", rows.live(harness, now)),
-    )
+    left_out = words.left_out(board.items_left_out(harness))
+    upper = cut(Section("", now_page.of_board(harness, lines, now), remark=left_out))
     lower = cut(
-        Section("Setup", rows.setup(harness)),
         Section("Could not read", rows.problems(harness), words.left_out(harness.omitted.problems)),
+        Section("", now_page.phone_offer(harness) + now_page.put_away(harness)),
     )
     if not places.is_present(harness):
         return {"Now": Page([], [], upper=upper, lower=lower)}

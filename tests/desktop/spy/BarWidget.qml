@@ -8,6 +8,7 @@ BarWidget {
 
   property bool opened: false
   property int frames: 0
+  property int openedIn: 0
   property real changedAt: 0
   readonly property var window: Window.window
   property var watched: null
@@ -63,19 +64,26 @@ BarWidget {
     })
   }
 
-  // Returns the milliseconds that it takes to open the panel, or -1 if that has no rows yet.
-  function timeOpening() {
-    const widget = bar.moduleWidgets(settings.target)[0]
+  // Opens a widget's panel. `openedIn` is then the milliseconds until its first frame, if that has its rows.
+  function timeOpening(id) {
+    const widget = bar.moduleWidgets(id)[0]
+    const content = everything(widget).find(part => part.focusTarget).focusTarget
     const start = Date.now()
+    openedIn = 0
     widget.open()
-    const taken = Date.now() - start
-    return describe(widget).panel.some(label => label.text === "Gateway") ? taken : -1
+    const popupWindow = content.Window.window
+    const onFrame = () => {
+      popupWindow.frameSwapped.disconnect(onFrame)
+      const taken = Date.now() - start
+      openedIn = labels(content).length > 8 ? taken : -1
+    }
+    popupWindow.frameSwapped.connect(onFrame)
   }
 
   function report() {
     const widgets = bar.moduleWidgets(settings.target).map(describe)
     const neighbourOpened = bar.moduleWidgets(moduleName).some(spy => spy.opened)
-    return { widgets, neighbourOpened, frames, changedAt: changedAt / 1000 }
+    return { widgets, neighbourOpened, frames, openedIn, changedAt: changedAt / 1000 }
   }
 
   implicitWidth: 10

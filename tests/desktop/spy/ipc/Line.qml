@@ -12,7 +12,7 @@ Singleton {
   IpcHandler {
     target: "spy"
 
-    function timeOpening(): string { return String(root.spies[0].timeOpening()) }
+    function timeOpening(id: string): void { root.spies[0].timeOpening(id) }
     function look(): string { return JSON.stringify(root.spies[0].report()) }
   }
 }
