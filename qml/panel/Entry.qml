@@ -52,7 +52,8 @@ Ui.CursorSurface {
     }
 
     Label {
-      width: parent.width
+      id: doing
+      anchors { left: parent.left; right: parent.right; rightMargin: aside.visible ? aside.width + Style.spacing.lg : 0 }
       visible: text !== ""
       text: root.entry.doing ?? ""
       tone: root.entry.tone
@@ -61,7 +62,7 @@ Ui.CursorSurface {
 
     Row {
       id: last
-      width: parent.width - (aside.visible ? aside.width + Style.spacing.lg : 0)
+      width: parent.width
       spacing: Style.spacing.md
 
       Label {
@@ -74,7 +75,6 @@ Ui.CursorSurface {
       }
 
       Label {
-        id: detail
         width: last.width - (lead.visible ? lead.width + last.spacing : 0)
         visible: text !== ""
         text: root.entry.detail
@@ -118,7 +118,7 @@ Ui.CursorSurface {
   Label {
     id: aside
     anchors.right: lines.right
-    y: lines.y + last.y + detail.baselineOffset - baselineOffset
+    y: lines.y + doing.y + doing.baselineOffset - baselineOffset
     visible: text !== ""
     text: root.entry.aside ?? ""
     tone: root.entry.asideTone ?? ""

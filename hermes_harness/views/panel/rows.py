@@ -38,8 +38,8 @@ class Row(NamedTuple):
     detail: str = ""
     note: str = ""  # beside the title
     doing: str = ""  # a line between the title and the detail
+    aside: str = ""  # at the end of that line
     lead: str = ""  # the project, before the detail
-    aside: str = ""  # after the detail
     glyph: str = ""
     tone: str = "dim"  # of the glyph and of `doing`: urgent, accent, dim or ""
     note_tone: str = "dim"
