@@ -25,13 +25,16 @@ class Line(NamedTuple):
     def mark(self) -> Mark | None:
         return next(iter(self.marks), None)
 
+    def is_working(self) -> bool:
+        return self.session is not None and self.session.is_making_progress()
+
     def state(self) -> LineState:
         mark, session = self.mark(), self.session
         if is_wait(mark) or (session and session.activity == "waiting"):
             return "waiting"
         if isinstance(mark, Item):
             return "fault"
-        if session and session.is_making_progress():
+        if self.is_working():
             return "working"
         if mark is None:
             return "open"
@@ -54,6 +57,8 @@ def lines(harness: Harness) -> list[Line]:
         subject = (mark.host, mark.profile, mark.session_id)
         first = Line(*subject, harness.session(*subject), [])
         by_subject.setdefault(subject if mark.session_id else mark.id, first).marks.append(mark)
+    for line in by_subject.values():
+        line.marks.sort(key=lambda mark: isinstance(mark, News) and mark.cause != "finished")
     return sorted(by_subject.values(), key=lambda line: urgency(line.mark()))
 
 

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from hermes_harness import cache
+from hermes_harness.alerts import ledger
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Survey
 from hermes_harness.probes import companion
@@ -125,6 +126,14 @@ def test_a_folder_that_is_gone_starts_nothing_until_another_is_named(machine, de
     assert machine.run("hermes-harness", "go", "--folder=/").returncode == 2
     machine.act("go", "--session=s", f"--folder={machine.home}")
     assert desk.launches() == [f"[env][--chdir={machine.home}][hermes][-p][default][--resume][s]"]
+
+
+def test_under_the_widgets_privacy_a_folder_that_is_gone_is_not_named(machine, desk, database):
+    database().session("s", cwd="/SECRET")
+    ledger.STORE.edit(machine.environment(), lambda stored: stored._replace(private_until=time.time() + 60))
+    for args in (["go", "--session=s"], ["new", "--folder=/SECRET"]):
+        done = machine.run("hermes-harness", *args)
+        assert (done.returncode, "SECRET" in done.stderr + str(machine.lines("toasts"))) == (1, False)
 
 
 def test_a_watcher_sees_at_once_that_a_remembered_session_has_changed_or_died(machine, monkeypatch):

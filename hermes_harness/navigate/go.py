@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from .. import safe_io
-from ..alerts import causes
+from ..alerts import causes, ledger
 from ..base import values
 from ..base.environment import Environment, own_command
 from ..base.errors import ActError
@@ -103,12 +103,12 @@ def to_hermes(env: Environment, status: Status, profile: str | None) -> None:
 
 
 def new(env: Environment, status: Status, profile: str | None, folder: str | None = None) -> None:
-    _require_folder(folder)
+    _require_folder(env, folder)
     _start(env, status, ["-p", profile] if profile else [], folder)
 
 
 def _resume(env: Environment, status: Status, session: Session, folder: str | None) -> None:
-    _require_folder(folder)
+    _require_folder(env, folder)
     settings = config.gather(Survey(env), profiles.folder(env, session.profile)).value or config.Config()
     if folder is None and session.works_here(settings):
         folder = _own_folder(env, session)
@@ -129,13 +129,19 @@ def _resume(env: Environment, status: Status, session: Session, folder: str | No
 def _own_folder(env: Environment, session: Session) -> str | None:
     if session.cwd and not os.path.isdir(session.cwd):
         command = f"hermes-harness go --session {shlex.quote(session.id)} --folder DIR"
-        raise ActError(f"the folder {env.shorten(session.cwd)} is gone; to resume elsewhere, run `{command}`")
+        raise ActError(f"{_named(env, session.cwd)} is gone; to resume elsewhere, run `{command}`")
     return session.cwd
 
 
-def _require_folder(folder: str | None) -> None:
+def _require_folder(env: Environment, folder: str | None) -> None:
     if folder is not None and not os.path.isdir(folder):
-        raise ActError(f"{folder} is not a folder; name one that exists")
+        raise ActError(f"{_named(env, folder)} is not a folder; name one that exists")
+
+
+def _named(env: Environment, folder: str) -> str:
+    """Return a folder's path for a message, which the panel or a toast may show under privacy."""
+    is_private = env.now < ledger.STORE.read(Survey(env)).private_until
+    return "the path" if is_private else env.shorten(folder)
 
 
 def _start(

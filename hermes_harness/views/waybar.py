@@ -4,8 +4,9 @@ import json
 from collections import Counter
 from html import escape
 
+from .. import board
 from ..base.vocabulary import GLYPH
-from ..rules.status_object import Harness, Host, Status
+from ..rules.status_object import Harness, Host, News, Status
 from . import words
 
 MAX_ROWS = 8
@@ -32,9 +33,10 @@ def render(status: Status) -> str:
     tooltip = "\n\n".join(
         "\n".join(words.shortened(row, MAX_LINE) for row in rows[:MAX_ROWS]) for rows in sections if rows
     )
+    has_news = any(isinstance(mark, News) for line in board.lines(harness) for mark in line.marks)
     module = {
         "text": (f"{GLYPH} {harness.item_count()}" if items else GLYPH)
-        + (f" {NEWS_MARK}" if harness.unread else ""),
+        + (f" {NEWS_MARK}" if has_news else ""),
         "alt": harness.state,
         "class": harness.state,
         "tooltip": escape(tooltip, quote=False),  # Waybar reads it as markup

@@ -67,7 +67,9 @@ def headline(harness: Harness) -> str:
     """Return the counts of the board, such as "1 waiting, 2 working, 2 done", or else how Hermes stands."""
     if harness.state == "missing":
         return "Out of touch" if harness.hosts else _HEADLINES["missing"]
-    counts = Counter(line.state() for line in board.lines(harness))
+    lines = board.lines(harness)
+    counts = Counter(line.state() for line in lines)
+    counts["working"] = sum(line.is_working() for line in lines)  # even beside a fault
     failing = harness.failing_receivers()
     if harness.state != "ready":
         counts["fault"] += len(failing) + board.items_left_out(harness)

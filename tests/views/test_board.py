@@ -131,10 +131,16 @@ STATES = {
         "0:09 left",
     ),
     "rate-limited": (
-        working("s"),
+        working("s")._replace(turn=last_turn(state="working", cause="rate-limited")),
         [item(kind="turn", session_id="s", retry_at=ago(-30))],
         "Title",
         "retry in 0:30",
+    ),
+    "working after a missed request": (
+        working("s"),
+        [item(kind="turn", session_id="s", title="Approval missed", since=ago(70))],
+        "Working · Approval missed",
+        "1m ago",
     ),
     "done": (done("s"), [], "Finished after 5s", "5m ago"),
 }
@@ -189,6 +195,8 @@ HEADLINES = {
     "work beside faults": (status([working("a")], [FAILED, item(id="2")]), "1 working, 2 faults", "trouble"),
     "work beside a failing phone": (status([working("a")], problems=PHONE), "1 working, 1 fault", "trouble"),
     "a failing phone": (status([done("a")], problems=PHONE), "1 done · Pushes fail", "trouble"),
+    "work with a fault": (status([working("a")], [item(session_id="a")]), "1 working, 1 fault", "trouble"),
+    "done after other news": (status([done("a")], news=[news(session_id="a")]), "1 done", "ready"),
     "all is hidden": (status([], [item(hidden=True)]), "Nothing new", "ready"),
     "paused": (status([], [item(hidden=True)], paused=True), "Paused", "ready"),
     "not watched": (status([done("a")], coverage=Coverage(3, 1)), "1 done, 2 not watched", "ready"),
@@ -221,10 +229,15 @@ def test_every_view_names_the_project_and_has_the_waits_by_deadline():
 
 
 def test_what_is_hidden_or_read_can_be_seen_and_brought_back():
-    entries = [news(id="a", read=True), news(id="b"), news(id="c", cause="review", read=True)]
+    entries = [news(id="a", read=True, project="api"), news(id="b"), news(id="c", cause="review", read=True)]
     shown = status([done("s")], [item(id="i", hidden=True), FAILED], news=entries, phone=False)
     cover, *folded = now.put_away(shown.harness)
     assert (cover.title, cover.key) == ("2 hidden, 1 read", folded[0].key)
     assert [row.restore for row in folded] == [["unhide", "i"], ["unhide", "phone:offer"], ["unread", "a"]]
+    assert folded[-1].lead == "api"
     assert "Hidden\n  Title: Detail  (i)" in text.render(shown, colour=False)
     assert panel.frame(panel.View(shown, "", NOW), 200).read_all == ["read", "finished:s", "b"]
+
+
+def test_waybar_marks_a_short_turn_too():
+    assert json.loads(waybar.render(status([done("s")])))["text"].endswith(waybar.NEWS_MARK)

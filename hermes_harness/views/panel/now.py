@@ -53,7 +53,7 @@ def _of_line(harness: Harness, line: Line, label: str, now: float) -> Row:
         row = Row(mark.id, _says(mark), joined(label, mark.detail), lines=2)
     if mark and line.session_id:
         more = words.left_out(sum(isinstance(each, Item) for each in line.marks[1:]))
-        doing = joined(row.doing if state == "working" else None, _says(mark), more)
+        doing = joined(row.doing if line.is_working() else None, _says(mark), more)
         row = row._replace(title=row.title or "Session", doing=doing)
     row = row._replace(glyph=GLYPHS[state], tone=_TONES.get(state, ""))
     return _marked(row, mark, now) if mark else row
@@ -143,25 +143,25 @@ def phone_offer(harness: Harness) -> list[Row]:
 
 def put_away(harness: Harness) -> list[Row]:
     """Return what is hidden and what was last read, behind a row that unfolds them. Enter brings one back."""
-    hidden = [(item.id, item.title, item.detail) for item in harness.attention if item.hidden]
-    hidden += [(row.dismiss[1], row.title, "") for row, is_hidden in _companion_notes(harness) if is_hidden]
-    if not harness.phone and not harness.phone_offered:
-        hidden.append((_PHONE_OFFER.id, _PHONE_OFFER.title, ""))
+    hidden = [_folded(item, "hidden", "unhide") for item in harness.attention if item.hidden]
+    notes = [row for row, is_hidden in _companion_notes(harness) if is_hidden]
+    notes += [] if harness.phone or harness.phone_offered else [_of_note(_PHONE_OFFER, "phone")]
+    hidden += [Row(row.key, row.title, note="hidden", restore=["unhide", row.dismiss[1]]) for row in notes]
     read = [
-        (entry.id, entry.title, entry.detail)
+        _folded(entry, "read", "unread")
         for entry in harness.news
         if entry.read and "its end" not in causes.find("news", entry.cause).read_by
     ][:MAX_READ]
-    folded = [
-        Row(f"away:{its_id}", title, detail, note, restore=[undo, its_id], enter_hint=enter("bring it back"))
-        for note, undo, entries in (("hidden", "unhide", hidden), ("read", "unread", read))
-        for its_id, title, detail in entries
-    ]
+    back = enter("bring it back")
+    folded = [row._replace(key=f"away:{row.key}", is_folded=True, enter_hint=back) for row in hidden + read]
     if not folded:
         return []
     counts = [f"{len(entries)} {word}" for word, entries in (("hidden", hidden), ("read", read)) if entries]
     # It has the first one's key, so that the cursor stays on unfolding.
-    cover = Row(
-        folded[0].key, ", ".join(counts), glyph=GLYPHS["more"], enter_hint=enter("show"), unfolds=True
-    )
-    return [cover, *(row._replace(is_folded=True) for row in folded)]
+    cover = Row(folded[0].key, ", ".join(counts), glyph=GLYPHS["more"], enter_hint=enter("show"))
+    return [cover._replace(unfolds=True), *folded]
+
+
+def _folded(mark: Mark, note: str, undo: str) -> Row:
+    detail = joined(mark.host and f"@{mark.host}", mark.detail)
+    return Row(mark.id, mark.title, detail, note, lead=mark.project or "", restore=[undo, mark.id])
