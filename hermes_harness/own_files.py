@@ -7,12 +7,14 @@ import errno
 import fcntl
 import json
 import os
+import sqlite3
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 LOCK_SECONDS = 2
+DAMAGED = ".damaged"  # ends the name of a file that has been set aside
 
 
 def write_bytes(path: str, data: bytes) -> None:
@@ -48,6 +50,27 @@ def rewrite(path: str, data: bytes) -> None:
 
 def write_json(path: str, document: object) -> None:
     write_bytes(path, f"{json.dumps(document)}\n".encode())
+
+
+@contextmanager
+def database(path: str) -> Iterator[sqlite3.Connection]:
+    """Open a database, and make it if need be. With no path, it lasts until it is closed."""
+    if path and not os.path.lexists(path):  # to close a file that exists would drop SQLite's locks on it
+        os.close(_open(path))
+    with closing(
+        sqlite3.connect(path and _uri(path), LOCK_SECONDS / 4, isolation_level=None, uri=True)
+    ) as db:
+        yield db
+
+
+def read_only_uri(path: str) -> str:
+    return f"{_uri(path)}?mode=ro"
+
+
+def _uri(path: str) -> str:
+    if not os.path.isfile(path):  # SQLite would wait for ever on a pipe
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    return "file://" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
 
 
 def touch(path: str) -> None:

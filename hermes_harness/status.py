@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime
 from typing import NamedTuple
 
-from . import cache, hooks, spending, waking
+from . import cache, hooks, waking
 from .alerts import ledger, listing, trouble
 from .alerts.findings import gateway_items, happenings, job_items, session_items
 from .alerts.findings.items import Finding
@@ -13,13 +14,15 @@ from .base import values
 from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.vocabulary import DEFAULT, PHONE_OFFER_ID, TERMINALS
-from .migrate import ids
+from .migrate import ids, spent
+from .money import reading
+from .money.amounts import Cost
 from .probes import agents, companion, home, install, kanban, nodes, places, profiles, record, state_db, units
 from .probes import projects as project_probe
+from .probes.cron.jobs import Job
 from .probes.limits import Limit, gather_quota, of_record
 from .rules import (
     attention,
-    budget,
     caps,
     core_fields,
     coverage,
@@ -49,7 +52,7 @@ class Facts(NamedTuple):
     alerts: listing.Listing
     has_phone: bool
     open_alerts: ids.Stored
-    seen_spending: dict[str, budget.Seen]
+    spending: reading.Spending
     quota: list[Limit]
     seconds_awake: float
     seconds_gained: float
@@ -71,6 +74,7 @@ class Verdicts(NamedTuple):
     sessions: list[sessions.Session]
     findings: list[Finding]
     usage: usage.Usage
+    job_costs: dict[tuple[str, str], Cost]
     processes: list[coverage.Running]
     latest_title: str  # of the selected profile's latest session, to stand with no project beside it
 
@@ -127,7 +131,6 @@ def gather(survey: Survey, options: Options) -> Facts:
         busy=[turn.session_id for turn in recorded.turns if turns.worth_keeping(turn)],
         shown=[session for reporter in recorded.reporters for session in reporter.sessions()],
         asked=options.keep,
-        midnights=usage.midnights(env.now),
         sums=options.sums,
         sought=[refusal.session_id for refusal in recorded.refusals],
     )
@@ -159,7 +162,7 @@ def gather(survey: Survey, options: Options) -> Facts:
         open_alerts={
             each.id: each.sources for each in stored if not each.ended_at and each.belongs_to(root_digest)
         },
-        seen_spending=spending.STORE.read(survey).of(env.now, root_digest),
+        spending=_spending(survey, found, homes, root_digest, options),
         quota=gather_quota(survey, install.runnable(env, hermes), to_ask) if options.quota else [],
         seconds_awake=waking.seconds_awake(survey, steps),
         seconds_gained=steps.gained,
@@ -182,19 +185,72 @@ def judge(env: Environment, facts: Facts, budget_usd: float | None) -> Verdicts:
     processes = coverage.running(homes, facts.agents, facts.recorded)
     around = evidence.surroundings(homes, facts.recorded.reporters, processes, facts.seconds_awake)
     around = around._replace(seconds_gained=facts.seconds_gained)
+    costs = facts.spending.lifetimes
     rows = evidence.join(env, facts.homes, facts.recorded.turns, around)
-    listed = [(row, sessions.describe(env, row, facts.alerts.unseen)) for row in rows]
+    listed = [
+        (row, sessions.describe(env, row, facts.alerts.unseen, costs.get(row.stored.ids[-1]))) for row in rows
+    ]
     gateway_of = gateways.judge(env, facts.homes, facts.units, facts.seconds_awake)
     shown = [(row, each) for row, each in listed if each.id in facts.asked or not each.is_ended_request()]
     latest = next((row.stored for row, each in shown if each.profile == facts.profiles.selected), None)
+    total, job_costs = _usage(env, facts, budget_usd)
     return Verdicts(
         profiles={name: _profile(facts, name, gateway_of[name]) for name in facts.homes},
         sessions=[each for _, each in shown],
         findings=list(_findings(env, facts, listed, gateway_of)),
-        usage=usage.total(env, homes, budget_usd, facts.seen_spending),
+        usage=total,
+        job_costs=job_costs,
         processes=processes,
         latest_title=sessions.title_with_folder(env, latest) if latest else "",
     )
+
+
+def _spending(
+    survey: Survey, found: profiles.Profiles, homes: dict[str, home.Home], root: str | None, options: Options
+) -> reading.Spending:
+    if not options.sums and not options.keep:
+        return reading.Spending()
+    wanted = reading.Wanted(
+        folders=found.folders,
+        unread=[name for name, each in homes.items() if each.is_database_unread()],
+        owners={
+            name: sorted(row.ids[-1] for row in each.state_db.conversations) for name, each in homes.items()
+        },
+        since=usage.first_day(date.fromtimestamp(survey.env.now)) if options.sums else None,
+        prices={},
+    )
+    spending = reading.gather(survey, wanted)
+    return spending._replace(spends=spending.spends + spent.removed(survey, root))
+
+
+def labels_of(found: home.Home) -> usage.Labels:
+    return usage.Labels(
+        sessions_key=found.state_db.sessions_key,
+        jobs={each.job.id: each.job.name for each in found.schedule.jobs},
+        titles={each.ids[-1]: each.title for each in found.state_db.conversations},
+    )
+
+
+def _usage(
+    env: Environment, facts: Facts, budget_usd: float | None
+) -> tuple[usage.Usage, dict[tuple[str, str], Cost]]:
+    """Return the usage and the jobs' costs. Of the clock, they depend only on the hour."""
+    labels = {name: labels_of(each) for name, each in facts.homes.items()}
+    moment = datetime.fromtimestamp(env.now)
+    return cache.remembered(
+        env,
+        "usage",
+        [facts.spending, labels, budget_usd, moment.date(), moment.hour],
+        lambda: (
+            usage.total(env, facts.spending, labels, budget_usd),
+            usage.by_job(facts.spending, moment.date()),
+        ),
+    )
+
+
+def _jobs(found: home.Home, facts: Facts, verdicts: Verdicts) -> list[Job]:
+    costs = verdicts.job_costs if found.name in facts.spending.whole else None
+    return jobs.listed(found, verdicts.profiles[found.name].gateway, costs)
 
 
 def _checkouts(
@@ -328,7 +384,7 @@ def assemble(env: Environment, facts: Facts, verdicts: Verdicts) -> Status:
             profiles=list(verdicts.profiles.values()),
             sessions=verdicts.sessions,
             usage=verdicts.usage,
-            cron=[job for each in homes for job in jobs.listed(each, verdicts.profiles[each.name].gateway)],
+            cron=[job for each in homes for job in _jobs(each, facts, verdicts)],
             attention=items,
             setup=note if facts.installed or verdicts.processes else None,
             own_bell=cache.bell(env),

@@ -18,12 +18,12 @@ from .base import folders, shapes, values
 from .base.environment import Environment
 from .base.errors import AGAIN, LaterVersionError, SourceError
 from .base.survey import Source, Survey, how_many
+from .own_files import DAMAGED
 
 T = TypeVar("T")
 Adder = Callable[[dict[str, Any], dict[str, Any]], None]  # adds an earlier file to the JSON of the record
 
 LIMIT = 8 * safe_io.MIB
-DAMAGED = ".damaged"
 
 _SET_ASIDE = Source[list[str]]("store", remedy="What it held is lost. Delete the file.", describe=how_many)
 _in_memory: dict[str, Any] = {}  # by path, what no folder has taken

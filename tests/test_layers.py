@@ -17,10 +17,11 @@ LAYERS = [
     ["safe_io", "own_files"],
     ["cache", "hooks"],
     ["probes"],
+    ["money"],
     ["rules", "enabling"],
     ["migrate"],
     ["store"],
-    ["alerts", "spending", "waking"],
+    ["alerts", "waking"],
     ["hosts", "board"],
     ["status"],
     ["search", "navigate"],
@@ -87,7 +88,7 @@ def test_the_companion_stands_alone():
 
 def test_the_rules_and_the_step_are_pure():
     for module in within("rules") + [each for each in within("alerts") if each[1] not in IMPURE_ALERTS]:
-        assert layers_used(module) <= {"base", "probes", "rules", "alerts"}, module
+        assert layers_used(module) <= {"base", "probes", "money", "rules", "alerts"}, module
         assert not [name for name in imports(module) if name.split(".")[0] in ("os", "sqlite3")], module
         assert not [name for name in calls(module) if name.endswith((".gather", "time.time", ".now"))], module
 

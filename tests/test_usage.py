@@ -146,8 +146,11 @@ def test_a_branch_has_not_paid_for_the_messages_that_it_copied(machine, database
     assert column(machine, "tokens") == [0] * 6 + [900]
 
 
-def test_a_long_session_is_spread_by_all_its_messages(machine, database):
-    database().session("long", *[DAY] * 900, *[1] * 300, input_tokens=1200)
+def test_in_a_long_session_every_other_old_message_is_taken_for_a_reply(machine, database):
+    store = database()
+    store.session("long", *[DAY] * 900, *[1] * 300, input_tokens=1200)
+    for age in [DAY] * 900 + [1] * 300:
+        store.message("long", age, role="user")
     assert column(machine, "tokens")[-2:] == [900, 300]
 
 

@@ -13,10 +13,9 @@ from ..base import fields, shapes, values
 from ..base.shapes import ShapeError
 from ..probes.cron.jobs import MAX_RUNS
 from ..probes.limits import MAX_LIMITS
-from ..probes.state_db.blocks import TOP
 from ..rules import attention, caps, gateways
 from ..rules.status_object import Harness, News, Omitted, load_harness
-from ..rules.usage import WEEK
+from ..rules.usage import TOP, WEEK
 from .clock_offset import ClockOffset
 from .merge import Report
 
@@ -122,6 +121,7 @@ def _capped_lists(taken: Report) -> list[tuple[Sized, int]]:
     lists: list[tuple[Sized, int]] = [(taken.problems, caps.MAX_PROBLEMS), (taken.limits, MAX_LIMITS)]
     lists += [(taken.usage.models, caps.MAX_MODELS)]
     lists += [(month.models, caps.MAX_MODELS), (month.top, TOP)] if month else []
+    lists += [(month.projects, caps.MAX_PROJECTS)] if month else []
     lists += [(job.runs or [], MAX_RUNS) for job in taken.cron]
     return lists + [(profile.gateway.platforms, caps.MAX_PLATFORMS) for profile in taken.profiles]
 

@@ -14,10 +14,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from .. import cache, presence, safe_io, spending, waking
+from .. import cache, presence, safe_io, waking
 from ..alerts.notifier import Notifier
 from ..base.environment import Environment
 from ..base.survey import Reading, Survey
+from ..money import reading
 from ..probes import companion, nodes, profiles
 from ..rules.status_object import Harness, Status
 from ..status import Options, collect
@@ -147,7 +148,7 @@ class Loop:
         if harness and harness is not self._noted:
             self._noted = harness
             waking.note(env)
-            spending.note(env, harness, lambda: collect(Survey(env), Options(skip_nodes=True)).harness)
+            reading.save(Environment(memory=self._memory), harness.root)
 
     def _ask_nodes(self) -> None:
         env = Environment()

@@ -77,9 +77,6 @@ ALERTS = {
     "visits": lambda document, file: document.update(skipUntil=file["skipUntil"]),
     "outcomes": lambda document, file: document.update(outcomes=file["outcomes"]),
 }
-SPENT = {
-    "spending": lambda document, file: document.update(at=file["at"], months={file["month"]: file["roots"]})
-}
 
 
 def _deliveries(telling: Json, toast: Json | None) -> Json:

@@ -40,7 +40,7 @@ UNREAD_DATABASE = StateDb(
     goals={},
     release=0,
 )
-NO_DATABASE = UNREAD_DATABASE._replace(session_count=0, spending=[], is_summed=True)
+NO_DATABASE = UNREAD_DATABASE._replace(session_count=0)
 
 
 class Home(NamedTuple):

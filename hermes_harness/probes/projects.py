@@ -6,6 +6,7 @@ mount is no problem: it only has fewer labels.
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -66,6 +67,21 @@ def by_path_alone(home: str, folder: str) -> Checkout:
     """Return what the path tells of a folder whose files tell nothing, or are not on this machine."""
     repository, _, _ = os.path.normpath(folder).partition("/.worktrees/")
     return Checkout(_shortened(home, repository or folder))
+
+
+def names(paths: Iterable[str]) -> dict[str, str]:
+    """Return each path's last part, with as many parents as it takes to tell it from the other paths."""
+    endings = {path: _endings(path) for path in paths}
+    uses = Counter(ending for own in endings.values() for ending in own)
+    return {
+        path: values.text(next((ending for ending in own if ending and uses[ending] == 1), path))
+        for path, own in endings.items()
+    }
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
 
 
 def _read(env: Environment, _place: str, folders: list[str], found: Checkouts) -> Checkouts:

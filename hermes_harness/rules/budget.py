@@ -1,25 +1,11 @@
-"""Works out what counts against the month's budget, and where the month is heading.
-
-Spending stays spent when its session is deleted. So the notifier stores what it has last seen of each
-profile, and whatever is missing from that later has been removed.
-"""
+"""Reads a budget, and works out its marks and where the month is heading."""
 
 import time
 from datetime import date, timedelta
-from typing import NamedTuple
 
 MARKS = (80, 100)  # percent
 DAYS_WITHOUT_FORECAST = 3
 FORM = "must be an amount of dollars from 0.01 up, such as 50 or 12.50"
-
-
-class Seen(NamedTuple):
-    """One profile's month, as the notifier has last seen it."""
-
-    tokens: int = 0
-    cost_usd: float = 0
-    removed_usd: float = 0
-    sessions_key: str = ""  # changes when a session is added or deleted
 
 
 def dollars(text: str) -> float | None:
@@ -28,15 +14,6 @@ def dollars(text: str) -> float | None:
     digits = whole + cents
     amount = float(f"{whole}.{cents}") if digits.isascii() and digits.isdecimal() else 0
     return amount if 0.01 <= amount < 1e9 else None
-
-
-def removed(seen: Seen, sessions_key: str, cost_usd: float | None) -> float:
-    """Return the dollars that were deleted.
-
-    A cost that falls while the sessions stay the same was only corrected, or estimated anew after a `/retry`.
-    """
-    newly = max(0, seen.cost_usd - (cost_usd or 0)) if sessions_key != seen.sessions_key else 0
-    return round(seen.removed_usd + newly, 6)
 
 
 def mark_reached(spent_usd: float | None, budget_usd: float | None) -> int | None:

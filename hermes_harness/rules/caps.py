@@ -9,6 +9,7 @@ MAX_MORE_ITEMS = 450  # that are only counted and notified
 MAX_PROBLEMS = 30
 MAX_JOBS = 50  # of each profile
 MAX_PLATFORMS = 32  # of each gateway
+MAX_PROJECTS = 50
 MAX_MODELS = 20  # of the week, and of the month
 
 _BUSIEST_FIRST = ("waiting", "working", "idle", "closed", "unknown")
@@ -34,7 +35,7 @@ def applied(harness: Harness) -> Harness:
     omitted_items += sum(host.omitted.attention for host in harness.hosts)
     usage, month = harness.usage, harness.usage.month
     omitted_models = len(month.models[MAX_MODELS:]) if month else 0
-    month = month and month._replace(models=_costliest(month.models))
+    month = month and month._replace(models=_costliest(month.models), projects=month.projects[:MAX_PROJECTS])
     return harness._replace(
         usage=usage._replace(models=_costliest(usage.models), month=month),
         attention=[item for item in harness.attention if item.id in kept],

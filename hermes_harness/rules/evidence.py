@@ -47,7 +47,6 @@ class Evidence:
         self.last_message = self._of_chain(home.state_db.last_messages)
         self.refused_at = self._of_chain(home.state_db.refused_at)
         self.goals = self._of_chain(home.state_db.goals) or []
-        self.lifetime_cost = self._of_chain(home.state_db.lifetime_costs)
         self.retry = self._of_chain(around.retries)
 
     def open_waits(self) -> list[Turn]:

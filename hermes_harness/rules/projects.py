@@ -1,31 +1,14 @@
-"""Names projects, and gives each session, item and piece of news its project and branch."""
+"""Gives each session, item and piece of news its project and branch."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
-from ..base import values
 from ..base.vocabulary import OPEN
-from ..probes.projects import Checkout
+from ..probes.projects import Checkout, names
 from .sessions import Session
 from .status_object import Harness, Item, News
 
 Entry = TypeVar("Entry", Item, News)
-
-
-def names(paths: Iterable[str]) -> dict[str, str]:
-    """Return each path's last part, with as many parents as it takes to tell it from the other paths."""
-    endings = {path: _endings(path) for path in paths}
-    uses = Counter(ending for own in endings.values() for ending in own)
-    return {
-        path: values.text(next((ending for ending in own if ending and uses[ending] == 1), path))
-        for path, own in endings.items()
-    }
-
-
-def _endings(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
 
 
 def with_projects(sessions: Sequence[Session], checkouts: Sequence[Checkout | None]) -> list[Session]:

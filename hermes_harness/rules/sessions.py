@@ -8,6 +8,7 @@ from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Pid, Private, Time
 from ..base.vocabulary import API, BUSY, OPEN, TERMINALS, WAITING, Activity, Holder
+from ..money.amounts import Cost
 from ..probes.companion import Context, Turn
 from ..probes.config import Config
 from ..probes.projects import by_path_alone
@@ -83,8 +84,13 @@ class Session(NamedTuple):
         return self.activity == "working" and not (self.turn and self.turn.cause in halts.STALLS)
 
 
-def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Session:
-    """Return the session as the status lists it. `unseen` are the turns that finished out of view."""
+def describe(
+    env: Environment, row: Evidence, unseen: Container[str] = (), cost: Cost | None = None
+) -> Session:
+    """Return the session as the status lists it.
+
+    `unseen` are the turns that finished out of view. `cost` is of its whole life, with its subagents.
+    """
     stored = row.stored
     turn = turns.most_pressing(row.turns, stored, row.home.state_db)
     halt = halts.of_session(env, row)
@@ -96,7 +102,6 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         last = last._replace(state="working", reason=None)
     elif last and last.state == "finished":
         last = last._replace(unseen=last.id in unseen)
-    cost = row.lifetime_cost
     ran_out = turns.missed_wait(row.turns, row.home, env.now, stored)
     return Session(
         id=stored.ids[0],
@@ -106,7 +111,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         model=stored.model or None,
         last_active_at=values.iso(stored.last_active_at),
         ended_at=values.iso(stored.ended_at),
-        tokens=stored.tokens,
+        tokens=cost.tokens if cost else stored.tokens,
         activity=activity,
         pid=holder.pid if holder else None,
         surface=holder.surface if holder else None,
@@ -121,7 +126,7 @@ def describe(env: Environment, row: Evidence, unseen: Container[str] = ()) -> Se
         goal=_goal(row),
         background=None if row.home.is_database_unread() else row.command_count() + len(row.subagents()),
         via_gateway=stored.via_gateway,
-        cost_usd=cost.dollars() if cost else None,
+        cost_usd=cost.usd if cost else None,
         cost_partial=bool(cost and cost.partial),
         started_at=values.iso(stored.started_at),
         started_in=stored.started_in or None,

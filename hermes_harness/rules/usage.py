@@ -1,18 +1,18 @@
-"""Adds up every profile's spending over the last seven local days, and over the month so far."""
+"""Adds up every profile's spending over the last seven local days, and over a month."""
 
-import time
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Annotated, NamedTuple
 
 from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Private
-from ..probes.home import NO_DATABASE, Home
-from ..probes.state_db import Spender
-from ..probes.state_db.blocks import TOP
-from ..probes.state_db.spending import FIRST_OF_MONTH, Spend, summed
+from ..money.amounts import API_OWNER, Cost, Spend, Split, summed, summed_by
+from ..money.reading import Spending
+from ..probes.projects import names
 from . import budget, sessions
 
+TOP = 5
 WEEK = 7
 
 IsPartial = Annotated[bool, Private(False)]  # some of the tokens have no price
@@ -30,6 +30,15 @@ class ModelUsage(NamedTuple):
     tokens: int
     cost_usd: float | None = None
     cost_partial: IsPartial = False
+    split: Split | None = None
+    own_prices: bool = False
+
+
+class ProjectUsage(NamedTuple):
+    name: str | None  # None for what was spent in no folder
+    tokens: int
+    cost_usd: float | None
+    cost_partial: IsPartial = False
 
 
 class ProfileUsage(NamedTuple):
@@ -38,7 +47,7 @@ class ProfileUsage(NamedTuple):
     cost_usd: float | None
     cost_partial: IsPartial
     removed_usd: float | None = None  # None while its sums are not whole
-    sessions_key: Label | None = None  # likewise; as in `budget.Seen`
+    sessions_key: Label | None = None  # likewise
 
 
 class Costliest(NamedTuple):
@@ -65,6 +74,9 @@ class Month(NamedTuple):
     top: list[Costliest] = []
     forecast_usd: float | None = None
     removed_usd: float | None = None
+    projects: list[ProjectUsage] = []
+    split: Split | None = None
+    own_prices: bool = False
 
     def spent_usd(self) -> float | None:
         """Return what counts against the budget."""
@@ -79,135 +91,136 @@ class Usage(NamedTuple):
     month: Month | None = None
 
 
-def midnights(now: float) -> list[float]:
-    """Return every local midnight from six days before the 1st of this month to the month's end.
+class Labels(NamedTuple):
+    """What the spending does not hold of one profile."""
 
-    The list is the same all month, so that sums by day can be cached. `Spend.day` is an index into it.
-    """
-    start = _first_day(now)
-    in_next_month = date.fromtimestamp(now).replace(day=28) + timedelta(days=4)
-    end = in_next_month.replace(day=1)
-    dates = [start + timedelta(days=day) for day in range((end - start).days + 1)]
-    # Each date is converted by itself, because a day is not always 24 hours long.
-    return [time.mktime(each.timetuple()) for each in dates]
+    sessions_key: str = ""
+    jobs: dict[str, str] = {}  # their names, by id
+    titles: dict[str, str] = {}  # the present ones of the listed conversations, by their first ids
+
+
+def first_day(today: date) -> date:
+    """Return the first day that the usage needs."""
+    return min(today.replace(day=1), today - timedelta(days=WEEK - 1))
 
 
 def total(
-    env: Environment,
-    homes: list[Home],
-    budget_usd: float | None = None,
-    seen: dict[str, budget.Seen] | None = None,
+    env: Environment, spending: Spending, profiles: Mapping[str, Labels], budget_usd: float | None
 ) -> Usage:
-    """Return the usage of all the homes together, for the last seven days and for the month.
-
-    `seen` is what the notifier has stored of each profile's month.
-    """
-    start = _first_day(env.now)
-    today = (date.fromtimestamp(env.now) - start).days
-    by_profile = {home.name: _spends(home, today) for home in homes}
-    incomplete = not all(home.state_db.is_summed for home in homes)
-    has_sums = any(home.state_db is not NO_DATABASE and home.state_db.spending is not None for home in homes)
-    is_known = has_sums or not incomplete
-
-    by_day: list[list[Spend]] = [[] for _ in range(today + 1)]
-    for spends in by_profile.values():
-        for spend in spends or ():
-            by_day[spend.day].append(spend)
-    days = [
-        Day((start + timedelta(days=day)).isoformat(), *_sum(spends if is_known else None))
-        for day, spends in enumerate(by_day)
-    ]
-    seen = seen or {}
-    profiles = [
-        _of_profile(home, by_profile[home.name], seen.get(home.name, budget.Seen())) for home in homes
-    ]
-    removed = {name: each.removed_usd for name, each in seen.items()}  # also of profiles that have gone
-    removed |= {each.name: each.removed_usd for each in profiles if each.removed_usd is not None}
-    in_week = [spend for spends in by_day[-WEEK:] for spend in spends]
-    in_month = [spend for spends in by_day[FIRST_OF_MONTH:] for spend in spends]
-    tokens, cost_usd, cost_partial = _sum(in_month if is_known else None)
-    month = Month(
-        tokens=tokens,
-        cost_usd=cost_usd,
-        cost_partial=cost_partial,
-        budget_usd=budget_usd,
-        budget_reached=None,
-        days=days[FIRST_OF_MONTH:],
-        models=_by_model(in_month),
-        profiles=profiles,
-        top=_costliest(env, homes),
-        removed_usd=round(sum(removed.values()), 6),
-    )
+    """Return the usage of the last seven days, and of the month so far."""
+    today = date.fromtimestamp(env.now)
+    is_whole = spending.whole >= profiles.keys()
+    month = of_month(env, spending, profiles, today)
     month = month._replace(
+        budget_usd=budget_usd,
         budget_reached=budget.mark_reached(month.spent_usd(), budget_usd),
-        forecast_usd=None if incomplete else budget.forecast(month.spent_usd(), env.now),
+        forecast_usd=budget.forecast(month.spent_usd(), env.now) if is_whole else None,
     )
+    first = today - timedelta(days=WEEK - 1)
+    in_week = [spend for spend in between(spending.spends, first.isoformat(), today) if not spend.is_gone]
     return Usage(
-        estimated=True, incomplete=incomplete, days=days[-WEEK:], models=_by_model(in_week), month=month
+        estimated=True,
+        incomplete=not is_whole,
+        days=_by_day(in_week, first, today, is_known=month.tokens is not None),
+        models=_by_model(in_week),
+        month=month,
     )
 
 
-def _of_profile(home: Home, spends: list[Spend] | None, seen: budget.Seen) -> ProfileUsage:
-    in_month = spends and [spend for spend in spends if spend.day >= FIRST_OF_MONTH]
-    tokens, cost_usd, cost_partial = _sum(in_month)
-    # A database that is missing may only have been moved for a while.
-    if home.state_db is NO_DATABASE or not home.state_db.is_summed:
-        return ProfileUsage(home.name, tokens, cost_usd, cost_partial)
-    key = home.state_db.sessions_key
-    return ProfileUsage(home.name, tokens, cost_usd, cost_partial, budget.removed(seen, key, cost_usd), key)
-
-
-def _costliest(env: Environment, homes: list[Home]) -> list[Costliest]:
-    spenders = [(home, each) for home in homes for each in home.state_db.costliest]
-    ranked = sorted(spenders, key=lambda pair: pair[1].cost.rank())
-    return [_as_costliest(env, home, spender) for home, spender in ranked[:TOP]]
-
-
-def _as_costliest(env: Environment, home: Home, spender: Spender) -> Costliest:
-    conversation, cost = spender.conversation, spender.cost
-    names = (each.job.name for each in home.schedule.jobs if each.job.id == spender.job_id)
-    return Costliest(
-        profile=home.name,
-        session_id=conversation.ids[0] if conversation and spender.can_be_resumed else None,
-        job_id=spender.job_id,
-        title=sessions.title_with_folder(env, conversation)
-        if conversation
-        else next(names, values.text(f"Job {spender.job_id}")),
-        tokens=cost.tokens,
-        cost_usd=cost.dollars(),
-        cost_partial=cost.partial,
+def of_month(env: Environment, spending: Spending, profiles: Mapping[str, Labels], last: date) -> Month:
+    """Return a month up to a day, with no budget. What Hermes no longer has is only in `removed_usd`."""
+    in_month = between(spending.spends, f"{last:%Y-%m}", last)
+    present = [spend for spend in in_month if not spend.is_gone]
+    removed = [spend for spend in in_month if spend.is_gone]
+    is_known = bool(present) or spending.whole >= profiles.keys()
+    cost = summed(present)
+    by_project = summed_by(lambda spend: spend.project, present)
+    name_of = names(filter(None, by_project))
+    by_profile = summed_by(lambda spend: spend.profile, present)
+    removed_by_profile = summed_by(lambda spend: spend.profile, removed)
+    return Month(
+        *_figures(cost if is_known else None),
+        budget_usd=None,
+        budget_reached=None,
+        days=_by_day(present, last.replace(day=1), last, is_known=is_known),
+        models=_by_model(present),
+        profiles=[
+            ProfileUsage(name, *_figures(by_profile.get(name)))
+            if name not in spending.whole
+            else ProfileUsage(
+                name,
+                *_figures(by_profile.get(name, Cost())),
+                removed_usd=removed_by_profile.get(name, Cost()).usd or 0,
+                sessions_key=labels.sessions_key or None,
+            )
+            for name, labels in profiles.items()
+        ],
+        top=by_spender(env, spending, profiles, present, TOP),
+        removed_usd=summed(removed).usd or 0,
+        projects=[ProjectUsage(name_of.get(path), *each[:3]) for path, each in by_project.items()],
+        split=cost.split if is_known else None,
+        own_prices=cost.own_prices,
     )
 
 
-def _first_day(now: float) -> date:
-    """Return the first day of the week that ends on the 1st of this month."""
-    return date.fromtimestamp(now).replace(day=1) - timedelta(days=FIRST_OF_MONTH)
+def between(spends: list[Spend], first: str, last: date) -> list[Spend]:
+    """Return the spends of some days. What a wrong clock has dated later in the last one's month is its."""
+    last_day = last.isoformat()
+    return [
+        spend._replace(day=last_day) if spend.day > last_day else spend
+        for spend in spends
+        if first <= spend.day and spend.day[:7] <= last_day[:7]
+    ]
 
 
-def _spends(home: Home, today: int) -> list[Spend] | None:
-    """Return what the home has spent, or None if that is not known."""
-    spends = home.state_db.spending
-    if spends is None:
-        return None
-    # What a wrong clock has dated in the future counts as today's.
-    return [spend._replace(day=today) if spend.day > today else spend for spend in spends]
+def by_spender(
+    env: Environment, spending: Spending, profiles: Mapping[str, Labels], spends: list[Spend], most: int
+) -> list[Costliest]:
+    """Return the costliest conversations and jobs."""
+    costs = summed_by(lambda spend: (spend.profile, spend.owner, spend.job), spends)
+    rows = []
+    for (profile, owner, job), cost in list(costs.items())[:most]:
+        title, session_id = spender_name(env, spending, profiles.get(profile, Labels()), owner, job)
+        rows.append(Costliest(profile, session_id, job or None, title, *cost[:3]))
+    return rows
 
 
-def _sum(spends: list[Spend] | None) -> tuple[int | None, float | None, bool]:
-    """Return the tokens, the dollars, and whether only some of the tokens have a price."""
-    if spends is None:
-        return None, None, False
-    cost = summed(spends)
-    return cost.tokens, cost.dollars(), cost.partial
+def spender_name(
+    env: Environment, spending: Spending, labels: Labels, owner: str, job: str
+) -> tuple[str, str | None]:
+    """Return the name of a conversation or a job, and the id by which a conversation can be resumed."""
+    if job:
+        return labels.jobs.get(job) or values.text(f"Job {job}"), None
+    if known := spending.owner(owner):
+        conversation = known.conversation._replace(title=labels.titles.get(owner, known.conversation.title))
+        return sessions.title_with_folder(env, conversation), conversation.ids[
+            0
+        ] if known.can_be_resumed else None
+    return "API requests" if owner == API_OWNER else values.text(f"Session {owner}"), None
+
+
+def by_job(spending: Spending, today: date) -> dict[tuple[str, str], Cost]:
+    """Return the month's cost of each job, by its profile and id."""
+    in_month = between(spending.spends, f"{today:%Y-%m}", today)
+    return summed_by(
+        lambda spend: (spend.profile, spend.job), (each for each in in_month if each.job and not each.is_gone)
+    )
+
+
+def _figures(cost: Cost | None) -> tuple[int | None, float | None, bool]:
+    return cost[:3] if cost else (None, None, False)
+
+
+def _by_day(spends: list[Spend], first: date, last: date, *, is_known: bool) -> list[Day]:
+    costs = summed_by(lambda spend: spend.day, spends)
+    days = [(first + timedelta(days=number)).isoformat() for number in range((last - first).days + 1)]
+    return [Day(day, *_figures(costs.get(day, Cost()) if is_known else None)) for day in days]
 
 
 def _by_model(spends: list[Spend]) -> list[ModelUsage]:
     """Return each model's usage, the most tokens first, and equal ones by name."""
-    grouped: dict[str, list[Spend]] = {}
-    for spend in spends:
-        grouped.setdefault(spend.model, []).append(spend)
-    models = []
-    for model, its_spends in sorted(grouped.items()):
-        cost = summed(its_spends)
-        models.append(ModelUsage(model, cost.tokens, cost.dollars(), cost.partial))
-    return sorted(models, key=lambda each: each.tokens, reverse=True)
+    costs = summed_by(lambda spend: spend.model, spends)
+    return sorted(
+        (ModelUsage(model, *cost) for model, cost in costs.items()),
+        key=lambda each: (-each.tokens, each.model),
+    )

@@ -9,8 +9,7 @@ import pytest
 from hermes_harness import cache
 from hermes_harness.base.environment import Environment
 from hermes_harness.probes import projects
-from hermes_harness.probes.projects import Checkout
-from hermes_harness.rules.projects import names
+from hermes_harness.probes.projects import Checkout, names
 from tests.support import STORE
 
 

@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from hermes_harness.probes.state_db.spending import NANOS, Cost
 
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Context
@@ -8,7 +9,6 @@ from hermes_harness.probes.config import Config
 from hermes_harness.probes.gateway import Live, Traces
 from hermes_harness.probes.home import UNREAD_DATABASE
 from hermes_harness.probes.registry import Opening
-from hermes_harness.probes.state_db.spending import NANOS, Cost
 from hermes_harness.rules import sessions
 from hermes_harness.rules.coverage import Running
 from hermes_harness.rules.evidence import join

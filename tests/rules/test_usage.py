@@ -1,10 +1,10 @@
 from datetime import date, datetime, timedelta
 
 import pytest
+from hermes_harness.probes.state_db.spending import NANOS, Spend
 
 from hermes_harness.base.environment import Environment
 from hermes_harness.probes.home import UNREAD_DATABASE
-from hermes_harness.probes.state_db.spending import NANOS, Spend
 from hermes_harness.rules import usage
 from hermes_harness.rules.budget import Seen
 from tests.support.records import home, stored, table

@@ -16,11 +16,12 @@ from pathlib import Path
 
 import jsonschema
 
-from hermes_harness import presence, spending, waking
+from hermes_harness import presence, waking
 from hermes_harness.alerts.notifier import Notifier
 from hermes_harness.base.environment import Environment
 from hermes_harness.cli import harness as harness_cli
 from hermes_harness.cli import status as cli
+from hermes_harness.money import reading
 from hermes_harness.rules.status_object import load_harness
 from tests.support.database import Database
 
@@ -309,7 +310,7 @@ class Machine:
         notifier = Notifier("notify", presence.of, lambda: None)
         settle(notifier, harness, self.environment)
         waking.note(self.environment())
-        spending.note(self.environment(), harness, None)
+        reading.save(self.environment(), harness.root)
         return self.lines("toasts")[before:]
 
     def receive(self, lines, name="box"):

@@ -95,7 +95,6 @@ stored = maker(
     abandoned={},
     last_messages={},
     goals={},
-    spending=[],
 )
 home = maker(
     Home,

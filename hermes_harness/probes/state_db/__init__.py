@@ -1,4 +1,4 @@
-"""Reads a profile's state.db: the sessions to list, the state of their turns, and the month's spending.
+"""Reads a profile's state.db: the sessions to list, and the state of their turns.
 
 It works on any schema from Hermes 0.13 on. No query returns a message's text.
 """
@@ -9,16 +9,14 @@ from functools import partial
 from typing import NamedTuple
 
 from ... import cache, safe_io
-from ...base import values
 from ...base.environment import Environment
 from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
-from . import activity, answers, blocks, folders, goals, last_message, listing, served
+from . import activity, answers, goals, last_message, listing, served
 from .admissions import Admissions, AdmissionTable
 from .history import History
 from .lineage import Lineage, Row
 from .schema import Schema
-from .spending import JOB, Cost, Spend, Spending
 
 RECENT_SECONDS = 24 * 3600
 REMEMBERED_SECONDS = 3600  # so that the caches on disk are made anew each day, even if nothing is written
@@ -31,18 +29,8 @@ class Request(NamedTuple):
     busy: Sequence[str]  # sessions to list however old they are
     shown: Sequence[str]  # the same, unless they are empty
     asked: Sequence[str]  # the same, even if they are archived
-    midnights: list[float]  # the bounds of the days of the usage
-    sums: bool  # whether the usage is wanted
+    sums: bool  # whether the sessions are to be counted
     sought: Sequence[str] = ()  # sessions of which it matters only whether this database has them
-
-
-class Spender(NamedTuple):
-    """A conversation or a job, with what it has cost."""
-
-    cost: Cost
-    conversation: listing.Conversation | None = None
-    job_id: str | None = None
-    can_be_resumed: bool = False
 
 
 class StateDb(NamedTuple):
@@ -65,12 +53,7 @@ class StateDb(NamedTuple):
     api_answered_at: float = 0
     undelivered: list[served.Undelivered] = []
     session_count: int | None = None
-    spending: list[Spend] | None = None
-    is_summed: bool = False  # whether `spending` is complete
     sessions_key: str = ""  # changes when a session is added or deleted
-    lifetime_costs: dict[str, Cost] = {}
-    job_costs: dict[str, Cost] = {}  # within the month, by the job's id
-    costliest: list["Spender"] = []  # within the month
 
 
 SOURCE = Source[StateDb](
@@ -96,7 +79,7 @@ def read(env: Environment, path: str, request: Request) -> StateDb | None:
     def holds(last: _Snapshot | None) -> bool:
         if last is None:
             return True
-        is_whole = last.state_db.is_summed and last.state_db.session_count is not None
+        is_whole = last.state_db.session_count is not None
         return is_whole and activity.judge(env, last.claims) == last.activity
 
     key = [safe_io.database_fingerprint(path), request]
@@ -117,7 +100,7 @@ def _read(env: Environment, path: str, request: Request) -> _Snapshot | None:
         if db is None or (schema := Schema(db)).is_being_created():
             return None
         lineage = Lineage(db, schema)
-        history = History(env, db, path, schema, request.midnights)
+        history = History(env, db, path, schema)
         latest = history.latest(lineage)
         try:
             claims = activity.claims(db, schema, lineage)
@@ -126,43 +109,12 @@ def _read(env: Environment, path: str, request: Request) -> _Snapshot | None:
                 leases=None if claims.leases is None else [each.text for each in claims.leases],
                 sessions_key=history.marks.sessions_key(),
             )
-            listed = [conversation.ids[-1] for conversation in state_db.conversations]
             with safe_io.time_permitting():
                 if request.sums:
-                    totals = history.totals(blocks.Summer(db, schema, lineage, request.midnights), listed)
-                    state_db = _with_totals(state_db, totals, db, schema, lineage)
                     state_db = state_db._replace(session_count=history.count(lineage))
-                    if history.is_new:  # as after a deletion. A search then need not wait for them.
-                        folders.read(env, db, path, schema)
-                elif request.asked:
-                    spending = Spending(db, schema, lineage, request.midnights)
-                    costs = {owner: spending.lifetime(owner) for owner in listed}
-                    state_db = state_db._replace(lifetime_costs=costs)
         finally:  # also at the database's deadline
             history.store()
         return _Snapshot(state_db, claims, going_on)
-
-
-def _with_totals(
-    state_db: StateDb, totals: blocks.Totals, db: sqlite3.Connection, schema: Schema, lineage: Lineage
-) -> StateDb:
-    costliest = []
-    for owner in blocks.costliest(totals.by_owner):
-        cost = totals.by_owner[owner]
-        if owner.startswith(JOB):
-            costliest.append(Spender(cost, job_id=values.text(owner.removeprefix(JOB))))
-        elif row := lineage.by_id(owner):
-            chain = lineage.chain_of(row)
-            conversation = listing.of_chain(db, schema, chain or [row])
-            costliest.append(Spender(cost, conversation, can_be_resumed=lineage.is_found(chain)))
-    jobs = {owner.removeprefix(JOB): cost for owner, cost in totals.by_owner.items() if owner.startswith(JOB)}
-    return state_db._replace(
-        spending=totals.spends,
-        is_summed=totals.is_complete,
-        lifetime_costs=totals.lifetimes,
-        job_costs=jobs,
-        costliest=costliest,
-    )
 
 
 def _read_sessions(

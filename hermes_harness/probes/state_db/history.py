@@ -1,6 +1,6 @@
-"""Keeps what would take a look at every session: the latest conversations, their number, and their sums.
+"""Keeps what would take a look at every session: the latest conversations, and their number.
 
-One cache holds all three. A refresh brings it up to date from the sessions that were touched since its
+One cache holds both. A refresh brings it up to date from the sessions that were touched since its
 marks. It is made anew after a deletion, and each day for the edits that leave no trace.
 """
 
@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ... import cache
 from ...base.environment import Environment
 from . import high_water
-from .blocks import LIVE, Summer, Sums, Totals
 from .lineage import FOUND_SOURCES, LISTED_SOURCES, UNLISTED_SOURCES, Lineage, Row
 from .schema import Schema
 
@@ -29,33 +28,29 @@ class CachedHistory(NamedTuple):
     floor: float | None = None  # no conversation that the shortlist lacks was active after this
     counted_to: int = 0  # a row id
     conversations: int = 0  # up to that row
-    sums: Sums = Sums()
 
 
 class History:
     """One database's cache, for one refresh."""
 
-    def __init__(
-        self, env: Environment, db: sqlite3.Connection, path: str, schema: Schema, midnights: list[float]
-    ) -> None:
+    def __init__(self, env: Environment, db: sqlite3.Connection, path: str, schema: Schema) -> None:
         self._db = db
         self._schema = schema
         self._now = env.now
-        self._entry = cache.Entry(env, CachedHistory, path, midnights, max_age=24 * 3600)
+        self._entry = cache.Entry(env, CachedHistory, path, max_age=24 * 3600)
         self._stored = self._entry.get()
         self.marks = high_water.read(db, schema)
         if self._stored and not self.marks.follow(self._stored.marks, db):
             self._stored = None
-        self.is_new = self._stored is None
         cached = self._stored or CachedHistory(self.marks.a_step_back(), env.now)
         self._touched = high_water.touched(db, schema, cached.marks, cached.marked_at, env.now)
-        self._cached = cached._replace(marks=self.marks, sums=cached.sums.after(self._touched))
+        self._cached = cached._replace(marks=self.marks)
 
     def store(self) -> None:
         """Store what was done, so that the next refresh continues from here. Call `latest` first."""
         stored = self._stored
         if stored and self._cached._replace(marks=stored.marks) == stored:
-            is_far_behind = self.marks.are_far_from(stored.marks) or len(self._touched) > LIVE
+            is_far_behind = self.marks.are_far_from(stored.marks) or len(self._touched) > MAX_LISTED
             if not is_far_behind:  # to catch up again costs less than a write
                 return
         self._entry.put(self._cached._replace(marked_at=self._now))
@@ -96,15 +91,6 @@ class History:
             if is_final:
                 self._cached = self._cached._replace(counted_to=rowid, conversations=conversations)
         return conversations
-
-    def totals(self, summer: Summer, listed: list[str]) -> Totals:
-        """Return the month's totals, with the lifetime cost of each of the `listed` owners."""
-        try:
-            sums, totals = summer.total(self._cached.sums, listed)
-        except (ValueError, TypeError, AttributeError):  # the JSON of the shares is damaged
-            sums, totals = summer.total(Sums(), listed)
-        self._cached = self._cached._replace(sums=sums)
-        return totals
 
     def _shortlisted_or_newer(self) -> str:
         """Return the SQL condition for sessions that are on the shortlist or were active since."""

@@ -1,0 +1,221 @@
+"""Gives the spending of a span of days from a book that is up to date, and saves the book."""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+from functools import partial
+from typing import NamedTuple
+
+from .. import __version__, cache, own_files, safe_io
+from ..base import shapes, values
+from ..base.environment import Environment
+from ..base.errors import SourceError
+from ..base.survey import Source, Survey
+from ..probes import process, profiles
+from . import book as books
+from .amounts import Cost, Prices, Spend, summed_by, with_own_price
+from .book import SAVED, Book, BookError
+from .catching_up import ROWS_A_REFRESH, Owner, RewrittenError, Span, catch_up, progress_of
+from .days import day_of, midnight
+from .figures import Figures
+
+
+class Spending(NamedTuple):
+    spends: list[Spend] = []
+    whole: frozenset[str] = frozenset()  # the profiles whose every session in the span has been read
+    lifetimes: dict[str, Cost] = {}  # of the conversations that were asked for, if known
+    notes: dict[str, str] = {}  # on the conversations that have spent
+    trouble: str = ""  # why what was saved is not counted
+
+    def owner(self, owner: str) -> Owner | None:
+        note = self.notes.get(f"owner {owner}")
+        return shapes.load(Owner, json.loads(note)) if note else None
+
+
+class Wanted(NamedTuple):
+    folders: dict[str, str]  # each profile's home
+    unread: list[str]  # the profiles whose database cannot be read now
+    owners: dict[str, list[str]]  # each profile's conversations whose lifetime cost is wanted
+    since: date | None  # the first day of the span; None for no span
+    prices: Prices
+
+
+SOURCE = Source[Spending](
+    "spent", remedy="Check the disk.", describe=lambda found: f"{len(found.whole)} summed", seconds=8
+)
+
+
+def saved_path(env: Environment, root: str) -> str:
+    return f"{env.state}/spent-{root}.db"
+
+
+def _cache_path(env: Environment, root: str) -> str:
+    return f"{env.cache}/book-{root}.db"
+
+
+def _root(env: Environment) -> str:
+    return values.digest(os.path.realpath(profiles.root(env)))
+
+
+def gather(survey: Survey, wanted: Wanted) -> Spending:
+    """Return the spending from `wanted.since` on. A large history takes several calls to become whole."""
+    env, root = survey.env, _root(survey.env)
+    key = [wanted, _key(env, root, wanted)]
+    key += [safe_io.database_fingerprint(f"{folder}/state.db") for folder in _readable(wanted).values()]
+
+    def read() -> Spending:
+        return survey.start(SOURCE, _read_cached, _cache_path(env, root), root, wanted).value or Spending()
+
+    spending = cache.remembered(
+        env, "spending", key, read, holds=lambda last: last.whole >= _readable(wanted).keys()
+    )
+    if spending.trouble:
+        survey.read(SOURCE, _report, saved_path(env, root), spending.trouble)
+    return spending
+
+
+def of_month(env: Environment, folders: dict[str, str], first: date, end: date, prices: Prices) -> Spending:
+    """Return all spending between two days, however long it takes to read. Raises SourceError."""
+    wanted = Wanted(folders, [], {}, first, prices)
+    is_over = midnight(end) <= env.now
+    span = Span(midnight(first), midnight(end)) if is_over else Span(midnight(first))
+    with books.opened("") as book:
+        if trouble := _start_over(env, book, _root(env), wanted):
+            _report(env, saved_path(env, _root(env)), trouble)
+        for name, folder in folders.items():
+            while (before := progress_of(book, [name])[name]).due_below:
+                with suppress(RewrittenError):
+                    catch_up(env, book, name, f"{folder}/state.db", span, [])
+                if progress_of(book, [name])[name].due_below == before.due_below:
+                    raise SourceError(f"{folder}/state.db could not be read to its end; try again")
+        return _spending(book, wanted, end.isoformat() if is_over else None)
+
+
+def save(env: Environment, root: str | None) -> None:
+    """Save what has changed in the cache's book. What fails is tried again at the next call."""
+    path = _cache_path(env, root or "")
+    if root and os.path.isfile(path):
+        cache.remembered(
+            env, "saved", safe_io.fingerprint(path), partial(_save, path, saved_path(env, root)), holds=bool
+        )
+
+
+def _save(path: str, to_path: str) -> bool:
+    with suppress(BookError, OSError), books.opened(path) as book, book.transaction():
+        while copies := book.unsaved(ROWS_A_REFRESH):
+            _write_saved(to_path, copies)
+            book.replace(SAVED, copies)
+        return True
+    return False
+
+
+def _write_saved(path: str, copies: Mapping[str, Figures]) -> None:
+    try:
+        with books.opened(path, must_last=True) as saved, saved.transaction():
+            saved.replace(SAVED, copies)
+    except BookError as error:
+        if error.is_damaged:
+            os.replace(path, path + own_files.DAMAGED)
+        raise
+
+
+def _report(_env: Environment, path: str, trouble: str) -> Spending:
+    hint = "Deleted sessions are not counted. If it is damaged, delete the file."
+    raise SourceError(f"{path} could not be read: {trouble}", hint=hint)
+
+
+def _readable(wanted: Wanted) -> dict[str, str]:
+    return {name: folder for name, folder in wanted.folders.items() if name not in wanted.unread}
+
+
+def _key(env: Environment, root: str, wanted: Wanted) -> list[object]:
+    """Return what a book in the cache holds for.
+
+    It is made anew each day for the edits that leave no trace, and at each boot since it is never synced.
+    """
+    saved_file = None
+    with suppress(OSError):
+        saved_file = os.stat(saved_path(env, root)).st_ino
+    return [
+        __version__,
+        process.boot_id(),
+        day_of(env.now),
+        time.timezone,
+        saved_file,
+        sorted(wanted.folders),
+    ]
+
+
+def _start_over(env: Environment, book: Book, root: str, wanted: Wanted) -> str:
+    """Make the book a copy of the saved one. Return why that cannot be read, or ""."""
+    path = saved_path(env, root)
+    try:
+        book.start_over(path if os.path.lexists(path) else None, {"key": _key(env, root, wanted)})
+    except BookError as error:
+        book.start_over(None, {})  # with no key, so that it is tried again
+        return str(error)
+    return ""
+
+
+def _read_cached(env: Environment, path: str, root: str, wanted: Wanted) -> Spending:
+    """Read through the book in the cache or, if that cannot be used, through one that does not last."""
+    read = partial(_read, env, root, wanted)
+    try:
+        return read(path)
+    except BookError as error:
+        if error.is_damaged:
+            own_files.delete(path)
+        return read("")
+
+
+def _read(env: Environment, root: str, wanted: Wanted, path: str) -> Spending:
+    span = Span(midnight(wanted.since)) if wanted.since else None
+    failed = set()
+
+    def catch_all_up(book: Book) -> None:
+        for name, folder in _readable(wanted).items():
+            try:
+                catch_up(env, book, name, f"{folder}/state.db", span, wanted.owners.get(name, []))
+            except SourceError:  # it was readable a moment ago, and the next poll reports it
+                failed.add(name)
+
+    with books.opened(path) as book:
+        trouble = ""
+        try:
+            if book.notes(["key"]).get("key") != json.dumps(_key(env, root, wanted)):
+                raise RewrittenError
+            catch_all_up(book)
+        except RewrittenError:
+            trouble = _start_over(env, book, root, wanted)
+            with suppress(RewrittenError):
+                catch_all_up(book)
+        return _spending(book, wanted._replace(unread=[*wanted.unread, *failed]), None)._replace(
+            trouble=trouble
+        )
+
+
+def _spending(book: Book, wanted: Wanted, before: str | None) -> Spending:
+    with book.transaction("DEFERRED"):
+        progress = progress_of(book, list(wanted.folders))
+        asked = {owner for owners in wanted.owners.values() for owner in owners}
+        known = sorted(asked.intersection(owner for each in progress.values() for owner in each.owners))
+        spends = book.spends(wanted.since.isoformat(), before or "9999-12") if wanted.since else []
+        lifetimes = book.lifetimes(known)
+        notes = book.notes({f"owner {spend.owner}" for spend in spends})
+    unfinished = {name for name, each in progress.items() if each.due_below}
+    # A saved session may only be yet to be found.
+    spends = [
+        each._replace(is_gone=False) if each.is_gone and each.profile in unfinished else each
+        for each in spends
+    ]
+    spends = [with_own_price(spend, wanted.prices) for spend in spends]
+    costs = summed_by(lambda spend: spend.owner, (with_own_price(each, wanted.prices) for each in lifetimes))
+    return Spending(
+        spends=spends,
+        whole=frozenset(progress.keys() - unfinished - set(wanted.unread) if wanted.since else ()),
+        lifetimes=dict.fromkeys(known, Cost()) | costs,
+        notes=notes,
+    )
