@@ -7,11 +7,13 @@ from datetime import datetime
 import jsonschema
 import pytest
 
-from hermes_harness import spending, waking
+from hermes_harness import waking
 from hermes_harness.alerts import ledger
 from hermes_harness.base import shapes
 from hermes_harness.base.survey import Survey
 from hermes_harness.hosts import store
+from hermes_harness.migrate import spent
+from hermes_harness.money.amounts import summed
 from tests.support import RELEASED, RELEASES, trouble
 from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
@@ -108,9 +110,8 @@ def test_the_files_of_1_2_open_whole(machine, is_written):
     env = machine.environment()
     if is_written:
         assert ledger.STORE.edit(env, lambda same: same)
-        assert spending.STORE.edit(env, lambda same: same)
     names = {path.stem for path in (machine.home / STATE).glob("*.json")}
-    assert (names == {"alerts", "spent", "waking"}) == is_written
+    assert (names == {"alerts", "spending", "waking"}) == is_written
 
     opened = shapes.dump(ledger.STORE.read(Survey(env)))
     alerts = {alert["id"]: alert for alert in opened["alerts"]}
@@ -124,8 +125,9 @@ def test_the_files_of_1_2_open_whole(machine, is_written):
         assert provenance.items() <= alerts[each].items()
     assert opened["skipUntil"] == sample("visits.json", "1.2")["skipUntil"]
     assert opened["outcomes"] == sample("outcomes.json", "1.2")["outcomes"]
-    months = shapes.dump(spending.STORE.read(Survey(env)).months)
-    assert months == {then["spending"]["month"]: then["spending"]["roots"]}
+    ((root, _),) = then["spending"]["roots"].items()
+    (removed,) = spent.removed(Survey(env), root)
+    assert (removed.day, removed.profile, summed([removed]).usd) == ("2026-12", "default", 7.5)
     assert round(waking.seconds_awake(Survey(env), waking.steps(env))) == 7
 
 

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from hermes_harness.probes.state_db import blocks, high_water, history
+from hermes_harness.money import catching_up
+from hermes_harness.probes.state_db import high_water, history
 from tests.support.database import Database
 
 DAY = 86_400
@@ -133,8 +134,8 @@ def clock(monkeypatch):
     moment = {"now": START}
     monkeypatch.setattr("time.time", lambda: moment["now"])
     for module, name, value in (
-        (blocks, "LIVE", 2),
-        (blocks, "BLOCK", 3),
+        (catching_up, "RECENT", 2),
+        (catching_up, "BATCH", 3),
         (high_water, "STEP", 4),
         (history, "MAX_LISTED", 4),
     ):
@@ -143,7 +144,7 @@ def clock(monkeypatch):
 
 
 def fresh(machine, tmp_path):
-    for path in tmp_path.glob("fresh/*/*.json"):
+    for path in tmp_path.glob("fresh/*/*.*"):
         path.unlink()
     machine.env["XDG_CACHE_HOME"] = str(tmp_path / "fresh")
     harness = facts(machine)
@@ -168,7 +169,7 @@ def facts(machine):
 @given(rounds=st.lists(ACT_LISTS, min_size=5, max_size=10))
 def test_a_cached_refresh_equals_a_fresh_one_and_plain_sql(machine, clock, tmp_path, rounds):
     clock["now"] = START
-    for path in [*machine.root.glob("state.db*"), *machine.home.glob(".cache/hermes-harness/*.json")]:
+    for path in [*machine.root.glob("state.db*"), *machine.home.glob(".cache/hermes-harness/*.*")]:
         path.unlink()
     hermes = Hermes(Database(machine.root), clock)
     machine.jobs({}, {})
@@ -209,7 +210,7 @@ def test_the_sums_are_made_anew_in_a_new_month(machine, database, clock, tmp_pat
 
 
 def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, database, clock, monkeypatch):
-    monkeypatch.setattr(blocks, "ROWS_A_REFRESH", 12)
+    monkeypatch.setattr(catching_up, "ROWS_A_REFRESH", 12)
     monkeypatch.setattr(history, "CHILDREN_A_REFRESH", 2)
     clock["now"] = START
     hermes = Hermes(database(), clock)
@@ -227,26 +228,9 @@ def test_a_large_history_lists_at_once_and_is_summed_bit_by_bit(machine, databas
     assert looks[-1]["usage"]["month"]["tokens"] == 34 * 100 + 3 * 50
 
 
-@pytest.mark.parametrize("field", ["blocks", "summary"])
-@pytest.mark.parametrize("damage", ["[[", "[1]", '{"1": [["s1", []]]}'])
-def test_damaged_sums_are_made_anew(machine, database, clock, tmp_path, field, damage):
-    hermes = Hermes(database(), clock)
-    for number in range(5):
-        clock["now"] += 600
-        hermes.begin(number)
-    facts(machine)
-    (path,) = machine.home.glob(".cache/hermes-harness/cachedhistory-*.json")
-    stored = json.loads(path.read_text())
-    stored["value"]["sums"][field] = damage
-    path.write_text(json.dumps(stored))
-    for _ in range(2):
-        assert facts(machine) == fresh(machine, tmp_path)
-        hermes.begin(0)
-
-
 def test_sums_that_pass_the_deadline_cost_nothing_else(machine, database, monkeypatch):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    monkeypatch.setattr(blocks.Summer, "total", lambda summer, *_: summer._db.execute(endless))
+    monkeypatch.setattr(catching_up.Reader, "sessions", lambda reader, *_: reader._db.execute(endless))
     database().session("one", input_tokens=5)
     harness = machine.harness()
     assert (harness["sessions"][0]["id"], harness["problems"]) == ("one", [])

@@ -134,7 +134,7 @@ class Reader:
             started_at = self._first_message_at(session.id) or last_at
         model, status, rest = _parsed(session.cells)
         usage = self._db.execute(self._usage_query, [session.id]) if self._schema.has_usage_table() else []
-        rest_until, is_counted = last_at, False
+        counted_from = None
         for name, task, first_seen, last_seen, *cells in usage:
             used_model, used_status, amounts = _parsed(cells)
             # A branch has copies of earlier messages, for which it has not paid.
@@ -142,12 +142,18 @@ class Reader:
             name = values.digest(name)  # a base URL may hold a key
             yield _Part(name, used_model, used_status, amounts, first_at, self._time(last_seen) or last_at)
             rest = Amounts(*(max(0, amount) for amount in rest.less(amounts)))
-            if not task:  # the rest is from before Hermes had this table, and `status` is not about it
-                rest_until, status, is_counted = min(rest_until, first_at - 0.001), None, True
-        if rest.tokens() or rest.nanos:
-            yield _Part(REST, model, status, rest, started_at, max(rest_until, started_at))
-        elif not is_counted and self._has_replied(session.id, started_at):  # the provider gave no counts
-            yield _Part(REST, model, status, Amounts(calls=1), last_at, last_at)
+            if not task:
+                counted_from = min(first_at, counted_from or first_at)
+        has_rest = rest.tokens() or rest.nanos
+        if has_rest and counted_from:  # it is from before Hermes had that table, so `status` is not about it
+            last_at = self._last_reply_at(session.id, started_at, counted_from) or started_at
+            yield _Part(REST, model, None, rest, started_at, last_at)
+        elif has_rest:
+            yield _Part(REST, model, status, rest, started_at, last_at)
+        elif not counted_from and self._last_reply_at(session.id, started_at, self._until):
+            yield _Part(
+                REST, model, status, Amounts(calls=1), last_at, last_at
+            )  # the provider gave no counts
 
     def _time(self, value: object) -> float | None:
         moment = None if isinstance(value, str) else values.epoch(value)
@@ -157,11 +163,13 @@ class Reader:
         query = "SELECT min(timestamp) FROM messages WHERE session_id = ? AND timestamp > ?"
         return self._time(self._db.execute(query, [session, values.PLAUSIBLE_TIMES[0]]).fetchone()[0])
 
-    def _has_replied(self, session: str, since: float) -> bool:
+    def _last_reply_at(self, session: str, since: float, before: float) -> float | None:
         query = f"""
-            SELECT 1 FROM (SELECT * FROM messages WHERE session_id = ? AND timestamp >= ? LIMIT 20)
-            WHERE role = 'assistant' AND {last_message.closing(self._schema)} ISNULL"""
-        return self._db.execute(query, [session, since]).fetchone() is not None
+            SELECT timestamp FROM messages WHERE session_id = ? AND timestamp >= ? AND timestamp < ?
+            AND role = 'assistant' AND {last_message.closing(self._schema)} ISNULL
+            ORDER BY timestamp DESC LIMIT 1"""
+        (moment,) = self._db.execute(query, [session, since, before]).fetchone() or [None]
+        return self._time(moment)
 
 
 def _amount_columns(present: set[str]) -> str:

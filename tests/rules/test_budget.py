@@ -12,21 +12,6 @@ pytestmark = pytest.mark.quick
 
 
 @pytest.mark.parametrize(
-    ("sessions", "cost", "removed"),
-    [
-        ("same", 8.5, 2),
-        ("same", 9, 2),
-        ("same", 6, 2),
-        ("other", 1, 9.5),
-        ("other", None, 10.5),
-        ("other", 9, 2),
-    ],
-)
-def test_what_has_been_removed(sessions, cost, removed):
-    assert budget.removed(budget.Seen(100, 8.5, 2, "same"), sessions, cost) == removed
-
-
-@pytest.mark.parametrize(
     ("now", "spent", "expected"),
     [
         ("2027-01-03T23:59", 9, None),

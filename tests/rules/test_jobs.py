@@ -2,13 +2,13 @@ import pytest
 
 from hermes_harness.probes.cron import Schedule, StoredJob
 from hermes_harness.rules import jobs
-from tests.support.records import HOUR, ago, home, job, stored, verdict
+from tests.support.records import HOUR, ago, home, job, verdict
 
 pytestmark = pytest.mark.quick
 
 
 def listed(schedule, gateway):
-    return jobs.listed(home(schedule=schedule, state_db=stored(is_summed=False)), gateway)
+    return jobs.listed(home(schedule=schedule), gateway)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import time
 
 import pytest
-from hermes_harness.probes.state_db.spending import NANOS, Cost
 
 from hermes_harness.base.vocabulary import Holder
 from hermes_harness.probes.companion import Context
@@ -172,8 +171,6 @@ FIELDS = {
     ),
     "in the gateway, with its CLI": ([turn()], CLI_VIA_GATEWAY | OPEN, {"detached": False}),
     "no cost": ([], {}, {"cost_usd": None, "cost_partial": False}),
-    "a cost": ([], {"lifetime_costs": {"first": Cost(9, NANOS)}}, {"cost_usd": 1, "cost_partial": False}),
-    "part of a cost": ([], {"lifetime_costs": {"s": Cost(9, NANOS, partial=True)}}, {"cost_partial": True}),
     "a subagent that has finished": ([turn(delegated=True, state="finished")], {}, {"background": 0}),
     "no context": ([turn()], LIMITS, {"context": None}),
     "the latest measured context": (
