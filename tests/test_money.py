@@ -143,14 +143,14 @@ def test_last_months_cost_stays_there_when_a_model_with_no_price_goes_on(
 
 @pytest.mark.parametrize("is_watched", [False, True])
 def test_replies_that_a_compression_stores_again_move_nothing_into_this_month(machine, store, is_watched):
-    store.db.execute("ALTER TABLE messages ADD COLUMN compacted DEFAULT 0")
+    store.db.execute("ALTER TABLE messages ADD COLUMN active DEFAULT 1")
     store.session("s", None, started_at=time.time() - LAST_MONTH - 99)
     for number in range(8):
         store.call("s", 1000, LAST_MONTH + 9 - number, reply=f"Reply {number}")
     if is_watched:
         machine.notify_here()
     store.call("s", 1000, 9, reply="Today's")
-    store.db.execute("UPDATE messages SET compacted = 1")
+    store.db.execute("UPDATE messages SET active = 0")
     for number, text in enumerate(["A summary", "Reply 6", "Reply 7", "Today's"]):
         query = "INSERT INTO messages (session_id, role, content, timestamp) VALUES ('s', ?, ?, ?)"
         store.db.execute(query, ["assistant" if number else "user", text, int(time.time()) + number * 1e-6])

@@ -45,10 +45,6 @@ class Span(NamedTuple):
     end: float = float("inf")
 
 
-class RewrittenError(Exception):
-    """A database has lost sessions or has been replaced, so that the book must start over."""
-
-
 def progress_of(book: Book, profiles: Sequence[str]) -> dict[str, Progress]:
     notes = book.notes([f"profile {name}" for name in profiles])
     return {name: shapes.load(Progress, json.loads(notes.get(f"profile {name}", "{}"))) for name in profiles}
@@ -56,57 +52,67 @@ def progress_of(book: Book, profiles: Sequence[str]) -> dict[str, Progress]:
 
 def catch_up(
     env: Environment, book: Book, profile: str, path: str, span: Span | None, owners: list[str]
-) -> None:
-    """Read the sessions that were used since the last time, those of the owners, and some of the span's."""
+) -> bool:
+    """Read the sessions that were used since the last time, those of the owners, and some of the span's.
+
+    Return False if the database has lost sessions or has been replaced, so that the book must start over.
+    """
     before = progress_of(book, [profile])[profile]
     fingerprint = safe_io.database_fingerprint(path)
     is_due = span is not None and before.due_below > 0
     if before.fingerprint == fingerprint and not is_due and set(owners) <= set(before.owners):
-        return
+        return True
     written_at = max(safe_io.modified_at(each) or 0 for each in (path, f"{path}-wal"))
     is_still = time.time_ns() / 1e9 - written_at > cache.SETTLING_SECONDS
     with safe_io.database(path) as db, safe_io.time_permitting():
         if db is None or (schema := Schema(db)).is_being_created():
-            if before.marks:
-                raise RewrittenError
             with book.transaction():
-                book.write_notes({f"profile {profile}": shapes.dump(Progress(due_below=0))})
-            return
-        catcher = _Catcher(
-            env, book, profile, db, schema, Reader(db, schema, max(env.now, written_at), env.now), before
+                book.write_notes({f"profile {profile}": shapes.dump(before._replace(due_below=0))})
+            return before.marks is None
+        marks = high_water.read(db, schema)
+        if before.marks and not marks.follow(before.marks, db):
+            return False
+        catcher = _Catcher(env, book, profile, db, schema, written_at)
+        now = before._replace(marks=marks, marked_at=env.now, fingerprint=fingerprint if is_still else [])
+        if before.marks is None:
+            now = now._replace(due_below=Progress().due_below)
+        touched = high_water.touched(
+            db, schema, before.marks or marks.a_step_back(), before.marked_at or env.now, env.now
         )
-        catcher.read_touched(span, owners, fingerprint if is_still else [])
+        catcher.read_touched(touched, span, owners, before, now)
         if span:
             catcher.read_span(span)
+    return True
 
 
-class _Catcher(NamedTuple):
-    env: Environment
-    book: Book
-    profile: str
-    db: sqlite3.Connection
-    schema: Schema
-    reader: Reader
-    before: Progress
+class _Catcher:
+    def __init__(
+        self,
+        env: Environment,
+        book: Book,
+        profile: str,
+        db: sqlite3.Connection,
+        schema: Schema,
+        written_at: float,
+    ) -> None:
+        self.env = env
+        self.book = book
+        self.profile = profile
+        self.db = db
+        self.schema = schema
+        self.reader = Reader(db, schema, max(env.now, written_at), env.now)
 
-    def read_touched(self, span: Span | None, owners: list[str], fingerprint: list[str]) -> None:
-        before, now = self.before, self.env.now
-        marks = high_water.read(self.db, self.schema)
-        if before.marks is None:
-            before = Progress(marks.a_step_back(), now)
-        elif not marks.follow(before.marks, self.db):
-            raise RewrittenError
-        assert before.marks
-        touched = high_water.touched(self.db, self.schema, before.marks, before.marked_at, now)
+    def read_touched(
+        self, touched: list[int], span: Span | None, owners: list[str], before: Progress, now: Progress
+    ) -> None:
+        """Read these sessions and the recent ones, and every session of an owner that is new."""
         touched = list(dict.fromkeys(touched + before.recent))
-        families = {
-            owner: self.reader.lineage.descendants(owner) for owner in owners if owner not in before.owners
-        }
+        new_owners = [owner for owner in owners if owner not in before.owners]
+        families = {owner: self.reader.lineage.descendants(owner) for owner in new_owners}
         whole = [owner for owner in owners if len(families.get(owner, ())) <= ROWS_A_REFRESH]
         rowids = touched + [rowid for owner in whole for rowid in families.get(owner, ())]
         rowids += self._with_other_models(span) if span else []
-        progress = Progress(marks, now, fingerprint, touched[:RECENT], before.due_below, whole)
-        self._read(list(dict.fromkeys(rowids)), self.before, progress)
+        self._read(list(dict.fromkeys(rowids)), before, now._replace(recent=touched[:RECENT], owners=whole))
 
     def read_span(self, span: Span) -> None:
         """Read the newest of the sessions that were active in the span. It finds them by indexes alone."""
@@ -138,21 +144,25 @@ class _Catcher(NamedTuple):
 
     def _read(self, rowids: list[int], before: Progress, after: Progress) -> None:
         """Put the sessions in the book, with the progress. Another process may have done it meanwhile."""
-        sessions = self.reader.sessions(rowids)
-        ids = [session.id for session in sessions]
-        saved, known = self.book.copies(ids, SAVED), self.book.copies(ids, self.profile)
+        stored = self.reader.sessions(rowids)
+        known = self.book.copies([each.id for each in stored], self.profile)
+        sessions = [each for each in stored if not self._is_known(each, known.get(each.id))]
+        saved = self.book.copies([each.id for each in sessions], SAVED)
         owners: dict[str, Owner] = {}
         copies = {each.id: self._figures(each, saved.get(each.id), owners) for each in sessions}
         changed = {
             session: figures
             for session, figures in _with_projects(self.env, copies, saved).items()
-            if figures != known.get(session) and (figures.shares or session in known)
+            if figures.shares or session in known
         }
         notes = {f"owner {name}": shapes.dump(owner) for name, owner in owners.items()}
         with self.book.transaction():
             if progress_of(self.book, [self.profile])[self.profile] == before:
                 self.book.replace(self.profile, changed)
                 self.book.write_notes(notes | {f"profile {self.profile}": shapes.dump(after)})
+
+    def _is_known(self, session: Stored, known: Figures | None) -> bool:
+        return known is not None and self.reader.shares(session, known) == (known.active_at, known.shares)
 
     def _figures(self, session: Stored, saved: Figures | None, owners: dict[str, Owner]) -> Figures:
         """Return a session's figures, with no project yet, and add its conversation to `owners`."""
@@ -176,13 +186,12 @@ def _with_projects(
 
     def project(session: str, folder: str) -> str:
         before = saved.get(session)
-        if (
-            before
-            and before.folder == folder
-            and checkouts[folder] == projects.by_path_alone(env.home, folder)
-        ):
-            return before.project
-        return checkouts[folder].project
+        is_no_checkout = checkouts[folder] == projects.by_path_alone(env.home, folder)
+        return (
+            before.project
+            if before and before.folder == folder and is_no_checkout
+            else checkouts[folder].project
+        )
 
     return {
         session: figures._replace(project=project(session, figures.folder)) if figures.folder else figures

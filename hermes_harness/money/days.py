@@ -12,12 +12,14 @@ LONGEST_SECONDS = 1000 * 86_400  # over which calls are spread
 
 Weights = dict[str, int]  # each day's relative share
 
-# A compression stores the replies that it keeps again, all at once and perhaps with the present time.
+# A compression stores its summary as a reply. It also stores the replies that it keeps again, all at once and
+# perhaps with the present time.
 _IS_COPY = """
-    EXISTS (SELECT 1 FROM messages WHERE session_id = :session AND rowid < m.rowid
-        AND timestamp BETWEEN m.timestamp - 0.005 AND m.timestamp)
+    ifnull(m.content GLOB '[[]CONTEXT COMPACTION*', 0)
+    OR EXISTS (SELECT 1 FROM messages WHERE session_id = :session AND rowid != m.rowid
+        AND timestamp BETWEEN m.timestamp - 0.005 AND m.timestamp + 0.005)
     AND EXISTS (SELECT 1 FROM messages WHERE session_id = :session AND rowid < m.rowid
-        AND timestamp >= :read_from AND compacted AND content IS m.content AND tool_calls IS m.tool_calls)"""
+        AND timestamp >= :read_from AND NOT active AND content IS m.content AND tool_calls IS m.tool_calls)"""
 
 
 def day_of(moment: float) -> str:
@@ -34,7 +36,7 @@ class Days:
     def __init__(self, db: sqlite3.Connection, schema: Schema, session: str) -> None:
         self._db = db
         self._session = session
-        self._is_copy = _IS_COPY if "compacted" in schema.columns_of("messages") else "0"
+        self._is_copy = _IS_COPY if "active" in schema.columns_of("messages") else "0"
 
     def weights(self, first: float, last: float, calls: int | None = None) -> Weights:
         """Return each day's share of the calls between two times.

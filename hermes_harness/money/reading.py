@@ -18,7 +18,7 @@ from ..probes import process, profiles
 from . import book as books
 from .amounts import Cost, Prices, Spend, summed_by, with_own_price
 from .book import SAVED, Book, BookError
-from .catching_up import ROWS_A_REFRESH, Owner, RewrittenError, Span, catch_up, progress_of
+from .catching_up import ROWS_A_REFRESH, Owner, Span, catch_up, progress_of
 from .days import day_of, midnight
 from .figures import Figures
 
@@ -87,8 +87,7 @@ def of_month(env: Environment, folders: dict[str, str], first: date, end: date, 
             _report(env, saved_path(env, _root(env)), trouble)
         for name, folder in folders.items():
             while (before := progress_of(book, [name])[name]).due_below:
-                with suppress(RewrittenError):
-                    catch_up(env, book, name, f"{folder}/state.db", span, [])
+                catch_up(env, book, name, f"{folder}/state.db", span, [])
                 if progress_of(book, [name])[name].due_below == before.due_below:
                     raise SourceError(f"{folder}/state.db could not be read to its end; try again")
         return _spending(book, wanted, end.isoformat() if is_over else None)
@@ -139,14 +138,8 @@ def _key(env: Environment, root: str, wanted: Wanted) -> list[object]:
     saved_file = None
     with suppress(OSError):
         saved_file = os.stat(saved_path(env, root)).st_ino
-    return [
-        __version__,
-        process.boot_id(),
-        day_of(env.now),
-        time.timezone,
-        saved_file,
-        sorted(wanted.folders),
-    ]
+    names = sorted(wanted.folders)
+    return [__version__, process.boot_id(), day_of(env.now), time.timezone, saved_file, names]
 
 
 def _start_over(env: Environment, book: Book, root: str, wanted: Wanted) -> str:
@@ -173,28 +166,24 @@ def _read_cached(env: Environment, path: str, root: str, wanted: Wanted) -> Spen
 
 def _read(env: Environment, root: str, wanted: Wanted, path: str) -> Spending:
     span = Span(midnight(wanted.since)) if wanted.since else None
-    failed = set()
+    unread = list(wanted.unread)
 
-    def catch_all_up(book: Book) -> None:
-        for name, folder in _readable(wanted).items():
-            try:
-                catch_up(env, book, name, f"{folder}/state.db", span, wanted.owners.get(name, []))
-            except SourceError:  # it was readable a moment ago, and the next poll reports it
-                failed.add(name)
+    def follows(book: Book, name: str, folder: str) -> bool:
+        try:
+            return catch_up(env, book, name, f"{folder}/state.db", span, wanted.owners.get(name, []))
+        except SourceError:  # it was readable a moment ago, and the next poll reports it
+            unread.append(name)
+            return True
 
     with books.opened(path) as book:
         trouble = ""
-        try:
-            if book.notes(["key"]).get("key") != json.dumps(_key(env, root, wanted)):
-                raise RewrittenError
-            catch_all_up(book)
-        except RewrittenError:
+        homes = _readable(wanted).items()
+        is_current = book.notes(["key"]).get("key") == json.dumps(_key(env, root, wanted))
+        if not (is_current and all(follows(book, *home) for home in homes)):
             trouble = _start_over(env, book, root, wanted)
-            with suppress(RewrittenError):
-                catch_all_up(book)
-        return _spending(book, wanted._replace(unread=[*wanted.unread, *failed]), None)._replace(
-            trouble=trouble
-        )
+            for home in homes:
+                follows(book, *home)
+        return _spending(book, wanted._replace(unread=unread), None)._replace(trouble=trouble)
 
 
 def _spending(book: Book, wanted: Wanted, before: str | None) -> Spending:

@@ -1,7 +1,9 @@
-"""Our sums against those of Hermes itself, and a search through its own index."""
+"""Our sums against those of Hermes itself, and through its own ways of moving sessions."""
 
-import json
 import re
+import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -63,13 +65,76 @@ def test_tokens_equal_insights_after_a_switch_a_fallback_a_compression_and_a_sub
     ((cost,),) = hermes.query("SELECT total(estimated_cost_usd) FROM session_model_usage")
     for parts in (month["top"], harness["sessions"], [month]):
         assert sum(row["costUsd"] or 0 for row in parts) == pytest.approx(cost, abs=1e-5) != 0
+    assert sum(row["tokens"] for row in harness["sessions"]) == month["tokens"]
 
-    for word in ("zebra1", "部署计划", "部署", "line00999"):
-        found = bare.run("hermes-harness", "find", word).stdout
-        assert ([row["id"] for row in json.loads(found)], "SECRET" in found) == (
-            [bare.status()["currentSessionId"]],
-            False,
-        )
+
+def test_a_session_counts_once_through_a_deletion_an_import_and_the_life_of_a_profile(hermes, bare):
+    def after(*args):
+        hermes.container = ["unshare", "--pid", "--kill-child", "--mount-proc"]  # some stop gateways
+        hermes.start(*args).wait(180)  # 0.22 deletes a profile, and then fails to tidy it
+        bare.notify_here()
+        month = bare.harness()["usage"]["month"]
+        return month["costUsd"], month["removedUsd"]
+
+    hermes.chat("hello", "-m", "other-model")
+    ((session, cost),) = hermes.query("SELECT session_id, total(estimated_cost_usd) FROM session_model_usage")
+    there, gone = pytest.approx((cost, 0)), pytest.approx((0, cost))
+    assert cost > 0
+    assert after("backup", "-o", "backup.zip") == there
+    assert after("sessions", "delete", "--yes", session) == gone
+    assert after("import", "--force", "backup.zip") == there
+    after("profile", "create", "work", "--no-alias")
+    with closing(sqlite3.connect(bare.root / "state.db")) as db:
+        (bare.root / "profiles/work/state.db").unlink(missing_ok=True)
+        db.execute("VACUUM INTO ?", [str(bare.root / "profiles/work/state.db")])
+    assert after("profile", "rename", "work", "old") == there
+    assert after("sessions", "delete", "--yes", session) == there
+    assert after("profile", "delete", "--yes", "old") == gone
+
+
+def test_a_nonsense_price_and_a_reply_with_no_counts_are_unknown(hermes, bare):
+    for model in ("router", "uncounted"):
+        hermes.chat("hello", "-m", model)
+    assert hermes.query("SELECT min(estimated_cost_usd) < 0, min(input_tokens) FROM sessions") == [(1, 0)]
+    harness = bare.harness()
+    assert [each["costUsd"] for each in (*harness["sessions"], harness["usage"]["month"])] == [None] * 3
+
+
+def test_last_months_chat_that_is_resumed_and_compressed_brings_only_what_it_adds(hermes, bare):
+    def tokens():
+        counters = "input_tokens + output_tokens + cache_read_tokens + cache_write_tokens"
+        return hermes.query(f"SELECT sum({counters}) FROM session_model_usage")[0][0]
+
+    def month():
+        return bare.harness()["usage"]["month"]["tokens"]
+
+    def chat(prompts, *args):
+        send = hermes.terminal(*args)
+        for prompt in prompts:
+            before = hermes.query(replies)
+            send(prompt)
+            eventually(lambda: hermes.query(replies) != before, 60)  # noqa: B023
+        send("/exit")
+        hermes.cli.wait(120)
+
+    replies = "SELECT max(id) FROM messages WHERE content = 'Mock reply'"
+    hermes.configure(compression={"protect_first_n": 0, "protect_last_n": 4})
+    chat(["VERBOSE 1", "VERBOSE 2", "turn 3", "turn 4"])  # six calls
+    with closing(sqlite3.connect(bare.root / "state.db")) as db:
+        db.executescript("""
+            UPDATE messages SET timestamp = timestamp - 3e6;
+            UPDATE sessions SET started_at = started_at - 3e6;
+            UPDATE session_model_usage SET first_seen = first_seen - 3e6, last_seen = last_seen - 3e6""")
+    bare.notify_here()
+    last_month = tokens()
+    assert month() == 0
+
+    chat(["again", "/compress", "once more"], "--continue")
+    assert hermes.query("SELECT 1 FROM messages WHERE compacted")
+    assert month() == tokens() - last_month
+    shutil.rmtree(bare.home / ".local/state")  # which leaves the estimate: each call's equal share
+    ((calls,),) = hermes.query("SELECT api_call_count FROM sessions")
+    assert month() == pytest.approx(tokens() * (calls - 6) / calls, rel=0.15)
 
 
 def test_hermes_usage_gives_the_providers_limits_where_it_exists(hermes, bare):

@@ -33,9 +33,10 @@ A word in the user's last message picks the answer:
     RECOVER   a plain reply, whatever else the message holds
     ONCE      in a goal: the other words do not count in the turns that Hermes starts by itself
 
-In a goal, ENDLESS, STUCK and ACHIEVED pick the judge's verdict. The model named "broke" answers HTTP 402. The
-server is also a proxy that refuses everything, a login portal that refuses every token, and an ntfy server
-whose topic `chat` says what is posted to /say.
+In a goal, ENDLESS, STUCK and ACHIEVED pick the judge's verdict. The model named "broke" answers HTTP 402,
+"router" has the price -1, and "uncounted" gives no counts. The server is also a proxy that refuses
+everything, a login portal that refuses every token, and an ntfy server whose topic `chat` says what is posted
+to /say.
 """
 
 import contextlib
@@ -94,6 +95,7 @@ ACCOUNT = {
 MODELS = [
     {"id": "mock-model"},
     {"id": "other-model", "pricing": {"prompt": "1e-5", "completion": "3e-5", "cache_read": "1e-6"}},
+    {"id": "router", "pricing": {"prompt": "-1", "completion": "-1", "cache_read": "-1"}},
 ]
 ERRORS = {"FAIL": 400, "EXPIRED": 401, "BUSY": 503}
 
@@ -261,7 +263,7 @@ class Handler(BaseHTTPRequestHandler):
         if "DRIP" in words:
             return self.stream_slowly(150, {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
         message, finish = answer(request, words)
-        usage = usage_of(request, words)
+        usage = None if request.get("model") == "uncounted" else usage_of(request, words)
         base = {"id": "c1", "created": int(time.time()), "model": request.get("model")}
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
