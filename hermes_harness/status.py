@@ -15,7 +15,7 @@ from .base.environment import Environment
 from .base.survey import Problem, Reading, Survey
 from .base.vocabulary import DEFAULT, PHONE_OFFER_ID, TERMINALS
 from .migrate import ids, spent
-from .money import reading
+from .money import prices, reading
 from .money.amounts import Cost
 from .probes import agents, companion, home, install, kanban, nodes, places, profiles, record, state_db, units
 from .probes import projects as project_probe
@@ -217,7 +217,7 @@ def _spending(
             name: sorted(row.ids[-1] for row in each.state_db.conversations) for name, each in homes.items()
         },
         since=usage.first_day(date.fromtimestamp(survey.env.now)) if options.sums else None,
-        prices={},
+        prices=prices.gather(survey),
     )
     spending = reading.gather(survey, wanted)
     return spending._replace(spends=spending.spends + spent.removed(survey, root))

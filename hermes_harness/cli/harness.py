@@ -66,6 +66,17 @@ def _parser() -> Parser:
     find.add_argument("--format", choices=("json", "text"), default="json", help="json is the default")
     find.add_argument("--private", action="store_true", help="leave out titles, folders and costs")
 
+    usage = action("usage", _usage, "report what a month has cost, with what deleted sessions have spent")
+    usage.add_argument("--month", metavar="YYYY-MM", help="this month is the default")
+    cuts = ("day", "model", "project", "session", "job", "profile")
+    usage.add_argument("--by", choices=cuts, default="day", help="day is the default")
+    usage.add_argument("--profile", metavar="NAME", help="count only this profile")
+    usage.add_argument(
+        "--format", choices=("text", "json", "csv"), default="text", help="text is the default"
+    )
+    usage.add_argument("--private", action="store_true", help="leave out titles, folders and costs")
+    actions.add_parser("usage-for-panel").set_defaults(act=_usage_for_panel)  # internal
+
     shown_ids = "as `hermes-status --format text` shows it"
     hiding = action("hide", _hide, "hide an item in every view, until its cause is over")
     hiding.add_argument("id", metavar="ID", help=f"the item's id, {shown_ids}")
@@ -168,6 +179,18 @@ def _find_for_panel(env: Environment, _args: Namespace) -> None:
     asked = json.loads(sys.stdin.buffer.readline())
     harness = find(env, [asked["query"]], private=asked["privacy"])
     print(json.dumps(shapes.dump(pages.matches(harness, env.now))))
+
+
+def _usage(env: Environment, args: Namespace) -> None:
+    from . import usage
+
+    usage.report(env, args)
+
+
+def _usage_for_panel(env: Environment, _args: Namespace) -> None:
+    from . import usage
+
+    usage.for_panel(env)
 
 
 def _notify(_env: Environment, args: Namespace) -> int:

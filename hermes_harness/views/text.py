@@ -110,12 +110,21 @@ def _local_facts(status: Status) -> Iterator[tuple[str, str]]:
         yield "Model", status.active_model + (recorded if harness.model_source == "record" else "")
     if harness.nodes_source != "none":
         yield "Nodes", words.nodes(status) + (recorded if harness.nodes_source == "record" else "")
-    yield "Today", words.today(harness)
-    yield "Month", words.month(harness)
+    yield from _usage_facts(harness)
+    month = harness.usage.month
+    for own in month.profiles if month and len(harness.profiles) > 1 else []:
+        if own.name == harness.profile:
+            yield "", f"{own.name} alone: {words.spent(harness, own)}"
     if harness.paused:
         yield words.PAUSED, "yes"
     if harness.update_available:
         yield "Update", "available"
+
+
+def _usage_facts(machine: Harness | Host) -> Iterator[tuple[str, str]]:
+    whose = "all profiles: " if len(machine.profiles) > 1 else ""
+    yield "Today", whose + words.today(machine)
+    yield "Month", whose + words.month(machine)
 
 
 def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
@@ -125,8 +134,7 @@ def _host_facts(host: Host) -> Iterator[tuple[str, str]]:
     for profile in host.profiles:
         gateway = words.gateway_with_platforms(profile.gateway)
         yield "Gateway", joined(gateway, host.profile_note(profile.name))
-    yield "Today", words.today(host)
-    yield "Month", words.month(host)
+    yield from _usage_facts(host)
     for each in host.limits:
         yield "Limit", words.limit(each)
     for row in words.recent_sessions(host):

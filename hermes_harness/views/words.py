@@ -18,8 +18,10 @@ from ..rules.coverage import Coverage, Setup
 from ..rules.gateways import Gateway
 from ..rules.sessions import Session
 from ..rules.status_object import Harness, Host, Item, News, Status
-from ..rules.usage import Day, Month
+from ..rules.usage import Day, ModelUsage, Month, ProfileUsage, ProjectUsage
 from . import schedules
+
+Spent = Day | ModelUsage | ProjectUsage | ProfileUsage | Month
 
 RECENT_SESSIONS = 5
 TRIES_IN_HEADLINE = 3
@@ -258,7 +260,7 @@ def session_note(machine: Harness | Host, session: Session) -> str:
 
 
 def today(machine: Harness | Host) -> str:
-    return _spent(machine, machine.usage.days[-1])
+    return spent(machine, machine.usage.days[-1])
 
 
 def month(machine: Harness | Host) -> str:
@@ -266,16 +268,19 @@ def month(machine: Harness | Host) -> str:
     if usage is None:
         return "unknown"
     return joined(
-        _spent(machine, usage),
+        spent(machine, usage),
         f"{cost(usage.removed_usd, partial=False)} more was deleted" if usage.removed_usd else None,
-        budget(usage.spent_usd(), usage.cost_partial, usage.budget_usd) if usage.budget_usd else None,
-        forecast(usage.forecast_usd, usage.cost_partial) if usage.forecast_usd else None,
+        budget(usage.spent_usd(), lacks_a_price(usage), usage.budget_usd) if usage.budget_usd else None,
+        forecast(usage.forecast_usd, lacks_a_price(usage)) if usage.forecast_usd else None,
     )
 
 
 def costliest(machine: Harness | Host) -> list[str]:
     top = machine.usage.month.top if machine.usage.month and not machine.private else []
-    return [f"{cost(each.cost_usd, each.cost_partial)}  {each.title}" for each in top]
+    return [
+        f"{cost(each.cost_usd, each.cost_partial)}  {joined(machine.profile_note(each.profile), each.title)}"
+        for each in top
+    ]
 
 
 def limit_percent(known: Limit) -> float | None:
@@ -300,13 +305,22 @@ def limit(known: Limit) -> str:
     return f"{meter}{joined(known.provider, known.label)}: {', '.join(filter(None, figures))}"
 
 
-def _spent(machine: Harness | Host, spent: Day | Month) -> str:
-    if spent.tokens is None:
+def spent(machine: Harness | Host, part: Spent) -> str:
+    if part.tokens is None:
         return "unknown"
-    amount = f"about {spent.tokens:,} tokens" if spent.tokens else "0 tokens"
-    if spent.tokens and not machine.private:
-        amount += f", {cost(spent.cost_usd, spent.cost_partial)}"
+    amount = f"about {part.tokens:,} tokens" if part.tokens else "0 tokens"
+    if has_spent(part) and not machine.private:
+        amount += f", {cost(part.cost_usd, part.cost_partial)}"
     return f"{amount} (incomplete)" if machine.usage.incomplete else amount
+
+
+def has_spent(part: Spent) -> bool:
+    """Return whether there is a cost to show. A provider that gives no counts has one, with no tokens."""
+    return bool(part.tokens or part.cost_usd) or lacks_a_price(part)
+
+
+def lacks_a_price(part: Spent) -> bool:
+    return part.cost_partial or (part.tokens is not None and part.cost_usd is None)
 
 
 def when(time: str | None) -> str:

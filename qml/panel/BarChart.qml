@@ -72,4 +72,10 @@ Section {
       }
     }
   }
+
+  Note {
+    text: root.chart.remark ?? ""
+    topPadding: Style.spacing.sm
+    font.pixelSize: Style.font.caption
+  }
 }

@@ -20,7 +20,7 @@ Item {
 
   readonly property var pageNames: ["Now", "History", "Usage", "Jobs"]
   readonly property bool present: frame?.pages.History !== undefined // there is a Hermes, here or on a host
-  readonly property var page: frame?.pages[pageName] ?? null
+  readonly property var page: months.page
   readonly property bool isTyping: search.activeFocus
   readonly property var choices: finder.section ? [] : page?.choices ?? []
   readonly property bool canSearch: frame?.canSearch ?? false
@@ -33,6 +33,7 @@ Item {
     ["↵", "Act on the row"],
     ["1 2 3 4", pageNames.join(", ")],
     ["h l ← →", "Another profile or host"],
+    ["[ ]", "On Usage, an earlier or later month"],
     ["/", "Search all sessions"],
     ["n", "New session"],
     ["N", "New session in the row's folder"],
@@ -47,6 +48,7 @@ Item {
     ["Esc", "Close"]
   ].map(([label, value]) => ({ label, value }))
 
+  readonly property Months months: Months { present: root.frame?.pages[root.pageName] ?? null }
   readonly property Cursor cursor: Cursor {
     entries: [...root.upper, ...root.lower].reduce((all, section) => all.concat(section.entries), []).concat(root.buttons)
     onActivated: entry => root.activate(entry)
@@ -96,6 +98,7 @@ Item {
     else if (!present) return
     else if (pageNames[key - 1]) showPage(pageNames[key - 1])
     else if (key === "/" && canSearch) startSearch()
+    else if (key === "[" || key === "]") months.step(key === "[" ? -1 : 1)
     else if (key === "n") Hermes.acts.go(frame.newSession)
     else if (key === "N") Hermes.acts.go(cursor.entry?.newHere ?? [])
   }
@@ -284,6 +287,7 @@ Item {
     }
 
     UsagePage {
+      months: root.months
       width: parent.width
       opacity: root.strength
       content: root.page?.usage ?? null

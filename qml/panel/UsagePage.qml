@@ -2,13 +2,15 @@ pragma ComponentBehavior: Bound
 
 import QtQuick
 import qs.Commons
+import qs.Ui as Ui
 import "../bar"
 
-// The top of the Usage page: the month so far, its budget and forecast, and the limits. views/panel/usage.py describes the content.
+// The top of the Usage page: a month, its budget and forecast, and the limits. views/panel/usage.py describes the content.
 Column {
   id: root
 
   required property var content
+  required property Months months
 
   readonly property var days: content?.days ?? []
   readonly property var limits: content?.limits ?? []
@@ -18,14 +20,49 @@ Column {
   visible: content !== null
   spacing: Style.spacing.xl
 
+  component Step: Ui.Button {
+    required property int by
+
+    visible: root.months.canStep
+    opacity: enabled ? 1 : 0.3
+    foreground: Look.foreground
+    fontFamily: Look.fontFamily
+    fontSize: Style.font.body
+    verticalPadding: Style.spacing.xxs
+    onClicked: root.months.step(by)
+  }
+
   Section {
     title: root.content?.title ?? ""
-    note: root.content?.note ?? ""
 
     Item {
       x: Look.inset
       width: root.inner
-      height: tokens.height + Style.spacing.md
+      height: tokens.height
+
+      // In the line of the heading.
+      Row {
+        anchors { right: parent.right; bottom: parent.top; bottomMargin: Style.spacing.xxs }
+
+        Label {
+          anchors.verticalCenter: parent.verticalCenter
+          rightPadding: root.months.canStep ? Style.spacing.md : 0
+          text: root.months.isReading ? "reading" : root.content?.note ?? ""
+          tone: "dim"
+          font.pixelSize: Style.font.caption
+        }
+
+        Step {
+          text: "‹"
+          by: -1
+        }
+
+        Step {
+          text: "›"
+          by: 1
+          enabled: root.months.back > 0
+        }
+      }
 
       Label {
         id: tokens
@@ -37,6 +74,12 @@ Column {
         horizontalAlignment: Text.AlignRight
         text: root.content?.cost ?? ""
       }
+    }
+
+    Note {
+      text: root.content?.split ?? ""
+      bottomPadding: Style.spacing.md
+      font.pixelSize: Style.font.caption
     }
 
     Row {
@@ -51,13 +94,13 @@ Column {
 
         Rectangle {
           required property int index
-          readonly property int daysAgo: root.days.length - 1 - index
+          readonly property bool isToday: index === root.days.length - 1 && !root.months.showsPast
 
           y: month.height - height
           width: (root.inner + month.spacing) / (root.content?.length ?? 1) - month.spacing
           height: Math.max(Style.spacing.xxs, Math.round(month.height * (root.days[index] ?? 0)))
           radius: Math.min(Style.cornerRadius, Style.spacing.xxs)
-          color: Util.alpha(Look.foreground, daysAgo === 0 ? 1 : daysAgo > 0 ? 0.45 : 0.15)
+          color: Util.alpha(Look.foreground, isToday ? 1 : index < root.days.length ? 0.45 : 0.15)
         }
       }
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hermes_harness.alerts import ledger
 from hermes_harness.alerts.alert import Alert, Subject
-from tests.desktop.driver import AGENTS, COLOURS, PLUGIN, Desktop
+from tests.desktop.driver import AGENTS, COLOURS, PLUGIN, Desktop, texts
 from tests.support import MARKUP, executions
 from tests.support.callbacks import PHONE
 from tests.support.machine import RECORD, Machine, ago
@@ -168,15 +168,20 @@ def spent(tokens):
 
 
 def budgeted(desktop):
-    """A month of use, on three models."""
+    """Two months of use, on four models: one has the user's own price, and one has none."""
     store, _ = usual(desktop)
     desktop.settings(notify="off", monthlyBudgetUsd=25)
-    for days in range(30):
-        row = spent(days * 7 % 11 * 24_000) | {
-            "model": ("hermes-4-405b", "anthropic/claude-sonnet-4.5")[days % 2]
+    desktop.write(".config/hermes-harness/prices.yaml", "acme-large: {input: 3, output: 15}")
+    store.session("own", 600, title="Translate the shop", input_tokens=210_000, model="acme-large")
+    for days in range(60):
+        row = spent((1 + days * 7 % 11) * 24_000) | {
+            "output_tokens": 9000,
+            "cache_read_tokens": days * 7 % 11 * 40_000,
+            "cwd": f"/home/user/{('website', 'acme/api', 'client/api')[days % 3]}",
+            "model": ("hermes-4-405b", "anthropic/claude-sonnet-4.5")[days % 2],
         }
         store.session(f"cron_job{days % 2}_20270101_{days:06}", days * DAY + 900, source="cron", **row)
-    store.session("local", 2 * DAY, source="cron", input_tokens=480_000, model="qwen3:8b")
+    store.session("local", 3600, source="cron", input_tokens=480_000, model="qwen3:8b")
     limits = [
         {"label": "5 hours", "percent": 0.92, "resetsAt": ago(-5400)},
         {"label": "Week", "percent": 0.41, "resetsAt": ago(-3 * DAY)},
@@ -364,6 +369,13 @@ def shoot(desktop, scene, stem):
             desktop.press(str(number))
         time.sleep(1)
         shutil.copy(desktop.screenshot(region=region), f"{stem}{page}.png")
+    if scene is budgeted:
+        desktop.press("3", *["j"] * 7)
+        time.sleep(1)
+        shutil.copy(desktop.screenshot(), f"{stem}-usage-end.png")
+        desktop.press("3", "bracketleft")
+        desktop.until(lambda widget: "COSTLIEST" in texts(widget))
+        shutil.copy(desktop.screenshot(), f"{stem}-last-month.png")
 
 
 def main(folder, *names):

@@ -89,7 +89,7 @@ def test_the_usage_page_keeps_unknown_apart_from_zero_and_private_hides_costs(ma
     )
     store.session("unpriced", 0, model="small", input_tokens=1500)
     page = frame(machine, budget_usd=2.5).pages["Usage"].usage
-    days, models = (chart.bars for chart in page.charts)
+    models, days = (chart.bars for chart in page.charts)
     assert [(bar.value, bar.cost) for bar in days[-2:]] == [("0", ""), ("4.5k", "$2.00+")]
     assert [(bar.label, bar.share, bar.cost) for bar in models] == [("big", 1, "$2.00"), ("small", 0, "?")]
     assert (page.outlook.label, page.outlook.share) == ("At least 80% of the $2.50 budget", 0.8)
@@ -103,7 +103,7 @@ def test_bars_go_by_money_where_there_are_prices(machine, database, private, exp
         store.session(
             model, 0, model=model, input_tokens=tokens, estimated_cost_usd=cost, cost_status="estimated"
         )
-    bars = frame(machine, private=private).pages["Usage"].usage.charts[1].bars
+    bars = frame(machine, private=private).pages["Usage"].usage.charts[0].bars
     assert [(bar.label, bar.share) for bar in bars] == list(zip(expected, [1, 0.25], strict=True))
 
 

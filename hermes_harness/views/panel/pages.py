@@ -58,7 +58,7 @@ def every(view: View, place: Place, lines: list[board.Line], most_rows: int) -> 
     caveat = ""
     if place.host and place.is_dim():
         caveat = f"{facts.host_state(place.host, now)}. This is what {place.host.name} last reported."
-    costliest = Section(words.COSTLIEST, rows.costliest(place.machine, place.host))
+    costliest = Section(words.COSTLIEST, rows.costliest(place.machine.usage.month, place.host))
     return {
         "Now": by_profile._replace(upper=upper, facts=facts.of(view, place), lower=lower),
         "History": by_profile._replace(caveat=caveat, upper=cut(_latest(place, now))),

@@ -8,6 +8,7 @@ from ...base.words import duration, joined
 from ...probes.cron.jobs import Job
 from ...rules.sessions import Session
 from ...rules.status_object import Harness, Host
+from ...rules.usage import Month
 from .. import schedules, words
 
 GLYPHS = {
@@ -142,16 +143,18 @@ def job(listed: Job, host: Host | None, now: float) -> Row:
     )
 
 
-def costliest(machine: Harness | Host, host: Host | None) -> list[Row]:
+def costliest(month: Month | None, host: Host | None) -> list[Row]:
+    if month is None:
+        return []
     rows = []
-    for index, top in enumerate(machine.usage.month.top if machine.usage.month else []):
+    for index, top in enumerate(month.top):
         target = (
             f"--job={top.job_id}" if top.job_id else f"--session={top.session_id}" if top.session_id else ""
         )
-        spent = f"{words.tokens(top.tokens)} tokens"
+        spent = f"{words.tokens(top.tokens)} tokens" if top.tokens else "unknown"
         row = Row(
             key=f"top:{top.profile}:{target or index}",
-            title=joined(machine.profile_note(top.profile), top.title),
+            title=joined(top.profile if len(month.profiles) > 1 else None, top.title),
             note=spent if top.cost_usd is None else words.short_cost(top.cost_usd, top.cost_partial),
             glyph=GLYPHS["job" if top.job_id else "open"],
             note_tone="",

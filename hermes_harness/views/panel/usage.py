@@ -1,4 +1,4 @@
-"""The Usage page: the month so far, its budget and forecast, the limits, and the charts."""
+"""The Usage page: a month, its budget and forecast, the limits, and the charts."""
 
 import calendar
 import time
@@ -7,17 +7,20 @@ from datetime import date
 from typing import NamedTuple
 
 from ...base import values
+from ...base.environment import Environment
 from ...base.words import budget, cost, forecast, joined
+from ...money import prices
+from ...money.amounts import Split
 from ...probes.limits import Limit
 from ...rules.status_object import Harness, Host
-from ...rules.usage import Day, ModelUsage, Month, ProfileUsage
+from ...rules.usage import Month
 from .. import words
+from ..words import Spent
 
 MAX_BARS = 6
 NEARLY_SPENT = 0.8
 SOON_SECONDS = 20 * 3600
 
-Spent = Day | ModelUsage | ProfileUsage | Month
 _NO_MONTH = Month(None, None, False, None, None, [], [], [])  # a stored report of release 1.0 has none
 
 
@@ -33,6 +36,7 @@ class Chart(NamedTuple):
     title: str
     note: str
     bars: list[Bar]
+    remark: str = ""  # under its bars
 
 
 class Gauge(NamedTuple):
@@ -49,44 +53,101 @@ class Usage(NamedTuple):
     note: str
     tokens: str
     cost: str
+    split: str
     days: list[float]  # the share of each day so far
     length: int  # of the month, in days
     outlook: Gauge | None
     limits: list[Gauge]
     charts: list[Chart]
     footnote: str
+    has_past: bool = True  # earlier months can be shown
 
 
 def page(machine: Harness | Host, now: float) -> Usage:
+    """Return the page for the month so far."""
     usage = machine.usage
+    host = machine if isinstance(machine, Host) else None
+    week = [(date.fromisoformat(day.date).strftime("%a"), day) for day in usage.days]
+    if not host or host.fresh:
+        week[-1] = ("Today", usage.days[-1])
     month = usage.month or _NO_MONTH
     today = date.fromisoformat(usage.days[-1].date)
-    week = [(date.fromisoformat(day.date).strftime("%a"), day) for day in usage.days]
-    if isinstance(machine, Harness) or machine.fresh:
-        week[-1] = ("Today", usage.days[-1])
-    models = [(each.model.rpartition("/")[2], each) for each in month.models]
-    profiles = [(each.name, each) for each in month.profiles] if len(month.profiles) > 1 else []
-    charts = [
-        Chart("Last 7 days", "estimate", _bars(week, machine.private, strong="Today")),
-        _largest("Month by model", models, machine.omitted.models, machine.private),
-        _largest("Month by profile", profiles if month.tokens else [], 0, machine.private),
-    ]
-    spends: list[Spent] = [*usage.days, month]
-    has_unpriced = any(each.cost_partial or (each.tokens and each.cost_usd is None) for each in spends)
-    return Usage(
-        title=today.strftime("%B"),
-        note="incomplete" if usage.incomplete else "all profiles" if profiles else "",
-        tokens="Unknown" if month.tokens is None else f"{words.tokens(month.tokens)} tokens",
-        cost=cost(month.cost_usd, month.cost_partial) if month.tokens and not machine.private else "",
-        days=_shares(month.days),
-        length=calendar.monthrange(today.year, today.month)[1],
-        outlook=_outlook(month),
+    shown = of_month(month, today, machine.private, machine.omitted.models, host)
+    return shown._replace(
+        note="incomplete" if usage.incomplete else shown.note,
         limits=[limit(each, machine.profile_note(each.profile or ""), now) for each in machine.limits],
-        charts=[chart for chart in charts if chart.bars],
-        footnote="? and + mark tokens that Hermes has no price for."
-        if has_unpriced and not machine.private
-        else "",
+        charts=[
+            *shown.charts,
+            Chart("Last 7 days", "estimate", _bars(week, machine.private, strong="Today")),
+        ],
+        footnote="" if machine.private else _footnote(month, usage.days),
+        has_past=not host,
     )
+
+
+def of_month(
+    month: Month, last: date, private: bool, omitted_models: int = 0, host: Host | None = None
+) -> Usage:
+    """Return what the page shows of any month."""
+    models = [(each.model.rpartition("/")[2], each) for each in month.models]
+    profiles = [(each.name, each) for each in month.profiles if each.tokens or each.cost_usd]
+    projects = [(each.name or "No project", each) for each in month.projects]
+    has_projects = any(each.name for each in month.projects)  # under privacy none has a name
+    advice = "" if private else _how_to_price(month, host)
+    charts = [
+        _largest("By project", projects if has_projects else [], 0, private),
+        _largest("By model", models, omitted_models, private)._replace(remark=advice),
+        _largest("By profile", profiles if len(profiles) > 1 else [], 0, private),
+    ]
+    has_cost = words.has_spent(month) and not private
+    return Usage(
+        title=last.strftime("%B"),
+        note="all profiles" if len(month.profiles) > 1 else "",
+        tokens="Unknown" if month.tokens is None else f"{words.tokens(month.tokens)} tokens",
+        cost=_whole_cost(month) if has_cost else "",
+        split=_split(month.split or Split()),
+        days=_shares(month.days),
+        length=calendar.monthrange(last.year, last.month)[1],
+        outlook=_outlook(month),
+        limits=[],
+        charts=[chart for chart in charts if chart.bars],
+        footnote="" if private else _footnote(month, []),
+    )
+
+
+def _split(split: Split) -> str:
+    if not sum(split):
+        return ""
+    cached = split.cache_read + split.cache_write
+    return joined(
+        f"{words.tokens(split.input)} input",
+        f"{words.tokens(split.output)} output",
+        f"{words.tokens(cached)} cache ({cached / sum(split):.0%})" if cached else "no cache",
+    )
+
+
+def _whole_cost(month: Month) -> str:
+    amount = cost(month.cost_usd, partial=False) + _own_mark(month)
+    return f"{amount} + unpriced" if month.cost_partial else amount
+
+
+def _own_mark(spent: Spent) -> str:
+    return "*" if getattr(spent, "own_prices", False) else ""
+
+
+def _how_to_price(month: Month, host: Host | None) -> str:
+    """Return how to add a price for the unpriced model with the most tokens, or ""."""
+    model = next((each.model for each in month.models if each.tokens and each.cost_usd is None), None)
+    if model is None:
+        return ""
+    env = Environment()
+    place = f"prices.yaml on {host.name}" if host else env.shorten(prices.path_of(env))
+    return f"Add its price, in dollars for a million tokens, to\n{place}, as in\n{model}: {prices.EXAMPLE}"
+
+
+def _footnote(month: Month, days: Sequence[Spent]) -> str:
+    notes = ["? and + mark what has no price."] if any(map(words.lacks_a_price, [month, *days])) else []
+    return " ".join(notes + ["* uses your own prices."] * month.own_prices)
 
 
 def _shares(spends: Sequence[Spent]) -> list[float]:
@@ -100,8 +161,8 @@ def _bars(labelled: Sequence[tuple[str, Spent]], private: bool, strong: str | No
     bars = []
     for (label, spent), share in zip(labelled, _shares([spent for _, spent in labelled]), strict=True):
         value = "unknown" if spent.tokens is None else words.tokens(spent.tokens)
-        has_cost = not private and (spent.tokens or spent.cost_usd)
-        its_cost = words.short_cost(spent.cost_usd, spent.cost_partial) if has_cost else ""
+        has_cost = words.has_spent(spent) and not private
+        its_cost = words.short_cost(spent.cost_usd, spent.cost_partial) + _own_mark(spent) if has_cost else ""
         bars.append(Bar(label, value, its_cost, share, strong=label == strong))
     return bars
 
@@ -113,14 +174,15 @@ def _largest(title: str, labelled: Sequence[tuple[str, Spent]], omitted: int, pr
 
 def _outlook(month: Month) -> Gauge | None:
     """Return the gauge of the budget and the forecast, if there is either. With no budget it has no meter."""
+    removed = "Counts {} of deleted sessions" if month.budget_usd else "{} more in deleted sessions"
     remark = joined(
-        forecast(month.forecast_usd, month.cost_partial) if month.forecast_usd else None,
-        f"Counts {cost(month.removed_usd, partial=False)} of deleted sessions" if month.removed_usd else None,
+        forecast(month.forecast_usd, words.lacks_a_price(month)) if month.forecast_usd else None,
+        removed.format(cost(month.removed_usd, partial=False)) if month.removed_usd else None,
     )
     if month.budget_usd is None:
         return Gauge("", remark) if remark else None
     return Gauge(
-        label=budget(month.spent_usd(), month.cost_partial, month.budget_usd),
+        label=budget(month.spent_usd(), words.lacks_a_price(month), month.budget_usd),
         remark=remark,
         tone="urgent" if month.budget_reached else "",
         share=(month.spent_usd() or 0) / month.budget_usd,
