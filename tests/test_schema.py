@@ -72,7 +72,7 @@ def test_a_field_that_is_not_marked_is_dropped():
         price: float
         tags: list
 
-    masked = privacy._masked(
+    masked = privacy.without_private(
         Job(id="a", runs=2, prompt="SECRET", price=1.5, tags=["SECRET", {"a": "SECRET"}])
     )
     assert masked == ("a", 2, None, None, [None, None])

@@ -15,7 +15,6 @@ from ..base.survey import Survey
 from ..base.vocabulary import DEFAULT
 from ..migrate import spent
 from ..money import prices, reading
-from ..money.book import BookError
 from ..probes import profiles
 from ..probes.cron import jobs
 from ..rules import usage
@@ -50,7 +49,7 @@ def report(env: Environment, args: Namespace) -> None:
 
 def for_panel(env: Environment) -> None:
     """Print the parts of the Usage page for a month that lies so many months back."""
-    from ..rules.privacy import _masked
+    from ..rules.privacy import without_private
     from ..views.panel import pages, rows
     from ..views.panel import usage as view
 
@@ -59,7 +58,7 @@ def for_panel(env: Environment) -> None:
     year, index = divmod(today.year * 12 + today.month - 1 - asked["back"], 12)
     found = _read(env, date(year, index + 1, 1))
     month = usage.of_month(env, found.spending, found.labels, found.last)
-    month = _masked(month) if asked["privacy"] else month
+    month = without_private(month) if asked["privacy"] else month
     lower = [pages.Section("Costliest", rows.costliest(month, None))] if month.top else []
     page = view.of_month(month, found.last, private=asked["privacy"])
     print(json.dumps(shapes.dump({"usage": page._replace(title=f"{found.last:%B %Y}"), "lower": lower})))
@@ -91,10 +90,7 @@ def _read(env: Environment, first: date) -> _Month:
             raise ActError(f"{env.shorten(place)} cannot be entered. Check its permissions.")
     end = (first + timedelta(days=31)).replace(day=1)
     last = min(end - timedelta(days=1), date.fromtimestamp(env.now))
-    try:
-        spending = reading.of_month(env, folders, first, end, prices.gather(lenient))
-    except BookError as error:
-        raise ActError(f"the month could not be added up: {error}") from None
+    spending = reading.of_month(env, folders, first, end, prices.gather(lenient))
     return _Month(
         last,
         spending._replace(spends=usage.between(spending.spends + removed, f"{first:%Y-%m}", last)),

@@ -56,8 +56,8 @@ class Cost(NamedTuple):
     tokens: int = 0
     usd: float | None = 0  # None if none of it has a price
     partial: bool = False  # only some of it has one
-    split: Split = Split()
     own_prices: bool = False
+    split: Split = Split()
 
     def rank(self) -> tuple[float, int]:
         """Return a key that sorts the costliest first, and then what has no price by its tokens."""

@@ -16,8 +16,8 @@ Weights = dict[str, int]  # each day's relative share
 # perhaps with the present time.
 _IS_COPY = """
     ifnull(m.content GLOB '[[]CONTEXT COMPACTION*', 0)
-    OR EXISTS (SELECT 1 FROM messages WHERE session_id = :session AND rowid != m.rowid
-        AND timestamp BETWEEN m.timestamp - 0.005 AND m.timestamp + 0.005)
+    OR EXISTS (SELECT 1 FROM messages WHERE session_id = :session AND rowid < m.rowid
+        AND timestamp BETWEEN m.timestamp - 0.005 AND m.timestamp)
     AND EXISTS (SELECT 1 FROM messages WHERE session_id = :session AND rowid < m.rowid
         AND timestamp >= :read_from AND NOT active AND content IS m.content AND tool_calls IS m.tool_calls)"""
 

@@ -79,6 +79,13 @@ def gather(survey: Survey, wanted: Wanted) -> Spending:
 
 def of_month(env: Environment, folders: dict[str, str], first: date, end: date, prices: Prices) -> Spending:
     """Return all spending between two days, however long it takes to read. Raises SourceError."""
+    try:
+        return _of_month(env, folders, first, end, prices)
+    except BookError as error:
+        raise SourceError(f"the month could not be added up: {error}") from None
+
+
+def _of_month(env: Environment, folders: dict[str, str], first: date, end: date, prices: Prices) -> Spending:
     wanted = Wanted(folders, [], {}, first, prices)
     is_over = midnight(end) <= env.now
     span = Span(midnight(first), midnight(end)) if is_over else Span(midnight(first))

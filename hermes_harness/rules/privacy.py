@@ -11,7 +11,7 @@ from .status_object import Status
 
 
 def mask(status: Status) -> Status:
-    masked = cast(Status, _masked(status))
+    masked = cast(Status, without_private(status))
     hosts = [host._replace(private=True) for host in masked.harness.hosts]
     return masked._replace(
         foreign={},
@@ -20,9 +20,10 @@ def mask(status: Status) -> Status:
     )
 
 
-def _masked(value: Any) -> Any:
+def without_private(value: Any) -> Any:
+    """Return a record, or a list of them, with no word or amount of the user's."""
     if isinstance(value, list):
-        return [_masked(item) for item in value]
+        return [without_private(item) for item in value]
     if shapes.is_record(value):
         return type(value)(*(_field(value, name) for name in value._fields))
     return value if isinstance(value, int) else None
@@ -36,4 +37,4 @@ def _field(record: Any, name: str) -> object:
             return mark.stand_in if value else value
     if fields.PUBLIC in marks:
         return value
-    return None if fields.AMOUNT in marks else _masked(value)
+    return None if fields.AMOUNT in marks else without_private(value)

@@ -23,6 +23,7 @@ class Day(NamedTuple):
     tokens: int | None
     cost_usd: float | None
     cost_partial: IsPartial
+    own_prices: bool = False
 
 
 class ModelUsage(NamedTuple):
@@ -30,8 +31,8 @@ class ModelUsage(NamedTuple):
     tokens: int
     cost_usd: float | None = None
     cost_partial: IsPartial = False
-    split: Split | None = None
     own_prices: bool = False
+    split: Split | None = None
 
 
 class ProjectUsage(NamedTuple):
@@ -39,6 +40,7 @@ class ProjectUsage(NamedTuple):
     tokens: int
     cost_usd: float | None
     cost_partial: IsPartial = False
+    own_prices: bool = False
 
 
 class ProfileUsage(NamedTuple):
@@ -46,6 +48,7 @@ class ProfileUsage(NamedTuple):
     tokens: int | None
     cost_usd: float | None
     cost_partial: IsPartial
+    own_prices: bool = False
     removed_usd: float | None = None  # None while its sums are not whole
     sessions_key: Label | None = None  # likewise
 
@@ -60,6 +63,7 @@ class Costliest(NamedTuple):
     tokens: int
     cost_usd: float | None
     cost_partial: IsPartial = False
+    own_prices: bool = False
 
 
 class Month(NamedTuple):
@@ -139,7 +143,7 @@ def of_month(env: Environment, spending: Spending, profiles: Mapping[str, Labels
     by_profile = summed_by(lambda spend: spend.profile, present)
     removed_by_profile = summed_by(lambda spend: spend.profile, removed)
     return Month(
-        *_figures(cost if is_known else None),
+        *_figures(cost if is_known else None)[:3],
         budget_usd=None,
         budget_reached=None,
         days=_by_day(present, last.replace(day=1), last, is_known=is_known),
@@ -157,7 +161,7 @@ def of_month(env: Environment, spending: Spending, profiles: Mapping[str, Labels
         ],
         top=by_spender(env, spending, profiles, present, TOP),
         removed_usd=summed(removed).usd or 0,
-        projects=[ProjectUsage(name_of.get(path), *each[:3]) for path, each in by_project.items()],
+        projects=[ProjectUsage(name_of.get(path), *each[:4]) for path, each in by_project.items()],
         split=cost.split if is_known else None,
         own_prices=cost.own_prices,
     )
@@ -181,7 +185,7 @@ def by_spender(
     rows = []
     for (profile, owner, job), cost in list(costs.items())[:most]:
         title, session_id = spender_name(env, spending, profiles.get(profile, Labels()), owner, job)
-        rows.append(Costliest(profile, session_id, job or None, title, *cost[:3]))
+        rows.append(Costliest(profile, session_id, job or None, title, *cost[:4]))
     return rows
 
 
@@ -207,8 +211,8 @@ def by_job(spending: Spending, today: date) -> dict[tuple[str, str], Cost]:
     )
 
 
-def _figures(cost: Cost | None) -> tuple[int | None, float | None, bool]:
-    return cost[:3] if cost else (None, None, False)
+def _figures(cost: Cost | None) -> tuple[int | None, float | None, bool, bool]:
+    return cost[:4] if cost else (None, None, False, False)
 
 
 def _by_day(spends: list[Spend], first: date, last: date, *, is_known: bool) -> list[Day]:

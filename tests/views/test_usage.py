@@ -20,7 +20,7 @@ def test_the_page_has_projects_the_split_own_prices_and_how_to_add_one(machine, 
     page = frame(machine).pages["Usage"].usage
     projects, models, _ = page.charts
     assert (page.cost, page.split) == ("$3.00* + unpriced", "3k input · 1k output · 6k cache (60%)")
-    assert [(bar.label, bar.cost) for bar in projects.bars] == [("shop", "$2.00"), ("No project", "$1.00+")]
+    assert [(bar.label, bar.cost) for bar in projects.bars] == [("shop", "$2.00"), ("No project", "$1.00+*")]
     assert [(bar.label, bar.cost) for bar in models.bars] == [
         ("demo", "$2.00"),
         ("mine", "$1.00*"),

@@ -147,15 +147,17 @@ def costliest(month: Month | None, host: Host | None) -> list[Row]:
     if month is None:
         return []
     rows = []
+    has_several_profiles = len({top.profile for top in month.top}) > 1
     for index, top in enumerate(month.top):
         target = (
             f"--job={top.job_id}" if top.job_id else f"--session={top.session_id}" if top.session_id else ""
         )
         spent = f"{words.tokens(top.tokens)} tokens" if top.tokens else "unknown"
+        cost = words.short_cost(top.cost_usd, top.cost_partial) + "*" * top.own_prices
         row = Row(
             key=f"top:{top.profile}:{target or index}",
-            title=joined(top.profile if len(month.profiles) > 1 else None, top.title),
-            note=spent if top.cost_usd is None else words.short_cost(top.cost_usd, top.cost_partial),
+            title=joined(top.title, top.profile if has_several_profiles else None),
+            note=spent if top.cost_usd is None else cost,
             glyph=GLYPHS["job" if top.job_id else "open"],
             note_tone="",
         )

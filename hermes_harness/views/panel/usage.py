@@ -127,12 +127,8 @@ def _split(split: Split) -> str:
 
 
 def _whole_cost(month: Month) -> str:
-    amount = cost(month.cost_usd, partial=False) + _own_mark(month)
+    amount = cost(month.cost_usd, partial=False) + "*" * month.own_prices
     return f"{amount} + unpriced" if month.cost_partial else amount
-
-
-def _own_mark(spent: Spent) -> str:
-    return "*" if getattr(spent, "own_prices", False) else ""
 
 
 def _how_to_price(month: Month, host: Host | None) -> str:
@@ -162,7 +158,9 @@ def _bars(labelled: Sequence[tuple[str, Spent]], private: bool, strong: str | No
     for (label, spent), share in zip(labelled, _shares([spent for _, spent in labelled]), strict=True):
         value = "unknown" if spent.tokens is None else words.tokens(spent.tokens)
         has_cost = words.has_spent(spent) and not private
-        its_cost = words.short_cost(spent.cost_usd, spent.cost_partial) + _own_mark(spent) if has_cost else ""
+        its_cost = (
+            words.short_cost(spent.cost_usd, spent.cost_partial) + "*" * spent.own_prices if has_cost else ""
+        )
         bars.append(Bar(label, value, its_cost, share, strong=label == strong))
     return bars
 
