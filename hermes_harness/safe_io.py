@@ -29,6 +29,7 @@ MAX_DEPTH = 64
 LOCK_SECONDS = 0.7
 QUERY_SECONDS = 2.0
 
+_READING = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY
 _SECRET_FILES = (".env", "auth.json")
 _KINDS = {
     stat.S_IFDIR: "a directory",
@@ -43,12 +44,11 @@ _running: set[int] = set()
 
 def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
     """Read a regular file of at most `limit` bytes. A symlink must lead to the user's or root's file."""
-    with _opened(path, follow=follow) as file:
-        if file is None:
+    with _opened(path, follow=follow) as (descriptor, size):  # the size is 0 for a file in /proc
+        if descriptor is None:
             return None
-        size = os.fstat(file.fileno()).st_size  # 0 for a file in /proc
         data = b""
-        while size <= limit and (chunk := file.read(max(size, 16 * KIB))):
+        while size <= limit and (chunk := os.read(descriptor, max(size, 16 * KIB))):
             data += chunk
             size = max(size, len(data))
     if size > limit:
@@ -58,19 +58,16 @@ def read_bytes(path: str, limit: int, *, follow: bool = True) -> bytes | None:
 
 def read_tail(path: str, limit: int) -> bytes | None:
     """Read the last `limit` bytes of a regular file."""
-    with _opened(path) as file:
-        if file is None:
-            return None
-        file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
-        return file.read(limit)
+    with _opened(path) as (descriptor, size):
+        return None if descriptor is None else os.pread(descriptor, limit, max(0, size - limit))
 
 
 def is_locked(path: str) -> bool:
     """Return whether a process holds this lock file of our own."""
-    with suppress(SourceError), _opened(path, follow=False) as file:
-        if file is not None:
+    with suppress(SourceError), _opened(path, follow=False) as (descriptor, _):
+        if descriptor is not None:
             try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
                 return True
     return False
@@ -119,14 +116,17 @@ def too_deep(path: str) -> SourceError:
 
 
 def list_folder(path: str) -> list[str]:
+    if not os.path.lexists(path):
+        return []
     with _explained(path):
-        return sorted(os.listdir(path)) if os.path.lexists(path) else []
+        return sorted(os.listdir(path))
 
 
 def modified_at(path: str) -> float | None:
-    with suppress(OSError):
+    try:
         return os.stat(path).st_mtime
-    return None
+    except OSError:
+        return None
 
 
 def fingerprint(path: str, *, ctime: bool = True) -> str:
@@ -274,19 +274,28 @@ def write_terminal(path: str, text: str) -> None:
 
 
 @contextmanager
-def _opened(path: str, *, follow: bool = True) -> Iterator[BinaryIO | None]:
-    with _explained(path):
-        target = _target(path, follow=follow)
+def _opened(path: str, *, follow: bool = True) -> Iterator[tuple[int | None, int]]:
+    """Yield a regular file's descriptor, or None if it is absent, and its size."""
+    descriptor, size = None, 0
+    try:
+        target = path
         try:
-            descriptor = os.open(target, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY)
+            descriptor = os.open(path, _READING)
         except FileNotFoundError:
-            yield None
-            return
-        try:
-            _require_regular(path, os.fstat(descriptor), linked=target != path)
-            with open(descriptor, "rb", buffering=0, closefd=False) as file:
-                yield file
-        finally:
+            pass
+        except OSError:  # as for a symlink
+            if (target := _target(path, follow=follow)) == path:
+                raise
+            descriptor = os.open(target, _READING)
+        if descriptor is not None:
+            info = os.fstat(descriptor)
+            _require_regular(path, info, linked=target != path)
+            size = info.st_size
+        yield descriptor, size
+    except OSError as error:
+        raise _explanation(path, error) from None
+    finally:
+        if descriptor is not None:
             os.close(descriptor)
 
 
@@ -365,10 +374,14 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        causes = {errno.ELOOP: "is a symlink loop", errno.ENOENT: "leads to a file that does not exist"}
-        cause = causes.get(error.errno or 0, f"is unreadable: {error.strerror}")
-        is_passing = error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
-        raise SourceError(f"{path} {cause}", hint=AGAIN if is_passing else None) from None
+        raise _explanation(path, error) from None
+
+
+def _explanation(path: str, error: OSError) -> SourceError:
+    causes = {errno.ELOOP: "is a symlink loop", errno.ENOENT: "leads to a file that does not exist"}
+    cause = causes.get(error.errno or 0, f"is unreadable: {error.strerror}")
+    is_passing = error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+    return SourceError(f"{path} {cause}", hint=AGAIN if is_passing else None)
 
 
 def _require_regular(path: str, info: os.stat_result, *, linked: bool = False) -> None:

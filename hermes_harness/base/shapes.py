@@ -24,7 +24,8 @@ def dump(value: Any) -> Any:
         return [dump(item) for item in value]
     if isinstance(value, dict):
         return {key: dump(item) for key, item in value.items()}
-    return dict(zip(_keys(type(value)), map(dump, value), strict=True))
+    fields = zip(_keys(type(value)), value, strict=True)
+    return {key: dump(field) if isinstance(field, _CONTAINERS) else field for key, field in fields}
 
 
 def load(record: type[T], data: object, *, exact: bool = False) -> T:

@@ -62,7 +62,7 @@ class Reading(Generic[T]):
         self._why_absent = why_absent
         self._value: T | None = None
         self._problem: Problem | None = None
-        self._done = threading.Event()
+        self.is_done = False
         self._began = time.monotonic()
         self._thread: threading.Thread | None = None
 
@@ -79,11 +79,9 @@ class Reading(Generic[T]):
     def describe(self) -> str:
         return self._why_absent if self.value is None else self.source.describe(self.value)
 
-    def is_done(self) -> bool:
-        return self._done.is_set()
-
     def wait(self, seconds: float) -> None:
-        self._done.wait(seconds)
+        if self._thread and not self.is_done:
+            self._thread.join(seconds)
 
     def begin(self, look: Callable[[], T | None]) -> None:
         """Run the probe on a thread or, at a limit on memory or processes, here."""
@@ -111,7 +109,7 @@ class Reading(Generic[T]):
         self._settle(None, message, "Check the disk or mount that it lies on.")
 
     def _await(self) -> None:
-        if self._thread is None or self._done.is_set():
+        if self._thread is None or self.is_done:
             return
         limit = self.source.seconds
         self._thread.join(limit and max(0, self._began + limit - time.monotonic()))
@@ -124,14 +122,14 @@ class Reading(Generic[T]):
     def _settle(self, value: T | None, message: str | None = None, hint: str = "") -> None:
         """Keep the outcome, unless the reading has one already. A message makes it a problem."""
         with _settling:
-            if self._done.is_set():
+            if self.is_done:
                 return
             self._value = value
             if message is not None:
                 shortened = self._env.shorten(message)[:MAX_MESSAGE]
                 printable = "".join(letter if letter.isprintable() else " " for letter in shortened)
                 self._problem = Problem(self.source.name, message=printable, hint=hint, profile=self.profile)
-            self._done.set()
+            self.is_done = True
 
 
 class Survey:
@@ -189,9 +187,7 @@ class Survey:
         stalled = {
             reading.profile for reading in list(self.readings) if reading.source.seconds and reading.problem
         }
-        readings = [
-            reading for reading in self.readings if reading.is_done() or reading.profile not in stalled
-        ]
+        readings = [reading for reading in self.readings if reading.is_done or reading.profile not in stalled]
         return sorted(readings, key=lambda reading: reading.profile or "")
 
     def problems(self) -> list[Problem]:

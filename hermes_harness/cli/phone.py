@@ -1,5 +1,6 @@
 """`hermes-harness phone`: sets the phone up, and sends it a test push."""
 
+import re
 import secrets
 import sys
 import time
@@ -65,7 +66,7 @@ def _cancel_what_waits(env: Environment, unless_on: str = "") -> None:
 
 
 def _checked(server: str) -> str:
-    if not settings.SERVER.fullmatch(server := server.rstrip("/")):
+    if not re.fullmatch(settings.SERVER, server := server.rstrip("/")):
         raise UsageError(f"--server takes http:// or https://, a host and no path, as in {DEFAULT_SERVER}")
     return server
 
@@ -78,7 +79,7 @@ def _wanted(env: Environment, server: str | None, *, titles: bool, iphone: bool)
     stored = reading.value or Phone(1, DEFAULT_SERVER, _new_topic())
     server = server or stored.server
     token = env.variables.get("NTFY_TOKEN", "").strip() or (stored.token if server == stored.server else "")
-    if not settings.TOKEN.fullmatch(token):
+    if not re.fullmatch(settings.TOKEN, token):
         raise ActError("NTFY_TOKEN is not a token; set it to one from `ntfy token add`, or unset it")
     return stored._replace(server=server, token=token, titles=titles, iphone=iphone or _is_iphone(stored))
 

@@ -43,6 +43,8 @@ class Loop:
         screen_of = partial(presence.of, observed=self.input)
         self.notifier = Notifier(notifier_name, screen_of, self.alarm.wake) if notifier_name else None
         self._code = Code()
+        self._variables = dict(os.environ)
+        self._zone = time.tzname
         self._memory: dict[str, Any] = {}
         self._wants_poll = False
         self._polls: deque[float] = deque([-math.inf] * POLLS_A_SECOND, maxlen=POLLS_A_SECOND)
@@ -71,24 +73,27 @@ class Loop:
                 try:
                     self._turn()
                 except Exception:
-                    if not self._code.has_changed(at_once=True):  # else it has met half of an update
+                    if not self._code.has_changed():  # else it has met half of an update
                         has_crashed = True
                         raise
         finally:
             self._close()
             if self.notifier and not has_crashed:
-                self.notifier.leave(Environment())
+                self.notifier.leave(Environment(self._variables))
 
     def environment(self) -> Environment:
         time.tzset()  # the machine may have moved
-        return Environment(memory=self._memory)
+        if self._zone != time.tzname:  # a time that names no zone is another now
+            self._zone = time.tzname
+            self._memory.clear()
+        return Environment(self._variables, memory=self._memory)
 
     def ask_for_poll(self, *, with_nodes: bool = False, afresh: bool = False) -> None:
         """Poll soon. Any number of calls before that make one poll. `afresh` forgets what is remembered."""
         self._wants_poll = True
         if afresh:
             self._memory.clear()
-        if with_nodes and (self.nodes or nodes.program(Environment())):
+        if with_nodes and (self.nodes or nodes.program(Environment(self._variables))):
             self._beside("nodes", self._ask_nodes)
 
     def is_busy(self) -> bool:
@@ -143,7 +148,7 @@ class Loop:
 
     def _step(self) -> None:
         assert self.notifier
-        env = Environment()
+        env = Environment(self._variables)
         harness = self.notifier.act(env)
         if harness and harness is not self._noted:
             self._noted = harness
@@ -151,7 +156,7 @@ class Loop:
             reading.save(Environment(memory=self._memory), harness.root)
 
     def _ask_nodes(self) -> None:
-        env = Environment()
+        env = Environment(self._variables)
         program = nodes.program(env)
         self.nodes = Survey(env).read(nodes.SOURCE, nodes.read, program) if program else None
         self.alarm.ring()
@@ -186,7 +191,7 @@ class Loop:
             self._errands["step"].join(CLOSING_SECONDS)
         if self.notifier:
             self.notifier.wait_for_sends(CLOSING_SECONDS)
-            self.notifier.record_receipts(Environment())
+            self.notifier.record_receipts(Environment(self._variables))
         safe_io.end_commands()
         with suppress(ChildProcessError):  # a restart keeps the pid, and with it any zombie
             while os.waitpid(-1, os.WNOHANG)[0]:

@@ -1,5 +1,6 @@
 """Notices that the code on disk has changed, and starts the process anew with it."""
 
+import ctypes
 import os
 import sys
 import time
@@ -7,22 +8,29 @@ from contextlib import suppress
 from typing import NoReturn
 
 REST_SECONDS = 1
-LOOK_SECONDS = 0.2  # within which a second look is spared
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_IN_CHANGES = 0xFC6  # a file is written, has its attributes changed, or is made, moved or deleted
 _HANDOVER = "HERMES_HARNESS_HANDOVER"  # the descriptor of the input that the last process had read
 
 
 class Code:
-    def __init__(self) -> None:
-        self._paths = _paths()
-        self._loaded = self._seen = _stamps(self._paths)
-        self._looked_at = time.monotonic()
+    """Looks at every file only when inotify, or the package's folder, says that one may have changed."""
 
-    def has_changed(self, *, at_once: bool = False) -> bool:
-        if at_once or time.monotonic() - self._looked_at > LOOK_SECONDS:
+    def __init__(self) -> None:
+        libc = ctypes.CDLL(None)
+        self._inotify: int = libc.inotify_init1(os.O_CLOEXEC | os.O_NONBLOCK)
+        self._paths = _paths()
+        folders = {os.fsencode(os.path.dirname(path)) for path in self._paths}
+        watches = [libc.inotify_add_watch(self._inotify, folder, _IN_CHANGES) for folder in folders]
+        self._is_watched = -1 not in watches
+        self._top = _stamps([_PACKAGE])  # no watch tells that a folder above has been moved or linked anew
+        self._loaded = self._seen = _stamps(self._paths)
+
+    def has_changed(self) -> bool:
+        if not self._is_watched or self._has_events() or _stamps([_PACKAGE]) != self._top:
+            self._top = _stamps([_PACKAGE])
             self._seen = _stamps(self._paths)
-            self._looked_at = time.monotonic()
         return self._seen != self._loaded
 
     def await_rest(self) -> bool:
@@ -33,6 +41,12 @@ class Code:
             time.sleep(REST_SECONDS)
             self._seen = _stamps(_paths())
         return bool(self._seen) and os.path.exists(sys.argv[0])
+
+    def _has_events(self) -> bool:
+        try:
+            return bool(os.read(self._inotify, 65_536))
+        except BlockingIOError:
+            return False
 
 
 def restart(unhandled_input: bytes) -> NoReturn:
@@ -63,7 +77,7 @@ def _paths() -> list[str]:
 
 
 def _stamps(paths: list[str]) -> list[int]:
-    """Return when each file was last changed or replaced. It is called at each poll, so it does no more."""
+    """Return when each file was last changed or replaced."""
     try:
         return [os.stat(path).st_ctime_ns for path in paths]
     except OSError:

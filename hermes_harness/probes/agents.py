@@ -27,11 +27,12 @@ def gather(survey: Survey, homes: list[str]) -> Reading[dict[int, float]]:
 def read(env: Environment, _place: str, homes: list[str]) -> dict[int, float]:
     """Return when each agent of these homes started, by its pid."""
     agents = {}
-    for found in process.pythons():
-        if _is_agent(found.arguments()) and _works_in(found, homes):
+    for pid in filter(process.is_python, process.pids()):
+        words = process.arguments(pid)
+        if _is_agent(words) and (found := process.find(pid)) and _works_in(found, homes):
             started_at = found.started_at(env)
-            if not is_starting(found.arguments(), env.now - started_at):
-                agents[found.pid] = started_at
+            if not is_starting(words, env.now - started_at):
+                agents[pid] = started_at
     return agents
 
 

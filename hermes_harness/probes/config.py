@@ -57,12 +57,16 @@ def gather(survey: Survey, home: str) -> Reading[Config]:
 def read(env: Environment, path: str) -> Config | None:
     managed = managed_path(env)
     key = [safe_io.fingerprint(path), safe_io.fingerprint(managed)]
-    # Importing PyYAML and parsing the installer's template would be a third of every poll.
-    entry = cache.Entry(env, Config, path, key)
-    if cached := entry.get():
-        return cached
-    config = _read_merged(path, managed)
-    return entry.put(config) if config else None
+
+    def cached() -> Config | None:
+        # Importing PyYAML and parsing the installer's template would be a third of every poll.
+        entry = cache.Entry(env, Config, path, key)
+        if config := entry.get():
+            return config
+        config = _read_merged(path, managed)
+        return entry.put(config) if config else None
+
+    return cache.remembered(env, path, key, cached)
 
 
 def managed_path(env: Environment) -> str:

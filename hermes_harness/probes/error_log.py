@@ -84,6 +84,11 @@ def read(env: Environment, path: str, replied_at: float) -> ErrorLog | None:
     is_old = env.now - written_at > RETRY_SECONDS
     if is_old and written_at < replied_at:  # all that it tells of is over
         return EMPTY
+    log = cache.remembered(env, path, safe_io.fingerprint(path), lambda: _read(env, path, written_at))
+    return log._replace(retries={}) if log and is_old else log
+
+
+def _read(env: Environment, path: str, written_at: float) -> ErrorLog | None:
     data = safe_io.read_tail(path, TAIL)
     if data is None:
         return None
@@ -98,7 +103,7 @@ def read(env: Environment, path: str, replied_at: float) -> ErrorLog | None:
                 refusals.clear()
             elif refusal := _refusal(line):
                 refusals.append(refusal)
-    return ErrorLog({} if is_old else retries, refusals)
+    return ErrorLog(retries, refusals)
 
 
 def _lines(env: Environment, path: str, tail: str, written_at: float) -> list[_Line]:

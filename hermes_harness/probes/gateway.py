@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from .. import safe_io
+from .. import cache, safe_io
 from ..base import redaction, values
 from ..base.environment import Environment
 from ..base.errors import SourceError
@@ -200,7 +200,11 @@ def read_heartbeat(_env: Environment, path: str) -> Heartbeat | None:
     )
 
 
-def read_runs(_env: Environment, path: str) -> list[Run] | None:
+def read_runs(env: Environment, path: str) -> list[Run] | None:
+    return cache.remembered(env, path, safe_io.fingerprint(path), lambda: _read_runs(path))
+
+
+def _read_runs(path: str) -> list[Run] | None:
     """Return the latest runs in the exit log, skipping any line that is cut or damaged.
 
     The log only grows, so only its end is read.

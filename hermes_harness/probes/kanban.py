@@ -44,7 +44,10 @@ TASKS = Source[list[BlockedTask]]("kanban", remedy=_REMEDY, describe=how_many, s
 def gather(survey: Survey, root: str, workers: Workers) -> Boards:
     listing = survey.read(BOARDS, read_boards, f"{root}/kanban/boards")
     paths = [("default", f"{root}/kanban.db"), *(listing.value or {}).items()]
-    readings = [(board, survey.start(TASKS, read_blocked, path, board, workers)) for board, path in paths]
+    readings = []
+    for board, path in paths:
+        look = survey.start if os.path.lexists(path) else survey.read  # an absent one needs no thread
+        readings.append((board, look(TASKS, read_blocked, path, board, workers)))
     return Boards(
         tasks=[task for _, reading in readings for task in reading.value or []],
         list_is_read=listing.problem is None,

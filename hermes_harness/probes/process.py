@@ -34,7 +34,7 @@ class Process(NamedTuple):
         return env.booted_at + self.start_ticks / TICKS
 
     def arguments(self) -> list[str]:
-        return _read_proc(f"{self.pid}/cmdline").rstrip("\0").split("\0")
+        return arguments(self.pid)
 
     def variables(self, *names: str) -> dict[str, str]:
         """Return the named environment variables, and no others, since those may hold API keys."""
@@ -74,6 +74,10 @@ def find(pid: object) -> Process | None:
         start_ticks=int(fields[19]),
         tty=_terminal(int(fields[4])),
     )
+
+
+def arguments(pid: int) -> list[str]:
+    return _read_proc(f"{pid}/cmdline").rstrip("\0").split("\0")
 
 
 def locate(
@@ -151,17 +155,17 @@ def ancestry(pid: int) -> list[Process]:
 
 
 def everyone() -> list[Process]:
-    found = (find(int(name)) for name in safe_io.list_folder("/proc") if name.isdigit())
-    return [process for process in found if process]
+    return [process for process in map(find, pids()) if process]
 
 
-def pythons() -> list[Process]:
-    """Return the user's processes that run Python. Much cheaper than `everyone`."""
-    found = (find(int(name)) for name in safe_io.list_folder("/proc") if name.isdigit() and _is_python(name))
-    return [process for process in found if process]
+def pids() -> list[int]:
+    """Return the pids of all processes but the many threads of the kernel, which are children of pid 2."""
+    of_kernel = set(_read_proc("2/task/2/children").split() if sees_all() else ())
+    return [int(name) for name in safe_io.list_folder("/proc") if name.isdigit() and name not in of_kernel]
 
 
-def _is_python(pid: str) -> bool:
+def is_python(pid: int) -> bool:
+    """Return whether it is a process of the user's that runs Python. Much cheaper than `find`."""
     try:
         return "python" in os.readlink(f"/proc/{pid}/exe")
     except OSError:

@@ -65,11 +65,11 @@ _HALTS: dict[str | None, str] = {
 }
 
 
-def headline(harness: Harness) -> str:
+def headline(harness: Harness, lines: list[board.Line] | None = None) -> str:
     """Return the counts of the board, such as "1 waiting, 2 working, 2 done", or else how Hermes stands."""
     if harness.state == "missing":
         return "Out of touch" if harness.hosts else _HEADLINES["missing"]
-    lines = board.lines(harness)
+    lines = board.lines(harness) if lines is None else lines
     counts = Counter(line.state() for line in lines)
     counts["working"] = sum(line.is_working() for line in lines)  # even beside a fault
     failing = harness.failing_receivers()

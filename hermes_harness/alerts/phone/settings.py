@@ -11,9 +11,9 @@ from ...base.errors import SourceError
 from ...base.survey import Reading, Source, Survey
 
 LIMIT = 64 * safe_io.KIB
-SERVER = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.ASCII | re.IGNORECASE)
-TOPIC = re.compile(r"[\w-]{1,64}", re.ASCII)
-TOKEN = re.compile(r"[!-~]{0,500}")
+SERVER = r"(?ai)https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?"
+TOPIC = r"(?a)[\w-]{1,64}"
+TOKEN = r"[!-~]{0,500}"
 
 
 class Phone(NamedTuple):
@@ -52,7 +52,7 @@ def read(_env: Environment, file: str) -> Phone | None:
         return None
     phone = shapes.load_file(Phone, 1, fields, file)
     for name, form in (("server", SERVER), ("topic", TOPIC), ("token", TOKEN)):
-        if not form.fullmatch(getattr(phone, name)):
+        if not re.fullmatch(form, getattr(phone, name)):
             raise SourceError(f"{file} has no valid {name}")
     return phone
 

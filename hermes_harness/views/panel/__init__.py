@@ -59,7 +59,7 @@ def frame(view: View, most_rows: int) -> Frame:
     unread = [mark.id for mark in marks if isinstance(mark, News)]
     has_trouble = bool(failing) or any(isinstance(mark, Item) for mark in marks)
     state = "trouble" if has_trouble and not is_waiting else harness.state
-    headline = words.headline(harness)
+    headline = words.headline(harness, lines)
     own_profile = [] if place.profile.name == harness.profile else [f"--profile={place.profile.name}"]
     return Frame(
         at=harness.time(),
