@@ -1,5 +1,7 @@
 """What a process that lives has remembered equals what a fresh one reads."""
 
+import json
+import os
 import shutil
 import tempfile
 import time
@@ -13,6 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 from hermes_harness import cache, safe_io
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Survey
+from hermes_harness.loop import update
 from hermes_harness.status import Options, collect
 from tests.support.database import Database
 from tests.support.machine import Machine, kill
@@ -82,6 +85,23 @@ class Remembering(RuleBasedStateMachine):
     def kill_hermes(self):
         kill(self.hermes)
 
+    @rule(model=st.sampled_from(["one", "two", "[broken"]))
+    def configure(self, model):
+        time.sleep(0.005)
+        self.machine.write(".hermes/config.yaml", f"model: {model}")
+
+    @rule(message=st.sampled_from(["Nous OAuth state quarantined", "A warning"]))
+    def log(self, message):
+        time.sleep(0.005)
+        stamp = time.strftime("%Y-%m-%d %H:%M:%S,000")
+        self.machine.write(".hermes/logs/errors.log", f"{stamp} WARNING auth: {message}\n")
+
+    @rule(starts=st.sampled_from([1, 3]))
+    def crash(self, starts):
+        time.sleep(0.005)
+        line = json.dumps({"tag": "gateway.start", "pid": 7, "ts": self.began + self.passed})
+        self.machine.write(".hermes/logs/gateway-exit-diag.log", f"{line}\n" * starts)
+
     @rule(mode=st.sampled_from(["PASSIVE", "TRUNCATE"]))
     def checkpoint(self, mode):
         self.write(f"PRAGMA wal_checkpoint({mode})")
@@ -127,3 +147,35 @@ def test_when_a_source_is_read_again(monkeypatch, polls, reads):
         monkeypatch.setattr(cache, "time", mock.Mock(monotonic=lambda moment=moment: moment))
         cache.remembered(env, "source", key, lambda moment=moment: done.append(moment), max_age=60)
     assert done == reads
+
+
+def replace_the_folder_above(package):
+    shutil.copytree(package.parent, package.parent.with_name("new"))
+    package.parent.rename(package.parent.with_name("old"))
+    package.parent.with_name("new").rename(package.parent)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda package: (package / "part/a.py").write_text("new"),
+        lambda package: (package / "part/a.py").unlink(),
+        lambda package: (package / "part/b.py").replace(package / "part/a.py"),
+        replace_the_folder_above,
+    ],
+    ids=["written", "deleted", "replaced", "the whole plugin"],
+)
+def test_the_code_is_looked_at_only_after_a_change(tmp_path, monkeypatch, change):
+    package = tmp_path / "plugin/package"
+    (package / "part").mkdir(parents=True)
+    for name in ("__init__.py", "part/a.py", "part/b.py"):
+        (package / name).write_text("old")
+    monkeypatch.setattr(update, "_PACKAGE", str(package))
+    code = update.Code()
+    with mock.patch("os.stat", wraps=os.stat) as stat:
+        assert not code.has_changed()
+    assert stat.call_count == 1
+    time.sleep(0.02)  # so that the files get another time
+    change(package)
+    assert (code.has_changed(), code.has_changed()) == (True, True)

@@ -80,6 +80,9 @@ class Alert(NamedTuple):
     def is_wait(self) -> bool:
         return self.row().urgency == "critical"
 
+    def waits_on_server(self) -> bool:
+        return self.row().put_off_seconds > 0
+
     def is_mark(self) -> bool:
         """Return whether it is a session's last turn, and finished out of view. It is marked until read."""
         return self.is_unseen and self.ended_at is None

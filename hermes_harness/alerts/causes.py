@@ -46,6 +46,9 @@ class Cause(NamedTuple):
     read_by: tuple[ReadBy, ...] = ()  # for news
     ends: bool = True  # when a status no longer raises it
     also: tuple[ReceiverName, ...] = ()  # told in the mode `attention`, whatever the urgency
+    # If not 0, its push waits on the server, is put off again after so many seconds, and is cancelled at its
+    # end. No status shows it, and no limit on pushes holds it back. See phone/silence.py.
+    put_off_seconds: int = 0
 
     def escalates(self) -> bool:
         return self.urgency not in ("low", "none") or "phone" in self.also
@@ -107,7 +110,7 @@ TABLE = [
         ("opening", "its end"),
         also=("phone",),
     ),
-    Cause("news", "silence", "", "none", "hermes", ends=False, also=("phone",)),  # see phone/silence.py
+    Cause("news", "silence", "", "none", "hermes", ends=False, also=("phone",), put_off_seconds=1200),
     # A mark of the budget is told once a month, whatever becomes of the cost.
     Cause("news", "budget", "{}", "high", "hermes", ends=False),
     Cause("setup", "note", "{}", "none", "hermes"),

@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 from .alert import Alert, Delivery, Ledger, Toast
 from .causes import ReceiverName
-from .phone import silence
 
 Event = Literal["raised", "reminder", "ended"]
 
@@ -55,9 +54,9 @@ class Receipt(NamedTuple):
 
 
 def round_of(alert: Alert, now: float) -> int:
-    """Return 2 once a wait's reminder is due, and else 1. The message of silence has many rounds."""
-    if alert.cause == silence.CAUSE:
-        return 1 + int(abs(now - alert.since) // silence.PUT_OFF_SECONDS)
+    """Return 2 once a wait's reminder is due, and else 1. A push that is put off has many rounds."""
+    if alert.waits_on_server():
+        return 1 + int(abs(now - alert.since) // alert.row().put_off_seconds)
     return 2 if alert.is_wait() and now >= remind_at(alert) else 1
 
 

@@ -36,7 +36,6 @@ from .causes import ReceiverName
 from .letters import LIMITS, Event, Letter, remind_at, round_of, utc_day
 from .life import FRESH_SECONDS
 from .listing import MAX_AGE_SECONDS
-from .phone import silence
 from .screen import Screen
 
 Mode = Literal["off", "attention", "all"]
@@ -114,6 +113,8 @@ class Teller:
             return
         if is_new:
             alert = self.alerts[index] = alert._replace(weighed_by=[*alert.weighed_by, wishes.program()])
+        if alert.done_at():
+            return
         wanted = {name: Delivery() for name in names if name not in alert.told and wishes.wants(name, alert)}
         if self._over_at(alert, "toast") is not None:
             wanted.pop("toast", None)
@@ -126,7 +127,7 @@ class Teller:
             and self._now - (alert.escalated_at or self._now) > WINDOW_SECONDS
         ):
             wanted["phone"] = Delivery(round=1)  # it was escalated before there was a phone
-        if wanted and not alert.done_at():
+        if wanted:
             self.alerts[index] = alert._replace(told=alert.told | wanted)
 
     def letters(self, receiver: ReceiverName, room: int) -> list[Letter]:
@@ -169,7 +170,7 @@ class Teller:
             self._change(index, receiver, failures=0)
         elif over_at is not None and receiver != "toast" and self._now - over_at > END_SECONDS:
             self._change(index, receiver, is_open=False, failures=0)
-        if receiver == "phone" and alert.cause != silence.CAUSE:
+        if receiver == "phone" and not alert.waits_on_server():
             self._settle_push(index)
 
     def _settle_push(self, index: int) -> None:
@@ -190,9 +191,7 @@ class Teller:
         delivery = alert.told[receiver]
         is_wanted = self._wishes.wants(receiver, alert)
         is_over = self._over_at(alert, receiver) is not None
-        if delivery.is_open and (
-            receiver == "toast" or (alert.cause == silence.CAUSE and self._wishes.has_phone)
-        ):
+        if delivery.is_open and (receiver == "toast" or (alert.waits_on_server() and self._wishes.has_phone)):
             is_given_up = not is_wanted and delivery.sent_by == self._wishes.name
             if is_over or alert.hidden_at is not None or is_given_up or self._shows_too_much(alert, delivery):
                 return "ended"
@@ -215,7 +214,7 @@ class Teller:
 
     def _is_current(self, alert: Alert) -> bool:
         """Return whether the status shows it. An item that is only out of sight is not told meanwhile."""
-        is_shown = alert.id in self._ranks or alert.is_listed or alert.cause == silence.CAUSE
+        is_shown = alert.id in self._ranks or alert.is_listed or alert.waits_on_server()
         return alert.belongs_to(self._harness.root) and is_shown
 
     def _over_at(self, alert: Alert, receiver: ReceiverName) -> float | None:
@@ -262,7 +261,7 @@ class Teller:
     def _next_in_turn(self, receiver: ReceiverName, due: list[tuple[int, Event]]) -> list[Letter]:
         """Claim one letter: a wait's, else an end, else the next ordinary one or their summary."""
         for index, event in sorted(due, key=lambda each: each[1] == "ended"):
-            if event == "ended" or self.alerts[index].is_wait() or self.alerts[index].cause == silence.CAUSE:
+            if event == "ended" or self.alerts[index].is_wait() or self.alerts[index].waits_on_server():
                 return [self._claim(receiver, event, [index])]
         recent = [at for at in self.turns_at.get(receiver, []) if abs(self._now - at) < WINDOW_SECONDS]
         if len(recent) >= BURST:

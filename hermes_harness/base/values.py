@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 MAX_TEXT = 200
@@ -94,7 +94,7 @@ def epoch(value: object) -> float | None:
 def iso(seconds: float | None) -> str | None:
     if seconds is None:
         return None
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+    return datetime.fromtimestamp(seconds, UTC).astimezone().isoformat(timespec="seconds")
 
 
 def digest(words: str) -> str:

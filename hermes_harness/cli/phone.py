@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from .. import cache, own_files, safe_io
 from ..alerts import ledger
 from ..alerts.letters import LIMITS
-from ..alerts.phone import ntfy, settings, silence
+from ..alerts.phone import ntfy, settings
 from ..alerts.phone.settings import Phone
 from ..base.environment import Environment
 from ..base.errors import ActError, UsageError
@@ -59,7 +59,7 @@ def _cancel_what_waits(env: Environment, unless_on: str = "") -> None:
     if phone is None or phone.server == unless_on:
         return
     for alert in ledger.STORE.read(Survey(env)).alerts:
-        if alert.cause == silence.CAUSE and "phone" in alert.told:
+        if alert.waits_on_server() and "phone" in alert.told:
             with suppress(ActError):
                 for push_id in alert.told["phone"].pushes:
                     ntfy.cancel(env, phone, push_id)

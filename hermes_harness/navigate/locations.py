@@ -23,12 +23,8 @@ class Location:
     def is_in_view(self) -> bool | None:
         """Return whether the user is looking at the process, or None if that cannot be told."""
         if self._pane:
-            is_herdr = isinstance(self._pane, HerdrPane)
-            clients = self._clients() if self._pane.is_shown or is_herdr else []
-            if is_herdr and len(clients) > 1:  # each has a view of its own, and herdr tells of only one
-                return None
-            clients = clients if self._pane.is_shown else []
-            views = {client.is_in_view() for client in clients}
+            viewers = self._pane.viewers()
+            views = {None} if viewers is None else {self._of_client(pid).is_in_view() for pid in viewers}
             if True in views:
                 return True
             return None if None in views else False
@@ -46,7 +42,7 @@ class Location:
         """Bring the process into view, and return whether that worked."""
         if self._pane:
             self._pane.select()
-            if not any(client.reach() for client in self._clients()):
+            if not any(self._of_client(pid).reach() for pid in self._pane.clients()):
                 windows.open_terminal(self._env, self._env.carrying(self._pane.attach_command()))
             return True
         candidates = [] if self._intermediary else windows.around(self._env, self._pid)
@@ -74,9 +70,8 @@ class Location:
         own_tty = self._terminal.tty if self._terminal else None
         return len({child.tty for child in children} - {None, own_tty}) > 1
 
-    def _clients(self) -> list["Location"]:
-        pids = self._pane.clients() if self._pane else []
-        return [Location(self._env, pid, self._depth + 1) for pid in pids]
+    def _of_client(self, pid: int) -> "Location":
+        return Location(self._env, pid, self._depth + 1)
 
     def _find_pane(self, terminal: places.Terminal) -> TmuxPane | HerdrPane | None:
         """Return the tmux or herdr pane that the process runs in, if any.

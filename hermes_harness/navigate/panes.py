@@ -24,12 +24,16 @@ class TmuxPane:
         best = max(rows, key=lambda row: (row[4] != "0", row[5] == _SHOWN), default=[""] * 6)
         _, self._session, self._window, self._id, _, flags = best
         self.exists = bool(rows)
-        self.is_shown = flags == _SHOWN
+        self._is_shown = flags == _SHOWN
 
     def clients(self) -> list[int]:
         """Return the pids of the clients attached to the pane's session, the most recently used first."""
         rows = self._rows("list-clients", "-t", self._session, "-F", "#{client_activity} #{client_pid}")
         return [int(row[-1]) for row in sorted(rows, reverse=True) if row and row[-1].isdecimal()]
+
+    def viewers(self) -> list[int] | None:
+        """Return the pids of the clients that show the pane."""
+        return self.clients() if self._is_shown else []
 
     def select(self) -> None:
         self._rows(
@@ -60,7 +64,6 @@ class HerdrPane:
         self._info = values.mapping(self._call("pane", "get", self._id).get("pane")) if self._id else {}
         self._id = values.text(self._info.get("pane_id")) or self._id  # it changes when the pane is moved
         self.exists = bool(self._info)
-        self.is_shown = self._info.get("focused") is True
 
     def clients(self) -> list[int]:
         """Return the pids of the clients attached to the pane's session, the most recently started first.
@@ -71,6 +74,13 @@ class HerdrPane:
             each for each in process.everyone() if each.name == "herdr" and _session_of(each) == self._session
         ]
         return [each.pid for each in sorted(found, key=lambda each: each.start_ticks, reverse=True)]
+
+    def viewers(self) -> list[int] | None:
+        """Return None for several clients: each has a view of its own, and herdr tells of only one."""
+        clients = self.clients()
+        if len(clients) > 1:
+            return None
+        return clients if self._info.get("focused") is True else []
 
     def select(self) -> None:
         """Focus the pane and its tab.

@@ -57,7 +57,7 @@ class Evidence:
     def own_turn(self) -> Turn | None:
         """Return the user's own latest turn as the companion has it, whatever subagents still do."""
         own = [turn for turn in self.turns if turn.is_own()]
-        return turns.most_pressing(own, self.stored, self.home.state_db)
+        return turns.most_pressing(own, self.stored, self.home.state_db) if own else None
 
     def worker(self) -> Holder | None:
         """Return the process that holds the lease of the session's own turn, unless that turn has ended.

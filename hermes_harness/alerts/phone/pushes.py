@@ -25,15 +25,14 @@ def receive(env: Environment, letter: Letter, _screen: Screen) -> Receipt:
         raise ActError("no phone is set up; run `hermes-harness phone`")
     alert = letter.alerts[0]
     earlier = alert.told["phone"].pushes if "phone" in alert.told else []
-    is_silence = alert.cause == silence.CAUSE
     if letter.event == "ended":
         for push_id in earlier:
-            (ntfy.cancel if is_silence else ntfy.clear)(env, phone, push_id)
+            (ntfy.cancel if alert.waits_on_server() else ntfy.clear)(env, phone, push_id)
         return Receipt(requests=len(earlier))
     # A second try replaces the first. A reminder has an id of its own, as a replacement makes no sound.
-    is_reminder = letter.event == "reminder" and not is_silence
+    is_reminder = letter.event == "reminder" and not alert.waits_on_server()
     push_id = f"{values.digest(f'{alert.id} {alert.since} {alert.root}')}{'-again' if is_reminder else ''}"
-    fields = _of_silence(letter) if is_silence else _of_alerts(letter, phone)
+    fields = _of_silence(letter) if alert.waits_on_server() else _of_alerts(letter, phone)
     receipt = Receipt(pushes=[] if phone.iphone else list(dict.fromkeys([*earlier, push_id])), requests=1)
     try:
         ntfy.post(env, phone, push_id, **fields)

@@ -12,8 +12,7 @@ from ..screen import Screen
 
 CAUSE = "silence"
 WORK_SECONDS = 300
-DUE_SECONDS = 1800
-PUT_OFF_SECONDS = 1200
+DUE_SECONDS = 1800  # longer than its cause's `put_off_seconds`
 
 
 def busy_since(harness: Harness) -> float | None:
