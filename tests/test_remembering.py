@@ -15,7 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 from hermes_harness import cache, safe_io
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Survey
-from hermes_harness.loop import update
+from hermes_harness.loop import Loop, update
 from hermes_harness.status import Options, collect
 from tests.support.database import Database
 from tests.support.machine import Machine, kill
@@ -147,6 +147,17 @@ def test_when_a_source_is_read_again(monkeypatch, polls, reads):
         monkeypatch.setattr(cache, "time", mock.Mock(monotonic=lambda moment=moment: moment))
         cache.remembered(env, "source", key, lambda moment=moment: done.append(moment), max_age=60)
     assert done == reads
+
+
+@pytest.mark.quick
+def test_nothing_is_remembered_in_another_time_zone():
+    loop = Loop()
+    loop.environment().memory["source"] = "answer"
+    assert loop.environment().memory
+    with mock.patch.dict(os.environ, TZ="FAR-13"):
+        memory = dict(loop.environment().memory)
+    time.tzset()
+    assert memory == {}
 
 
 def replace_the_folder_above(package):

@@ -44,7 +44,7 @@ class Loop:
         self.notifier = Notifier(notifier_name, screen_of, self.alarm.wake) if notifier_name else None
         self._code = Code()
         self._variables = dict(os.environ)
-        self._zone = time.tzname
+        self._zone = (time.tzname, time.timezone)
         self._memory: dict[str, Any] = {}
         self._wants_poll = False
         self._polls: deque[float] = deque([-math.inf] * POLLS_A_SECOND, maxlen=POLLS_A_SECOND)
@@ -83,8 +83,8 @@ class Loop:
 
     def environment(self) -> Environment:
         time.tzset()  # the machine may have moved
-        if self._zone != time.tzname:  # a time that names no zone is another now
-            self._zone = time.tzname
+        earlier, self._zone = self._zone, (time.tzname, time.timezone)
+        if self._zone != earlier:  # a stored time that names no zone now means another moment
             self._memory.clear()
         return Environment(self._variables, memory=self._memory)
 
