@@ -1,6 +1,5 @@
 """What a process that lives has remembered equals what a fresh one reads."""
 
-import json
 import os
 import shutil
 import tempfile
@@ -16,6 +15,7 @@ from hermes_harness import cache, safe_io
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.survey import Survey
 from hermes_harness.loop import Loop, update
+from hermes_harness.probes import config, error_log, gateway
 from hermes_harness.status import Options, collect
 from tests.support.database import Database
 from tests.support.machine import Machine, kill
@@ -96,12 +96,6 @@ class Remembering(RuleBasedStateMachine):
         stamp = time.strftime("%Y-%m-%d %H:%M:%S,000")
         self.machine.write(".hermes/logs/errors.log", f"{stamp} WARNING auth: {message}\n")
 
-    @rule(starts=st.sampled_from([1, 3]))
-    def crash(self, starts):
-        time.sleep(0.005)
-        line = json.dumps({"tag": "gateway.start", "pid": 7, "ts": self.began + self.passed})
-        self.machine.write(".hermes/logs/gateway-exit-diag.log", f"{line}\n" * starts)
-
     @rule(mode=st.sampled_from(["PASSIVE", "TRUNCATE"]))
     def checkpoint(self, mode):
         self.write(f"PRAGMA wal_checkpoint({mode})")
@@ -147,6 +141,29 @@ def test_when_a_source_is_read_again(monkeypatch, polls, reads):
         monkeypatch.setattr(cache, "time", mock.Mock(monotonic=lambda moment=moment: moment))
         cache.remembered(env, "source", key, lambda moment=moment: done.append(moment), max_age=60)
     assert done == reads
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("read", "first", "second"),
+    [
+        (config.read, "model: one", "model: other"),
+        (gateway.read_runs, "", '{"tag": "gateway.start", "pid": 7}'),
+        (
+            lambda env, path: error_log.read(env, path, 0).refusals,
+            "",
+            "2020-01-01 00:00:00,000 WARNING auth: Nous OAuth state quarantined",
+        ),
+    ],
+    ids=["config", "exit log", "error log"],
+)
+def test_a_file_is_read_again_only_when_it_changes(machine, monkeypatch, read, first, second):
+    monkeypatch.setattr(cache, "SETTLING_SECONDS", 0)
+    env, path = machine.environment(), str(machine.write("file", first))
+    answer = read(env, path)
+    assert read(env, path) is answer
+    machine.write("file", second)
+    assert read(env, path) != answer
 
 
 @pytest.mark.quick
