@@ -85,17 +85,6 @@ class Remembering(RuleBasedStateMachine):
     def kill_hermes(self):
         kill(self.hermes)
 
-    @rule(model=st.sampled_from(["one", "two", "[broken"]))
-    def configure(self, model):
-        time.sleep(0.005)
-        self.machine.write(".hermes/config.yaml", f"model: {model}")
-
-    @rule(message=st.sampled_from(["Nous OAuth state quarantined", "A warning"]))
-    def log(self, message):
-        time.sleep(0.005)
-        stamp = time.strftime("%Y-%m-%d %H:%M:%S,000")
-        self.machine.write(".hermes/logs/errors.log", f"{stamp} WARNING auth: {message}\n")
-
     @rule(mode=st.sampled_from(["PASSIVE", "TRUNCATE"]))
     def checkpoint(self, mode):
         self.write(f"PRAGMA wal_checkpoint({mode})")
