@@ -3,10 +3,10 @@ import json
 import jsonschema
 import pytest
 
-from hermes_harness import safe_io
 from hermes_harness.base.environment import Environment
 from hermes_harness.base.errors import SourceError
 from hermes_harness.probes.state_db import search
+from hermes_harness.probes.state_db.matching import Word
 from tests.support.machine import CLOSED_DEFINITIONS, SCHEMA
 
 SESSIONS = jsonschema.Draft202012Validator(
@@ -25,9 +25,14 @@ def ids(machine, *words):
     return [row["id"] for row in find(machine, *words)]
 
 
-@pytest.fixture(params=[True, False], ids=["indexed", "no index"])
-def store(database, request):
-    return database(searchable=request.param)
+@pytest.fixture
+def store(database):
+    return database(searchable=True)
+
+
+def matches(machine, store, *words, limit=30, is_glance=False):
+    query = search.Query([Word(word) for word in words], limit, is_glance)
+    return search.read(Environment(machine.env), str(store.path), query)
 
 
 def said(store, name, text, age=60, **columns):
@@ -74,13 +79,49 @@ def test_every_word_must_be_there(machine, store):
         ("部署", "请写一个部署计划吧"),
         ("デプロイ web", "webをデプロイする"),
         ("café", "au café"),
+        ("c++", "in C++20"),
+        ("a[0]?b", "x = a[0]?b"),
+        ('say"hi', 'say"hi"'),
+        ("C:\\Users\\Änne", "c:\\users\\änne"),
+        ("(docker),", "Docker's"),
+        ("🚀", "off 🚀"),
+        ("СЕРВЕР", "сервер упал"),
+        ("docker", "请帮我修复docker容器的问题"),
+        ("db", "请帮我修复db容器的问题"),
     ],
 )
 def test_what_is_typed_stays_text(machine, store, typed, text):
-    said(store, "spoken", text, 10)
-    said(store, "titled", "", 20, title=text)
-    said(store, "other", "1000 plain words", 30, title="plain words")
-    assert ids(machine, "--", typed) == ["spoken", "titled"]
+    said(store, "spoken", text)
+    said(store, "titled", "", title=text)
+    for name in ("ran", "got", "pictured"):
+        said(store, name, "")
+    store.command("ran", text)
+    store.message("got", role="tool", content=json.dumps(text))
+    store.message("pictured", content="\0json:" + json.dumps([text]))
+    said(store, "other", "1000 plain words", title="plain words")
+    assert set(matches(machine, store, typed)) == {"spoken", "titled", "ran", "got", "pictured"}
+
+
+@pytest.mark.parametrize(
+    ("text", "found", "not_found"),
+    [
+        ("near the table", ["near", "tab", "TABLE."], ["ear", "able", "ne", "tables"]),
+        ("go_to db2", ["go", "to", "db2", "go_to"], ["db", "o_t"]),
+        ("hay\nNeedles\tpin→arrow", ["needle", "pin", "arrow"], ["eedle"]),
+        ("\x1b[01;31m\x1b[Kfailed\x1b[0mok", ["failed", "ok"], ["ailed"]),
+        ("10min", ["10min"], ["in", "10"]),
+        ("hay " * 3000 + "needle", ["needle"], []),
+    ],
+    ids=["starts", "short words", "escapes", "colours", "no colour", "late in a result"],
+)
+def test_a_word_is_sought_at_the_start_of_a_word(machine, store, text, found, not_found):
+    for name in "123":
+        store.session(name, None, title=None)
+    store.message("1", content=text)
+    store.message("2", role="tool", content=json.dumps({"output": text}))
+    store.command("3", text)
+    counts = {word: len(matches(machine, store, word)) for word in found + not_found}
+    assert counts == dict.fromkeys(found, 3) | dict.fromkeys(not_found, 0)
 
 
 def test_a_match_is_the_conversation_that_it_belongs_to(machine, store):
@@ -101,14 +142,6 @@ def test_words_may_be_spread_over_a_conversations_links_and_subagents_but_not_it
     assert ids(machine, "website", "apache") == []
 
 
-def test_case_is_ignored_in_every_alphabet(machine, store):
-    said(store, "old", "Änderung: СЕРВЕР упал", 900, title="Deploy")
-    store.session("busy")
-    for _ in range(search.SAMPLE):
-        store.message("busy", content="сервер änderung")
-    assert ids(machine, "deploy", "сервер", "Упал", "änderung") == ["old"]
-
-
 def test_an_old_archived_session_is_found_and_can_be_resumed(machine, desk, store):
     said(store, "old", "needle", 9e6, archived=1)
     for number in range(20):
@@ -119,22 +152,62 @@ def test_an_old_archived_session_is_found_and_can_be_resumed(machine, desk, stor
     assert desk.launches()[0].endswith("[--resume][old]")
 
 
-def test_cached_folders_follow_new_moved_and_deleted_sessions(machine, store):
-    for name in ("moved", "deleted", "kept"):
-        said(store, name, "", cwd="/srv/alpha")
-    assert len(ids(machine, "alpha")) == 3
-    store.db.execute("UPDATE sessions SET cwd = '/srv/beta' WHERE id = 'moved'")
-    store.message("moved")
-    said(store, "new", "", 30, cwd="/srv/beta")
-    assert (sorted(ids(machine, "alpha")), ids(machine, "beta")) == (["deleted", "kept"], ["moved", "new"])
-    store.db.execute("DELETE FROM sessions WHERE id = 'deleted'")
-    assert ids(machine, "alpha") == ["kept"]
+def test_a_folder_may_be_written_from_home(machine, store):
+    said(store, "api", "", cwd=f"{machine.home}/src/api")
+    said(store, "web", "", cwd=f"{machine.home}/src/web")
+    assert ids(machine, "~/src/api") == ids(machine, "src/api/") == ["api"]
 
 
-def test_the_newest_thirty_are_given(machine, store):
+def test_it_says_when_there_are_more_than_the_limit(machine, database, store):
+    def listed(*args):
+        done = machine.run("hermes-harness", "find", *args)
+        assert done.returncode == 0
+        return [row["id"] for row in json.loads(done.stdout)], "there are more" in done.stderr
+
+    for number in range(45):
+        said(store, f"s{number}", "", 100 + number, cwd="/srv/acme/api")
+    said(database(machine.profile("work")), "work", "acme/api", 500)
+    own = [f"s{number}" for number in range(45)]
+    assert listed("acme/api") == listed() == ([*own[:30], "work"], True)
+    assert listed("--limit=45", "acme/api") == (own, True)
+    assert listed("--limit=46", "acme/api") == ([*own, "work"], False)
+    assert listed("--profile=work") == (["work"], False)
+
+
+def test_a_command_is_found_however_common_its_word_is(machine, store):
+    said(store, "old", "quokka", 9000)
+    store.command("old", "docker ps", 8999)
+    for number in range(400):
+        said(store, f"s{number}", "docker")
+    assert ids(machine, "quokka", "docker") == ["old"]
+
+
+def test_a_word_late_in_a_result_is_found_beside_another_match(machine, store):
+    said(store, "late", "look", 90)
+    store.message("late", 89, "tool", "hay " * 3000 + "needle")
+    said(store, "plain", "needle")
+    assert ids(machine, "needle") == ["plain", "late"]
+
+
+def test_a_glance_has_old_matches_by_title_and_from_the_index(machine, store):
+    said(store, "titled", "", 9000, title="Needles")
+    said(store, "spoken", "a needle", 8000)
     for number in range(40):
-        said(store, f"s{number}", "needle", 100 - number)
-    assert ids(machine, "needle") == [f"s{number}" for number in range(39, 9, -1)]
+        said(store, f"s{number}", "hay")
+    assert set(matches(machine, store, "needle", is_glance=True)) == {"titled", "spoken"}
+
+
+def test_a_pinned_session_stays_listed(machine, store):
+    def old_ones():
+        return [row["id"] for row in machine.harness()["sessions"][15:]]
+
+    store.session("pinned", 9000, pinned=1)
+    store.session("other", 8000)
+    for number in range(15):
+        store.session(f"new{number}")
+    assert old_ones() == ["pinned"]
+    store.db.execute("UPDATE sessions SET pinned = id = 'other'")
+    assert old_ones() == ["other"]
 
 
 def test_text_and_private(machine, store):
@@ -152,62 +225,10 @@ def test_a_profile_that_cannot_be_searched_costs_only_itself(machine, store):
     assert "work/state.db is corrupt" in done.stderr
 
 
-@pytest.mark.parametrize("words", [[], [" "], list("abcdefghijk"), ["x" * 201]])
-def test_too_little_or_too_much_is_a_wrong_call(machine, words):
+@pytest.mark.parametrize("words", [["--limit=0"], ["--profile=none"], list("abcdefghijk"), ["x" * 201]])
+def test_a_wrong_call(machine, words):
     done = machine.run("hermes-harness", "find", *words)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-
-
-def test_a_word_inside_unspaced_text(machine, store):
-    said(store, "spoken", "请帮我修复docker容器的问题")
-    said(store, "other", "请帮我")
-    assert ids(machine, "docker") == ids(machine, "docker", "容器") == ["spoken"]
-
-
-@pytest.mark.parametrize(
-    ("session", "role", "text"),
-    [
-        ("chat", "tool", "hay " * 3000 + "NEEDLE"),
-        ("chat", "tool", "hay " * 2047 + "needle"),
-        ("chat", "tool", "请帮我修复needle容器的问题"),
-        ("helper", "assistant", "请帮我修复needle容器的问题"),
-    ],
-    ids=["late in a result", "across the cut", "a tool's unspaced text", "a subagent's unspaced text"],
-)
-def test_text_that_hermes_indexes_only_in_part_is_not_taken_for_no_match(machine, store, session, role, text):
-    said(store, "chat", "look for it")
-    store.session("helper", source="subagent", parent_session_id="chat", title=None)
-    store.message(session, role=role, content=text)
-    said(store, "later", "look elsewhere")
-    assert ids(machine, "needle") == ids(machine, "look", "needle") == ["chat"]
-    assert ids(machine, "needle", "elsewhere") == []
-
-
-def test_a_short_word_in_unspaced_text_beside_one_that_is_not_indexed(machine, store):
-    said(store, "chat", "请帮我修复db容器的问题")
-    store.message("chat", role="tool", content="hay " * 3000 + "needle")
-    assert ids(machine, "db", "needle") == ["chat"]
-
-
-def test_a_word_that_begins_a_line_or_a_column_of_a_tools_result(machine, store):
-    said(store, "chat", "look")
-    store.message("chat", role="tool", content=json.dumps({"output": "hay\nNeedles\tpin"}))
-    assert ids(machine, "needle") == ids(machine, "pin") == ids(machine, "pin", "needles") == ["chat"]
-
-
-def test_the_first_letter_of_a_word_is_not_taken_for_an_escape(machine, database):
-    store = database(searchable=True)
-    said(store, "chat", "look")
-    store.message("chat", role="tool", content=json.dumps({"output": "near the table"}))
-    assert ids(machine, "ear") == ids(machine, "able") == []
-
-
-def test_a_commoner_word_is_found_inside_a_longer_one_although_it_is_rare_too(machine, store):
-    said(store, "chat", "redeploy the needle")
-    for number in range(2):
-        store.session(f"other{number}")
-        store.message(f"other{number}", content="deploy")
-    assert ids(machine, "needle", "deploy") == ["chat"]
 
 
 def test_by_id_or_its_beginning(machine, store):
@@ -215,33 +236,6 @@ def test_by_id_or_its_beginning(machine, store):
         said(store, name, "")
     assert ids(machine, "20261225_083822_2bfa59") == ids(machine, "20261225_08") == ["20261225_083822_2bfa59"]
     assert ids(machine, "2026") == []
-
-
-def test_words_spread_over_a_title_and_messages_among_thousands(machine, store):
-    said(store, "old", "renew it", 9000, title="Website")
-    store.message("old", 8999, content="the certificate")
-    store.session("busy")
-    for _ in range(5001):
-        store.message("busy", content="renew this and that")
-    assert ids(machine, "website", "renew") == ids(machine, "renew", "certificate") == ["old"]
-
-
-@pytest.mark.parametrize(
-    "harm",
-    [
-        "DELETE FROM messages_fts WHERE rowid = 2; DELETE FROM messages_fts_trigram WHERE rowid = 2",
-        "DELETE FROM messages_fts_trigram WHERE rowid = 2",
-        "DELETE FROM messages_fts; DELETE FROM messages_fts_trigram",
-        "UPDATE messages_fts_data SET block = x'ffffffff' WHERE id > 1; DROP TABLE messages_fts_trigram_data",
-    ],
-    ids=["a gap", "no trigrams, as for a tool", "behind", "damaged"],
-)
-def test_what_the_index_lacks_is_found_by_reading(machine, database, harm):
-    store = database(searchable=True)
-    said(store, "first", "a needle 部署计划", 90)
-    said(store, "second", "a needle 部署计划", 60)
-    store.db.executescript(harm)
-    assert ids(machine, "needle") == ids(machine, "部署计划") == ["second", "first"]
 
 
 def test_a_locked_database_is_not_taken_for_no_match(machine, database):
@@ -252,14 +246,12 @@ def test_a_locked_database_is_not_taken_for_no_match(machine, database):
     assert "Could not search" in done.stderr
 
 
-def test_a_scan_that_runs_out_of_time_gives_the_newest_matches_and_says_so(machine, store, monkeypatch):
+def test_a_search_that_runs_out_of_time_gives_what_it_has_and_says_so(machine, store, monkeypatch):
     said(store, "old", "🚀", 900)
-    store.db.executemany(
-        "INSERT INTO messages (session_id, role, timestamp) VALUES ('old', 'user', 0)", [()] * 50_000
-    )
+    for number in range(search.PROPOSED):
+        said(store, f"s{number}", "")
     said(store, "new", "🚀")
-    said(store, "newer", "🚀")
-    monkeypatch.setattr(safe_io, "QUERY_SECONDS", 0)
+    monkeypatch.setattr(search, "SECONDS", 0)
     with pytest.raises(SourceError, match="older history") as raised:
-        search.read(Environment(machine.env), str(store.path), ["🚀"])
-    assert raised.value.salvaged == ["newer", "new"]
+        matches(machine, store, "🚀")
+    assert list(raised.value.salvaged) == ["new"]

@@ -6,7 +6,6 @@ import sqlite3
 import pytest
 
 from hermes_harness.base.environment import Environment
-from hermes_harness.probes.state_db import search
 from hermes_harness.probes.state_db.history import History
 from hermes_harness.probes.state_db.lineage import Lineage
 from hermes_harness.probes.state_db.schema import Schema
@@ -98,13 +97,12 @@ def test_a_refresh_before_the_first_prompt_leaves_no_wrong_count(machine, databa
         assert listed_and_counted(machine) == (["chat"], 1)
 
 
-def test_workers_do_not_use_up_the_hits_of_a_search(machine, database, monkeypatch):
-    monkeypatch.setattr(search, "SAMPLE", 3)
+def test_workers_do_not_use_up_the_limit_of_a_search(machine, database):
     store = database(release=19, searchable=True)
-    store.worker("mine", prompt="tidy the kanban board", title="Website")
+    store.worker("mine", 90, prompt="tidy the kanban board")
     for number in range(5):
         store.worker(f"worker{number}")
-    assert search.read(Environment(machine.env), str(store.path), ["website", "kanban"]) == ["mine"]
+    assert found(machine, "--limit=1", "kanban") == ["mine"]
 
 
 @pytest.fixture

@@ -1,13 +1,11 @@
 """hermes-harness: the command for everything that acts."""
 
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ..alerts import ledger
-from ..base import shapes
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError, UsageError
 from . import command
@@ -61,8 +59,10 @@ def _parser() -> Parser:
         never = "print a message, and never send it as a toast"
         each.add_argument("--no-toast", dest="toast", action="store_false", help=never)
 
-    find = action("find", _find, "search the sessions of all profiles by id, title, folder and text")
-    find.add_argument("words", metavar="WORD", nargs="+", help="a session must have every word")
+    find = action("find", _find, "search sessions by id, title, folder and text, or list the latest")
+    find.add_argument("words", metavar="WORD", nargs="*", help="a session must have every word")
+    find.add_argument("--profile", metavar="NAME", help="search only this profile")
+    find.add_argument("--limit", metavar="N", type=int, help="print at most N, and not 30 of each profile")
     find.add_argument("--format", choices=("json", "text"), default="json", help="json is the default")
     find.add_argument("--private", action="store_true", help="leave out titles, folders and costs")
 
@@ -159,26 +159,17 @@ def _phone(env: Environment, args: Namespace) -> None:
 
 
 def _find(env: Environment, args: Namespace) -> None:
-    """Print the matches, and then fail if a profile could not be searched."""
-    from ..search import find
-    from ..views import text
+    from ..search import Wanted
+    from . import find
 
-    command.require_output()
-    harness = find(env, args.words, private=args.private)
-    as_json = json.dumps(shapes.dump(harness.sessions), separators=(",", ":"))
-    print(text.matches(harness) if args.format == "text" else as_json)
-    for problem in harness.problems:
-        raise ActError(f"{problem.message}. {problem.hint}")
+    wanted = Wanted(args.words, args.profile, args.limit, args.private)
+    find.print_matches(env, wanted, as_text=args.format == "text")
 
 
 def _find_for_panel(env: Environment, _args: Namespace) -> None:
-    """Print the panel's section of matches. The words come on stdin, to keep them out of the process list."""
-    from ..search import find
-    from ..views.panel import pages
+    from . import find
 
-    asked = json.loads(sys.stdin.buffer.readline())
-    harness = find(env, [asked["query"]], private=asked["privacy"])
-    print(json.dumps(shapes.dump(pages.matches(harness, env.now))))
+    find.answer_panel(env)
 
 
 def _usage(env: Environment, args: Namespace) -> None:

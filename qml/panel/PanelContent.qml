@@ -113,16 +113,15 @@ Item {
     searchLeft()
   }
 
-  // Opens the match under the cursor. If the search is still running, waits for its result first.
+  // Opens the match under the cursor. If the search has found nothing yet, waits for that first.
   function activateMatch() {
-    enterPending = finder.section !== null && !finder.settled
+    enterPending = finder.section !== null && !finder.hasResult
     if (!enterPending && cursor.entry?.key.startsWith("session:")) activate(cursor.entry)
   }
 
-  function takeAnswer() {
+  function takeFirstMatches() {
     cursor.reset()
-    if (!finder.settled) return
-    if (finder.section.entries.length > 0) cursor.move(0)
+    if (finder.section?.entries.length > 0) cursor.move(0)
     if (enterPending) activateMatch()
   }
 
@@ -195,14 +194,17 @@ Item {
   Finder {
     id: finder
     query: search.text
+    profile: root.isShown ? root.page?.olderOf ?? "" : ""
     privacy: Hermes.settings.privacy
+    today: new Date(root.now).toDateString()
+    wantsMore: scroller.nearsEnd
     onQueryChanged: root.enterPending = false
-    onAnswerChanged: Qt.callLater(root.takeAnswer)
+    onHasResultChanged: if (hasResult && section) Qt.callLater(root.takeFirstMatches)
   }
 
   Steady {
     id: steady
-    sections: root.page?.upper ?? []
+    sections: finder.withOlder(root.page?.upper ?? [])
     subject: [root.pageName, root.frame?.place, root.frame?.private].join()
     holds: root.isShown && pointer.hovered && !root.cursor.byKeyboard
   }
@@ -243,6 +245,7 @@ Item {
     anchors { top: header.bottom; bottom: footer.top; topMargin: Style.spacing.lg; bottomMargin: Style.spacing.lg }
     width: parent.width
     onMoved: Qt.callLater(root.scrollToCursor)
+    onScrolledByHand: root.cursor.byKeyboard = false
 
     SearchField {
       id: search
@@ -265,6 +268,7 @@ Item {
       id: above
       opacity: root.pageName === "Now" ? 1 : root.strength
       sections: root.upper
+      scrolledTo: scroller.contentY
       cursor: root.cursor
       expandedKey: root.expandedKey
 

@@ -9,8 +9,10 @@ Item {
   default property alias content: column.data
   readonly property real wantedHeight: column.height
   property alias contentY: flickable.contentY
+  readonly property bool nearsEnd: flickable.contentY + 2 * height > column.height
 
   signal moved
+  signal scrolledByHand
 
   // Scrolls a row into view, or to the end if `row` is null.
   function reveal(row: Item, isFirst: bool) {
@@ -30,6 +32,7 @@ Item {
     clip: true
     onContentHeightChanged: root.moved()
     onHeightChanged: root.moved()
+    onMovementStarted: root.scrolledByHand()
 
     Column {
       id: column

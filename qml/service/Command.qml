@@ -13,6 +13,8 @@ Scope {
   // `trouble` says for the user why it failed, and is "" if it did not.
   signal finished(string output, string trouble)
 
+  signal printed(string line)
+
   function start(args, input) {
     if (busy) return
     busy = true
@@ -43,7 +45,12 @@ Scope {
     }
 
     stdinEnabled: true
-    stdout: SplitParser { onRead: line => process.output += `${line}\n` }
+    stdout: SplitParser {
+      onRead: line => {
+        process.output += `${line}\n`
+        if (!process.killed) root.printed(line)
+      }
+    }
     stderr: SplitParser { onRead: line => process.complaint += `${line}\n` }
     onStarted: write(`${input}\n`)
     // qmllint disable signal-handler-parameters

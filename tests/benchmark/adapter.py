@@ -18,7 +18,13 @@ from tests.support.machine import Machine, ago
 from tests.support.plugin import Plugin
 
 USUAL = 2000
-SEARCHES = {"word7": True, "project7 word7": True, "nowhere": False}
+SEARCHES = {  # each with whether it finds anything
+    "a rare word": ("word5000", True),
+    "a common word": ("word7", True),
+    "no match": ("word5001", False),
+    "no match, of a letter that no message has": ("nowhere", False),
+    "two words": ("word5000 word7", True),
+}
 # A child's peak memory starts at its parent's, so the parent that asks must be a small one.
 PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
 
@@ -87,10 +93,31 @@ class Subject(Machine):
         return times
 
     def search(self, words, found):
-        self.change()
         milliseconds, output = timed([*self.harness_argv, "find", words], self.env)
         assert bool(json.loads(output)) == found
         return milliseconds
+
+    def first_results(self, words, found):
+        """The time until the panel has its first answer."""
+        asked = json.dumps({"query": words, "profile": "", "limit": 30, "privacy": False})
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self.change()
+        start = time.perf_counter()
+        with subprocess.Popen([*self.harness_argv, "find-for-panel"], env=self.env, **pipes) as process:
+            print(asked, file=process.stdin, flush=True)
+            answer = json.loads(process.stdout.readline())
+            milliseconds = (time.perf_counter() - start) * 1000
+            process.kill()
+        assert bool(answer["sections"][0]["entries"]) == found
+        return milliseconds
+
+    def like(self, words):
+        """The time of one LIKE over all messages, for the first of the words."""
+        query = "SELECT count(*) FROM messages WHERE content LIKE ?"
+        start = time.perf_counter()
+        with closing(sqlite3.connect(self.root / "state.db")) as db:
+            db.execute(query, [f"%{words.split()[0]}%"]).fetchone()
+        return (time.perf_counter() - start) * 1000
 
     def acts(self):
         """A timed call of each command, by its name. The home gets a failed job, to go to and to hide."""
@@ -109,17 +136,11 @@ class Subject(Machine):
             act("forget", "box")
             return milliseconds
 
-        finds = {f"find {words}": partial(self.search, words, found) for words, found in SEARCHES.items()}
         return {
             "go": partial(act, "go", f"--item={item}"),
             "hide": partial(act, "hide", item),
             "receive": receive,
-        } | finds
-
-    def pass_for_later_release(self):
-        """With this column the indexes count as partial, so a search with no match reads the messages."""
-        with closing(sqlite3.connect(self.root / "state.db")) as db, db:
-            db.execute("ALTER TABLE sessions ADD COLUMN title_source TEXT")
+        }
 
     def megabytes_read(self):
         """The kernel adds a child's count to its parent's when it is waited for."""
@@ -192,6 +213,7 @@ def report(scratch, python, earlier, rounds):
         subject.warm_up()
     report_statuses(subjects, before["usual"], rounds)
     report_acts(subjects, before, rounds)
+    report_searches(subjects["large"], rounds)
     print("programs run for ten profiles:", *subjects["ten profiles"].programs())
     hook = hook_cost(Machine(scratch / "hermes"))
     print("companion hook: median {:.0f} µs, 99th percentile {:.0f} µs (under 1,000)".format(*hook))
@@ -223,10 +245,20 @@ def report_acts(subjects, before, rounds):
         for name in now:
             ratio = median(name, f"{name} 1.2")
             print(f"{name}, {size} home: {median(name):.0f} ms, {ratio:.2f} of release 1.2")
-    large = subjects["large"]
-    large.pass_for_later_release()  # last, since it changes the home
-    thorough = statistics.median(large.search("nowhere", found=False) for _ in range(5))
-    print(f"find nowhere, large home, from Hermes 0.20: {thorough:.0f} ms")
+
+
+def report_searches(large, rounds):
+    for name, (words, found) in SEARCHES.items():
+        runs = {
+            "status": large.refresh,
+            "first": partial(large.first_results, words, found),
+            "like": partial(large.like, words),
+            "whole": partial(large.search, words, found),
+        }
+        median = rounds_of(runs, rounds)
+        first = f"first results {median('first'):.0f} ms, {median('first', 'status'):.2f} of a status"
+        whole = f"all {median('whole'):.0f} ms, {median('whole', 'like'):.2f} of a LIKE"
+        print(f"find {name}: {first} (at most 1.5); {whole} (at most 1.25)")
 
 
 def hook_cost(machine):

@@ -14,7 +14,7 @@ PRICED = {"input_tokens": 12_300, "estimated_cost_usd": 0.42, "cost_status": "es
 
 
 def headings(widget):
-    known = {"STATUS", "SESSIONS", "SCHEDULED JOBS", "COULD NOT READ"}
+    known = {"STATUS", "TODAY", "SCHEDULED JOBS", "COULD NOT READ"}
     labels = sorted(widget["panel"], key=lambda label: label["y"])
     return [label["text"] for label in labels if label["text"] in known]
 
@@ -33,7 +33,7 @@ def test_it_opens_on_now_and_the_rest_is_one_key_or_click_away(desktop, database
     assert [label["plain"] for label in widget["panel"] if MARKUP in label["text"]] == [True] * 2
     assert MARKUP in widget["tooltip"].replace("\u2060", "")
     assert "<b" not in widget["tooltip"]
-    for key, heading in (("2", "SESSIONS"), ("4", "SCHEDULED JOBS")):
+    for key, heading in (("2", "TODAY"), ("4", "SCHEDULED JOBS")):
         desktop.press(key)
         desktop.until(lambda widget, heading=heading: headings(widget) == [heading])
     desktop.click(desktop.shows("Usage"))

@@ -14,7 +14,7 @@ CREATE TABLE sessions (
     title TEXT, api_call_count INTEGER DEFAULT 0);
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL, content TEXT,
-    tool_calls TEXT, timestamp REAL NOT NULL, token_count INTEGER, finish_reason TEXT);
+    tool_calls TEXT, tool_name TEXT, timestamp REAL NOT NULL, token_count INTEGER, finish_reason TEXT);
 CREATE TABLE state_meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE INDEX idx_sessions_source ON sessions(source);
 CREATE INDEX idx_sessions_parent ON sessions(parent_session_id);
@@ -62,22 +62,32 @@ ADDED_TABLES = {
             payload_json TEXT, lineage_json TEXT);
         CREATE INDEX idx_admissions ON session_admissions(target_session_id, status, seq)""",
 }
+# Hermes's indexes, with their triggers for a new message. Tests leave them stale by changing a message.
 FULL_TEXT = """
 CREATE VIRTUAL TABLE messages_fts USING fts5(content);
 CREATE VIRTUAL TABLE messages_fts_trigram USING fts5(content, tokenize='trigram');
 CREATE TRIGGER messages_fts_insert AFTER INSERT ON messages BEGIN
-    INSERT INTO messages_fts(rowid, content) VALUES (new.id, new.content);
-    INSERT INTO messages_fts_trigram(rowid, content) VALUES (new.id, new.content);
+    INSERT INTO messages_fts(rowid, content) VALUES (new.id, {0});
+    INSERT INTO messages_fts_trigram(rowid, content) VALUES (new.id, {0});
 END;
-"""
-# Hermes 0.22 cuts a tool's result for the words, and gives no trigrams to tools and subagents.
+""".format("ifnull(new.content, '') || ' ' || ifnull(new.tool_name, '') || ' ' || ifnull(new.tool_calls, '')")
+# Hermes 0.22 cuts a tool's result for the words, and gives no trigrams to commands, tools and subagents.
 FULL_TEXT_OF_22 = """
-DROP TRIGGER messages_fts_insert;
+CREATE VIEW messages_fts_src AS
+    SELECT id, iif(role = 'tool', substr(content, 1, 8192), content) AS content, tool_name, tool_calls
+    FROM messages;
+CREATE VIEW messages_fts_trigram_src AS
+    SELECT m.id, content, tool_name FROM messages m JOIN sessions s ON s.id = session_id
+    WHERE role != 'tool' AND source NOT IN ('cron', 'subagent');
+CREATE VIRTUAL TABLE messages_fts USING fts5(
+    content, tool_name, tool_calls, content='messages_fts_src', content_rowid='id');
+CREATE VIRTUAL TABLE messages_fts_trigram USING fts5(
+    content, tool_name, content='messages_fts_trigram_src', content_rowid='id', tokenize='trigram');
 CREATE TRIGGER messages_fts_insert AFTER INSERT ON messages BEGIN
-    INSERT INTO messages_fts(rowid, content)
-        VALUES (new.id, iif(new.role = 'tool', substr(new.content, 1, 8192), new.content));
-    INSERT INTO messages_fts_trigram(rowid, content) SELECT new.id, new.content FROM sessions
-        WHERE id = new.session_id AND new.role != 'tool' AND source NOT IN ('cron', 'subagent');
+    INSERT INTO messages_fts(rowid, content, tool_name, tool_calls)
+        SELECT * FROM messages_fts_src WHERE id = new.id;
+    INSERT INTO messages_fts_trigram(rowid, content, tool_name)
+        SELECT * FROM messages_fts_trigram_src WHERE id = new.id;
 END;
 """
 RECORD_CALL = """
@@ -106,7 +116,7 @@ class Database:
         for script in (script for since, script in ADDED_TABLES.items() if release >= since):
             self.db.executescript(script)
         if searchable:
-            self.db.executescript(FULL_TEXT + (FULL_TEXT_OF_22 if release >= 22 else ""))
+            self.db.executescript(FULL_TEXT_OF_22 if release >= 22 else FULL_TEXT)
 
     def session(self, name, *replies, **columns):
         """`replies` are the ages of its assistant messages in seconds. The default is one, a minute old."""
@@ -128,6 +138,12 @@ class Database:
     def message(self, session, age=0, role="assistant", content="a reply"):
         query = "INSERT INTO messages (session_id, role, content, timestamp) VALUES (?, ?, ?, ?)"
         self.db.execute(query, [session, role, content, time.time() - age])
+
+    def command(self, session, command, age=0):
+        """A call of the terminal tool. Its arguments are JSON inside JSON."""
+        calls = [{"function": {"name": "terminal", "arguments": json.dumps({"command": command})}}]
+        query = "INSERT INTO messages (session_id, role, tool_calls, timestamp) VALUES (?, 'assistant', ?, ?)"
+        self.db.execute(query, [session, json.dumps(calls), time.time() - age])
 
     def call(self, session, tokens, age=0, model="demo", cost=None, status=None, task="", reply="a reply"):
         """One call of a model. A side call, which has a `task`, is only in the usage table."""

@@ -71,6 +71,8 @@ def history(home, sessions, profiles=1, seed=0, more=(), searchable=False):
             start = chance.randrange(len(text) - 4000)
             content = text[start : start + (plan.letters or chance.randrange(50, 1000))]
             store.message(name, plan.age - plan.gap * index, _ROLES[index % 4], content)
+        if searchable and plan is plans[len(plans) // 2]:
+            store.message(name, plan.age, "user", "word5000")  # a rare word
         if plan.source == "cli":
             own.append((name, plan.messages))
     if searchable:

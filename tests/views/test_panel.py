@@ -1,6 +1,9 @@
+from datetime import datetime
+
 import pytest
 
 from hermes_harness.probes.limits import Limit
+from hermes_harness.search import Found
 from hermes_harness.views import words
 from hermes_harness.views.panel import pages, rows, usage
 from tests.support import MARKUP
@@ -78,8 +81,16 @@ def test_a_section_past_its_limit_says_what_it_leaves_out(machine):
 )
 def test_the_matches_of_a_search(count, problems, note, remark):
     status = harness(sessions=[session()] * count, problems=problems, profiles=[profile()])
-    section = pages.matches(status, NOW)
+    section = pages.matches(Found(status, has_more=count == 30), NOW)
     assert (len(section.entries), section.note, section.remark[:10]) == (count, note, remark)
+
+
+def test_history_has_a_heading_for_each_day():
+    moments = [(2027, 1, 2, 0, 1), (2027, 1, 1, 23, 59), (2027, 1, 1, 0, 0), (2026, 12, 31, 23, 59)]
+    sessions = [session(last_active_at=datetime(*moment).astimezone().isoformat()) for moment in moments]
+    days = pages.older(harness(sessions=sessions), datetime(2027, 1, 2, 9).timestamp())
+    counts = [(day.title, len(day.entries)) for day in days]
+    assert counts == [("Today", 1), ("Yesterday", 2), ("Thu, Dec 31, 2026", 1)]
 
 
 def test_the_usage_page_keeps_unknown_apart_from_zero_and_private_hides_costs(machine, database):

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.support.panel import frame, hints, row_of, rows
+from tests.support.panel import frame, hints, row_of
 
 pytestmark = pytest.mark.quick
 
@@ -42,7 +42,8 @@ def test_a_quiet_host_shows_its_age_and_nothing_live(delivered):
     pages = frame(delivered, "work@box").pages
     assert (pages["Now"].upper, pages["Now"].facts[0]) == ([], ("@box", "Quiet for 5m", "dim", ""))
     assert pages["History"].caveat == "Quiet for 5m. This is what box last reported."
-    assert [entry.title for entry in rows(pages["History"])["Sessions"]] == ["Plan"]
+    assert [entry.title for day in pages["History"].upper for entry in day.entries] == ["Plan"]
+    assert not pages["History"].older_of
 
 
 def test_a_stored_report_of_release_1_0_has_a_week_of_usage_and_no_month(delivered):

@@ -12,6 +12,7 @@ from ... import cache
 from ...base.environment import Environment
 from . import high_water
 from .lineage import FOUND_SOURCES, LISTED_SOURCES, UNLISTED_SOURCES, Lineage, Row
+from .listing import listed_chains
 from .schema import Schema
 
 MAX_LISTED = 15
@@ -56,15 +57,12 @@ class History:
         self._entry.put(self._cached._replace(marked_at=self._now))
 
     def latest(self, lineage: Lineage) -> list[list[Row]]:
-        """Return the chains to list, the most recently active first.
-
-        Messages have no index on time alone, so without a shortlist every session of the user's is ranked.
-        """
-        if self._cached.floor is not None:
-            chains = self._take_listed(lineage, self._shortlisted_or_newer(), self._cached.floor)
-            if len(chains) == MAX_LISTED or not self._cached.floor:
-                return chains
-        return self._take_listed(lineage, LISTED_SOURCES, floor=0)
+        """Return the chains to list: the most recently active, and then those that the user has pinned."""
+        chains = {chain[0].id: chain for chain in self._most_recent(lineage)}
+        if self._schema.has_column("pinned"):  # to pin leaves no trace by which a cache could follow it
+            pinned = self._db.execute(f"SELECT id FROM sessions s WHERE {LISTED_SOURCES} AND s.pinned")
+            chains |= {chain[0].id: chain for chain in listed_chains(lineage, [each for (each,) in pinned])}
+        return list(chains.values())
 
     def count(self, lineage: Lineage) -> int | None:
         """Return the number of conversations, archived ones too, or None until all are counted."""
@@ -91,6 +89,17 @@ class History:
             if is_final:
                 self._cached = self._cached._replace(counted_to=rowid, conversations=conversations)
         return conversations
+
+    def _most_recent(self, lineage: Lineage) -> list[list[Row]]:
+        """Return the latest chains, the most recently active first.
+
+        Messages have no index on time alone, so without a shortlist every session of the user's is ranked.
+        """
+        if self._cached.floor is not None:
+            chains = self._take_listed(lineage, self._shortlisted_or_newer(), self._cached.floor)
+            if len(chains) == MAX_LISTED or not self._cached.floor:
+                return chains
+        return self._take_listed(lineage, LISTED_SOURCES, floor=0)
 
     def _shortlisted_or_newer(self) -> str:
         """Return the SQL condition for sessions that are on the shortlist or were active since."""

@@ -1,273 +1,209 @@
-"""Finds the conversations that have every word of a search: in their id, title, place or messages.
+"""Finds the conversations that have every word of a search. It returns ids, and never any text.
 
-A place is a folder, a project or a branch. It returns ids, and never any text.
+It reads the sessions, the most recently active first, until no later one can be among the results. Hermes's
+index only proposes some to read before the others, so its state changes no result.
+
+Sessions are read by family: one that has no parent, with all that come from it. So a conversation is always
+read whole, and its place in `Lineage` is looked up only if its family has every word.
 """
 
 import json
-import re
+import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from ... import safe_io
 from ...base.environment import Environment
-from ...base.errors import SourceError, TooSlowError
-from ...base.survey import Source, how_many
+from ...base.errors import SourceError
+from ...base.survey import Source, Survey, how_many
 from .. import projects
-from . import folders
-from .lineage import FOUND_SOURCES, UNATTENDED, Lineage, Row
+from .lineage import FOUND_SOURCES, Lineage
+from .matching import Word
 from .schema import Schema
 
-MAX_FOUND = 30
-SAMPLE = 300  # of each word's messages, to choose the word that gives the fewest candidates
-SHORTEST_ID = 5  # characters; an id begins with its year
-BATCH = 2000  # messages
-INDEXED_RESULT = 8192  # characters of a tool's result, in Hermes 0.22
+SECONDS = 30
+PROPOSED = 15  # of the latest sessions, and for each word of the titles and the index
+MAX_BATCH = 1000  # families for one thread and one snapshot, which so keeps no writer waiting for long
+THREADS = min(4, os.cpu_count() or 1)
 
-# Scripts that are written without spaces: Thai, kana, Han and Hangul, whose words take endings.
-_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]"
-_WORDS, _TRIGRAMS = "messages_fts", "messages_fts_trigram"
-_IS_UNSPACED = f"m.content GLOB '*{_UNSPACED}*'"
-# Later releases index only the start of a tool's result, and give no trigrams to tools and subagents.
-_MAY_BE_HALF_INDEXED = f"(m.role = 'tool' AND length(m.content) > {INDEXED_RESULT} OR {_IS_UNSPACED})"
+Family = Sequence[str]
+Matches = dict[str, float]  # when each conversation was last active, by its id
 
-SOURCE = Source[list[str]](
-    "search", remedy="Check the database with `hermes doctor`.", describe=how_many, seconds=6
+SOURCE = Source[Matches](
+    "search", remedy="Check the database with `hermes doctor`.", describe=how_many, seconds=SECONDS + 5
 )
 
 
-def read(env: Environment, path: str, words: Sequence[str]) -> list[str] | None:
-    """Return the ids of the conversations that have every word, matches by title and folder first."""
-    found: dict[str, None] = {}
+class Query(NamedTuple):
+    words: list[Word]  # with none, every conversation matches that History would list
+    limit: int
+    is_glance: bool = False  # read only what is proposed
+
+
+def read(env: Environment, path: str, query: Query) -> Matches:
+    """Return at least the latest matches up to the limit, and one more if there is one."""
+    search = _Search(env, path, query)
     try:
-        with safe_io.database(path) as db:
-            if db is None or (schema := Schema(db)).is_being_created():
-                return None
-            named = _by_name(env, db, path, schema, words)
-            for conversation in _matches(Lineage(db, schema), MessageSearch(db, schema), named):
-                found[conversation] = None
-                if len(found) == MAX_FOUND:
-                    break
-    except TooSlowError:
-        message = f"The older history in {path} was not searched"
-        raise SourceError(message, hint="Add a longer word to search it all.", salvaged=list(found)) from None
+        search.run()
     except SourceError as error:
-        message = f"Could not search everything: {error}"
-        hint = error.hint and "Search again in a moment."
-        raise SourceError(message, hint=hint, salvaged=list(found)) from None
-    return list(found)
+        message, hint = f"Could not search everything: {error}", error.hint and "Search again in a moment."
+        if time.monotonic() > search.deadline:
+            message = f"The older history in {path} was not searched within {SECONDS} s"
+            hint = "Search again, or add a longer word."
+        raise SourceError(message, hint=hint, salvaged=search.matches) from None
+    return search.matches
 
 
-def _conversations(lineage: Lineage, rowids: Iterable[int]) -> Iterator[list[Row]]:
-    """Yield the chain of each conversation of the user's that one of the sessions belongs to, once."""
-    seen, yielded = set(), set()
-    for rowid in rowids:
-        if rowid in seen:
-            continue
-        seen.add(rowid)
-        links = [] if lineage.is_kanban_worker(rowid) else lineage.owner_chain(lineage.by_rowid(rowid))
-        if lineage.is_found(links) and links[0].id not in yielded:
-            yielded.add(links[0].id)
-            yield links
+class _Search:
+    def __init__(self, env: Environment, path: str, query: Query) -> None:
+        self._env = env
+        self._path = path
+        self._query = query
+        self._checkouts: projects.Checkouts = {}
+        self.deadline = time.monotonic() + SECONDS
+        self.matches: Matches = {}
 
-
-def _parts(lineage: Lineage, links: list[Row]) -> list[int]:
-    """Return the row ids of a conversation's links and subagents. A branch is a conversation of its own."""
-    family = lineage.descendants(links[-1].id)
-    if len(family) == len(links):
-        return family
-    return [rowid for rowid in family if lineage.owner_chain(lineage.by_rowid(rowid)) == links]
-
-
-def _by_name(
-    env: Environment, db: sqlite3.Connection, path: str, schema: Schema, words: Sequence[str]
-) -> dict[str, set[int]]:
-    """Return, for each word, the row ids of the sessions that have it in their id, title or place."""
-    query = f"""
-        SELECT s.rowid, {schema.text("title")} FROM sessions s WHERE {schema.column("title")} NOTNULL
-        AND +s.rowid IN (SELECT rowid FROM sessions s WHERE {FOUND_SOURCES})"""
-    titles = [(rowid, title.casefold()) for rowid, title in db.execute(query)]
-    by_folder = folders.read(env, db, path, schema)
-    checkouts = projects.gather(env, filter(None, by_folder))
-    by_word = {}
-    for word in words:
-        folded = word.casefold()
-        last_id = word + "\U0010ffff" * (len(word) >= SHORTEST_ID)
-        by_id = db.execute("SELECT rowid FROM sessions WHERE id BETWEEN ? AND ?", [word, last_id])
-        by_word[word] = {rowid for (rowid,) in by_id} | {rowid for rowid, title in titles if folded in title}
-        for folder, checkout in checkouts.items():
-            rowids = by_folder[folder]
-            if folded in f"{folder} {checkout.project}".casefold():
-                by_word[word].update(map(int, rowids))
-            elif folded in (checkout.branch or "").casefold():
-                by_word[word].update(map(int, rowids) if checkout.is_worktree else _unended(db, rowids))
-    return by_word
-
-
-def _unended(db: sqlite3.Connection, rowids: list[str]) -> list[int]:
-    query = "SELECT rowid FROM sessions WHERE rowid IN (SELECT value FROM json_each(?)) AND ended_at ISNULL"
-    return [rowid for (rowid,) in db.execute(query, [json.dumps(rowids)])]
-
-
-def _matches(lineage: Lineage, messages: "MessageSearch", named: dict[str, set[int]]) -> Iterator[str]:
-    """Yield the ids of the conversations that have every word, the best matches first and with repeats.
-
-    The rarest word gives the candidates, and each of those is read for the others.
-    """
-    has_match = False
-    for links in _conversations(lineage, sorted(set.intersection(*named.values()), reverse=True)):
-        has_match = True
-        yield links[0].id
-
-    hits = {word: messages.sessions(word) for word in named}
-    # A word of one or two letters takes a scan of all messages, for the sake of unspaced text.
-    quick = [word for word in named if len(word) >= 3 and messages.is_indexed(word)]
-    samples = {word: list(islice(hits[word], SAMPLE)) for word in quick} if len(named) > 1 else {}
-    known = {word: sorted(named[word], reverse=True) + samples.get(word, []) for word in named}
-    rarest = min(samples or named, key=lambda word: (len(samples.get(word, [])) == SAMPLE, len(known[word])))
-    others = {word: set(known[word]) for word in named if word != rarest}
-
-    for candidates in (chain(known[rarest], hits[rarest]), messages.half_indexed(rarest)):
-        for links in _conversations(lineage, candidates):
-            parts = _parts(lineage, links) if others else []
-            if all(others[word].intersection(parts) or messages.is_in(parts, word) for word in others):
-                has_match = True
-                yield links[0].id
-        if has_match:
-            return
-
-
-class MessageSearch:
-    """Finds the sessions in whose messages a word is: through Hermes's indexes, and else by reading them."""
-
-    def __init__(self, db: sqlite3.Connection, schema: Schema) -> None:
-        self._db = db
-        self._schema = schema
-
-    def is_indexed(self, word: str) -> bool:
-        """Return whether an index can hold the word. None holds `%`, an emoji or two Han characters."""
-        if _is_unspaced(word):
-            return len(word) >= 3 and self._has(_TRIGRAMS)
-        return any(map(str.isalnum, word)) and self._has(_WORDS)
-
-    def sessions(self, word: str) -> Iterator[int]:
-        """Yield a session's row id for each message that has the word.
-
-        The quick ways come first, so a caller that stops early never pays for the slow ones.
-        """
-        if self.is_indexed(word):
-            try:
-                yield from self._through_indexes(word)
+    def run(self) -> None:
+        with safe_io.database(self._path) as db:
+            if db is None or (schema := Schema(db)).is_being_created():
                 return
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorname == "SQLITE_INTERRUPT":
-                    raise
-        yield from self._scan(word)  # there is no index for it, or that is damaged
+            self._extend_deadline(db)
+            families = _families(db, schema)
+            proposed = {families.get(session, (session,)) for session in _proposed(db, self._query.words)}
+            ranking = [] if self._query.is_glance else _ranking(db, schema, families)
+        self.matches = self._read(self._env, self._path, list(proposed))
+        size = PROPOSED
+        while ranking and sum(at > ranking[0][1] for at in self.matches.values()) <= self._query.limit:
+            self._read_side_by_side([family for family, _ in ranking[: size * THREADS]], size)
+            ranking = ranking[size * THREADS :]
+            size = min(4 * size, MAX_BATCH)
 
-    def half_indexed(self, word: str) -> Iterator[int]:
-        """Yield what `sessions` may miss, by reading the messages that Hermes indexes in part. It is slow."""
-        if self._schema.release() > 19 and self.is_indexed(word) and not _is_unspaced(word):
-            yield from self._scan(word, f"{_may_have(word)} AND {_MAY_BE_HALF_INDEXED}")
+    def _read_side_by_side(self, families: list[Family], size: int) -> None:
+        if time.monotonic() > self.deadline:
+            raise SourceError("the time is up")
+        survey = Survey(self._env)
+        for start in range(0, len(families), size):
+            survey.start(SOURCE, self._read, self._path, families[start : start + size])
+        for reading in survey.readings:
+            self.matches |= reading.value or {}
+        for problem in survey.problems():
+            raise SourceError(problem.message, hint=None if problem.hint == SOURCE.remedy else problem.hint)
 
-    def is_in(self, rowids: list[int], word: str) -> bool:
-        query = f"""
-            SELECT 1 FROM sessions s CROSS JOIN messages m ON m.session_id = s.id
-            WHERE s.rowid IN (SELECT value FROM json_each(:rowids)) AND {_has_word(word)} LIMIT 1"""
-        return self._db.execute(query, {"rowids": json.dumps(rowids), "word": word}).fetchone() is not None
+    def _extend_deadline(self, db: sqlite3.Connection) -> None:
+        db.set_progress_handler(lambda: time.monotonic() > self.deadline, 200_000)
 
-    def _through_indexes(self, word: str) -> Iterator[int]:
-        index = _TRIGRAMS if _is_unspaced(word) else _WORDS
-        (last_indexed,) = self._db.execute(f"SELECT ifnull(max(id), 0) FROM {index}_docsize").fetchone()
-        yield from self._scan(word, after=last_indexed)
-        yield from self._matching(index, _phrase(word))
-        if index == _WORDS:
-            yield from self._within_longer_words(word)
-        if self._has_gaps(index):
-            unindexed = f"NOT EXISTS (SELECT 1 FROM {index}_docsize WHERE id = messages.rowid)"
-            yield from self._read(word, f"m.rowid IN (SELECT rowid FROM messages WHERE {unindexed})")
+    def _read(self, _env: Environment, path: str, families: list[Family]) -> Matches:
+        """Return the matches in these families."""
+        words = self._query.words
+        with safe_io.database(path) as db:
+            if db is None:
+                raise SourceError(f"{path} has gone")
+            self._extend_deadline(db)
+            schema = Schema(db)
+            names = self._names(db, schema, _members(families)) if words else {}
+            having = []
+            for word in words:
+                sessions = _having(db, word, _members(families), names)
+                families = [family for family in families if not sessions.isdisjoint(family)]
+                having.append(sessions)
+            return _conversations(db, schema, _members(families), having)
 
-    def _within_longer_words(self, word: str) -> Iterator[int]:
-        """Yield the matches in which the index of words has the word as part of a longer one."""
-        any_ending = "*" if len(word) >= 3 and word[-3:].isalnum() else ""
-        if any_ending:
-            yield from self._matching(_WORDS, _phrase(word) + any_ending)
-        # A tool's result is JSON. The index joins the letter of an escape such as \n to the word after it.
-        for letter in "nt":
-            escaped = f"\\{letter}{word}"
-            is_escaped = f"m.role = 'tool' AND {_has_word(escaped)}"
-            yield from self._matching(_WORDS, _phrase(letter + word) + any_ending, is_escaped, word=escaped)
-        # Within unspaced text, it takes a whole sentence for one word.
-        if len(word) >= 3 and self._has(_TRIGRAMS):
-            yield from self._matching(_TRIGRAMS, _phrase(word), _IS_UNSPACED)
-        else:
-            yield from self._scan(word, f"{_may_have(word)} AND {_IS_UNSPACED}")
-
-    def _has_gaps(self, index: str) -> bool:
-        """Return whether the index lacks messages before its last one.
-
-        It does after a time without triggers. Hermes 0.22 also gives no trigrams to tools and subagents.
-        """
-        query = f"""SELECT (SELECT count(*) FROM {index}_docsize),
-            (SELECT ifnull(max(id), 0) FROM {index}_docsize), (SELECT ifnull(min(rowid), 1) FROM messages)"""
-        indexed, last, first = self._db.execute(query).fetchone()
-        if indexed == last - first + 1:
-            return False
-        # To count the messages takes longer, and is needed only if some have been deleted.
-        query = "SELECT (SELECT count(*) FROM messages) - (SELECT count(*) FROM messages WHERE rowid > ?)"
-        return bool(indexed != self._db.execute(query, [last]).fetchone()[0])
-
-    def _has(self, index: str) -> bool:
-        return bool(self._schema.columns_of(f"{index}_docsize"))
-
-    def _matching(self, index: str, phrase: str, condition: str = "1", **arguments: str) -> Iterator[int]:
-        tables = f"{index}(:phrase) f CROSS JOIN messages m ON m.rowid = f.rowid"
-        return self._select(tables, condition, "f.rowid", phrase=phrase, **arguments)
-
-    def _scan(self, word: str, condition: str = "1", after: int = 0) -> Iterator[int]:
-        """Read the messages after a row id, the newest first.
-
-        It goes batch by batch, since a query that runs out of time loses its last row.
-        """
-        query = "SELECT max(rowid) FROM messages WHERE rowid <= ?"
-        (last,) = self._db.execute(query, [2**62]).fetchone()
-        while last and last > after:
-            first = max(after, last - BATCH) + 1
-            yield from self._read(
-                word, f"{condition} AND m.rowid BETWEEN :first AND :last", first=first, last=last
-            )
-            (last,) = self._db.execute(query, [first - 1]).fetchone()
-
-    def _read(self, word: str, condition: str, **bounds: int) -> Iterator[int]:
-        return self._select(
-            "messages m", f"{condition} AND {_has_word(word)}", "m.rowid", word=word, **bounds
+    def _names(self, db: sqlite3.Connection, schema: Schema, sessions: list[str]) -> dict[str, str]:
+        """Return each session's title, folder, project and branch as one case-folded text."""
+        columns = (
+            f"s.id, {schema.text('title')}, {schema.working_folder()}, {schema.column('ended_at')} NOTNULL"
         )
-
-    def _select(self, tables: str, condition: str, order: str, **arguments: object) -> Iterator[int]:
-        query = f"""
-            SELECT s.rowid FROM {tables} CROSS JOIN sessions s ON s.id = m.session_id
-            WHERE {condition} AND +s.source NOT IN {UNATTENDED} ORDER BY {order} DESC"""
-        return (rowid for (rowid,) in self._db.execute(query, arguments))
-
-
-def _phrase(word: str) -> str:
-    """Return the word as a query of an index, in which nothing is taken for an operator."""
-    return '"' + word.replace('"', '""') + '"'
-
-
-def _may_have(word: str) -> str:
-    """Return SQL that rules out most messages without the word, in a quarter of the time of `_has_word`."""
-    pattern = re.sub("[^A-Za-z0-9]", "_", word)  # LIKE ignores case only in ASCII
-    return f"m.content LIKE '%{pattern}%'"
+        rows = _select(db, sessions, columns)
+        folders = {folder for _, _, folder, _ in rows if folder and folder not in self._checkouts}
+        self._checkouts.update(projects.gather(self._env, folders))
+        names = {}
+        for session, title, folder, has_ended in rows:
+            project, branch, is_worktree = self._checkouts.get(folder, projects.Checkout(""))
+            # The main checkout may have changed its branch since a session was closed.
+            own = [title, folder, project, branch if is_worktree or not has_ended else None]
+            names[session] = " ".join(filter(None, own)).casefold()
+        return names
 
 
-def _has_word(word: str) -> str:
-    """Return SQL for whether a message has `:word`, in any case. SQLite's `lower` knows only ASCII."""
-    folded = "lower({})"
-    for small, capital in {(letter.lower(), letter.upper()) for letter in word if not letter.isascii()}:
-        if small != capital and len(small) == len(capital) == 1:
-            folded = f"replace({folded}, char({ord(capital)}), char({ord(small)}))"
-    return f"instr({folded.format('m.content')}, {folded.format(':word')})"
+def _families(db: sqlite3.Connection, schema: Schema) -> dict[str, Family]:
+    """Return the family of each session that has a parent or a child."""
+    parent = schema.column("parent_session_id")
+    ancestors = dict(db.execute(f"SELECT id, {parent} FROM sessions s WHERE {parent} > ''"))
+    members: dict[str, list[str]] = {}
+    for session in ancestors:
+        root, seen = session, set()
+        while root in ancestors and root not in seen:
+            seen.add(root)
+            root = ancestors[root]
+        ancestors[session] = root
+        members.setdefault(root, [root]).append(session)
+    return {session: family for family in map(tuple, members.values()) for session in family}
 
 
-def _is_unspaced(word: str) -> bool:
-    return not word.isascii() and re.search(_UNSPACED, word) is not None
+def _ranking(
+    db: sqlite3.Connection, schema: Schema, families: dict[str, Family]
+) -> list[tuple[Family, float]]:
+    """Return each family of the user's with its last activity, the latest first."""
+    query = f"SELECT id, {schema.last_active()} FROM sessions s WHERE {FOUND_SOURCES} ORDER BY 2 DESC"
+    ranking: dict[Family, float] = {}
+    for session, active_at in db.execute(query):
+        ranking.setdefault(families.get(session, (session,)), active_at)
+    return list(ranking.items())
+
+
+def _proposed(db: sqlite3.Connection, words: list[Word]) -> Iterator[str]:
+    """Yield some sessions that are likely to match, and quick to find."""
+    titled = "SELECT rowid FROM sessions WHERE title NOTNULL AND title LIKE ?"
+    by_title = f"SELECT id FROM sessions WHERE rowid IN ({titled})"
+    by_index = "SELECT session_id FROM messages_fts(?) f CROSS JOIN messages m ON m.rowid = f.rowid"
+    queries: list[tuple[str, list[str]]] = [("SELECT id FROM sessions ORDER BY rowid", [])]
+    for word in words:
+        queries.append((f"{by_title} ORDER BY rowid", [f"%{word.text}%"]))
+        queries.append((f"{by_index} ORDER BY f.rowid", ['"' + word.text.replace('"', " ") + '"']))
+    for query, arguments in queries:
+        with suppress(sqlite3.DatabaseError):  # the index is absent or damaged
+            yield from [session for (session,) in db.execute(f"{query} DESC LIMIT {PROPOSED}", arguments)]
+
+
+def _having(db: sqlite3.Connection, word: Word, sessions: list[str], names: dict[str, str]) -> set[str]:
+    """Return those of the sessions that have the word."""
+    named = {session for session in sessions if word.is_in_names(session, names.get(session, ""))}
+    has_message = f"EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND {word.in_message()})"
+    others = [session for session in sessions if session not in named]
+    return named | {session for (session,) in _select(db, others, "s.id", has_message)}
+
+
+def _conversations(
+    db: sqlite3.Connection, schema: Schema, sessions: list[str], having: list[set[str]]
+) -> Matches:
+    """Return the conversations of these sessions that have a part in each of the sets."""
+    lineage = Lineage(db, schema)
+    is_wanted = lineage.is_found if having else lineage.is_listed
+    parts: dict[str, set[str]] = {}
+    for session in sessions:
+        if having and not any(session in each for each in having):
+            continue
+        chain = lineage.owner_chain(lineage.by_id(session))
+        if chain and is_wanted(chain):
+            parts.setdefault(chain[0].id, set()).add(session)
+    found = [newest for newest, own in parts.items() if all(own & each for each in having)]
+    query = f"SELECT s.id, {schema.last_active()} FROM json_each(?) CROSS JOIN sessions s ON s.id = value"
+    return dict(db.execute(query, [json.dumps(found)]))
+
+
+def _members(families: list[Family]) -> list[str]:
+    return [session for family in families for session in family if isinstance(session, str)]
+
+
+def _select(db: sqlite3.Connection, sessions: list[str], columns: str, condition: str = "1") -> list[Any]:
+    """Return the columns of those of the sessions that meet the condition.
+
+    They come as one array, since threads that fetch row by row wait for each other at every row.
+    """
+    query = f"""SELECT json_group_array(json_array({columns}))
+        FROM json_each(?) CROSS JOIN sessions s ON s.id = value WHERE {condition}"""
+    rows: list[Any] = json.loads(db.execute(query, [json.dumps(sessions)]).fetchone()[0])
+    return rows

@@ -1,11 +1,12 @@
 """The panel's pages, and the section of a search's matches."""
 
-from collections import Counter
+from datetime import date
+from itertools import groupby
 from typing import NamedTuple
 
 from ... import board
-from ...probes.state_db.search import MAX_FOUND
 from ...rules.status_object import Harness
+from ...search import Found
 from .. import words
 from . import facts, places, rows, usage
 from . import now as now_page
@@ -32,6 +33,7 @@ class Page(NamedTuple):
     choices: list[Choice]  # the places that h and l switch between
     hints: list[str]  # for the footer, while the row under the cursor has none
     caveat: str = ""
+    older_of: str = ""  # the profile whose older sessions follow as the user scrolls
     upper: list[Section] = []
     facts: list[Fact] = []
     usage: Usage | None = None
@@ -61,7 +63,11 @@ def every(view: View, place: Place, lines: list[board.Line], most_rows: int) -> 
     costliest = Section(words.COSTLIEST, rows.costliest(place.machine.usage.month, place.host))
     return {
         "Now": by_profile._replace(upper=upper, facts=facts.of(view, place), lower=lower),
-        "History": by_profile._replace(caveat=caveat, upper=cut(_latest(place, now))),
+        "History": by_profile._replace(
+            caveat=caveat,
+            upper=_latest(place, now, most_rows),
+            older_of="" if place.host else place.profile.name,
+        ),
         "Usage": by_machine._replace(
             caveat=caveat, usage=usage.page(place.machine, now), lower=cut(costliest)
         ),
@@ -69,15 +75,23 @@ def every(view: View, place: Place, lines: list[board.Line], most_rows: int) -> 
     }
 
 
-def matches(harness: Harness, now: float) -> Section:
-    """Return the section for a status whose sessions are the matches of a search."""
+def matches(found: Found, now: float) -> Section:
+    """Return the section of a search's matches."""
+    harness = found.harness
     entries = [rows.history(each, None, now, harness.profile_note(each.profile)) for each in harness.sessions]
-    is_cut = MAX_FOUND in Counter(each.profile for each in harness.sessions).values()
     remark = "" if entries else f"{words.NO_MATCH} Try fewer words, or the start of one."
-    failure = next((f"{problem.message}. {problem.hint}" for problem in harness.problems), "")
-    return Section(
-        "Found", entries, f"the first {len(entries)}" if is_cut else str(len(entries)), failure or remark
-    )
+    note = f"the first {len(entries)}" if found.has_more else str(len(entries))
+    return Section("Found", entries, note, _failure(harness) or remark)
+
+
+def older(harness: Harness, now: float) -> list[Section]:
+    """Return History's sections for what a search with no word has found."""
+    days = _by_day([rows.history(each, None, now) for each in harness.sessions], now)
+    return [*days, Section("", [], remark=_failure(harness))] if harness.problems else days
+
+
+def _failure(harness: Harness) -> str:
+    return next((f"{problem.message}. {problem.hint}" for problem in harness.problems), "")
 
 
 def _page(harness: Harness, choices: list[Place], what: str) -> Page:
@@ -93,18 +107,30 @@ def _cut(section: Section, most_rows: int) -> Section:
     return section._replace(entries=section.entries[:most_rows], remark=left_out or section.remark)
 
 
-def _latest(place: Place, now: float) -> Section:
-    sessions = [each for each in place.machine.sessions if each.profile == place.profile.name]
+def _latest(place: Place, now: float, most_rows: int) -> list[Section]:
+    sessions = [each for each in place.machine.sessions if each.profile == place.profile.name][:most_rows]
     total = place.profile.session_count or 0
-    note = f"{len(sessions)} of {total:,}" if total > len(sessions) else str(len(sessions)) if total else ""
-    none = (
-        "None to list. Search finds archived sessions too."
-        if total
-        else "No sessions yet. Press n to start one."
-    )
-    return Section(
-        "Sessions", [rows.history(each, place.host, now) for each in sessions], note, "" if sessions else none
-    )
+    if not sessions:
+        none = "No sessions yet. Press n to start one."
+        return [
+            Section(
+                "Sessions", [], remark="None to list. Search finds archived sessions too." if total else none
+            )
+        ]
+    first, *rest = _by_day([rows.history(each, place.host, now) for each in sessions], now)
+    return [first._replace(note=f"{total:,} in all" if total else ""), *rest]
+
+
+def _by_day(entries: list[Row], now: float) -> list[Section]:
+    latest_first = sorted(entries, key=lambda row: row.at, reverse=True)
+    return [Section(day, list(own)) for day, own in groupby(latest_first, lambda row: _day(row.at, now))]
+
+
+def _day(at: float, now: float) -> str:
+    """Return a heading such as "Today" or "Fri, Dec 25"."""
+    day, today = date.fromtimestamp(min(at, now)), date.fromtimestamp(now)
+    named = f"{day:%a, %b %-d}" if day.year == today.year else f"{day:%a, %b %-d, %Y}"
+    return {0: "Today", 1: "Yesterday"}.get((today - day).days, named) if at else "Undated"
 
 
 def _scheduled(place: Place, now: float) -> Section:

@@ -46,6 +46,7 @@ class Row(NamedTuple):
     note_tone: str = "dim"
     aside_tone: str = "dim"
     lines: int = 1  # of the detail; with 0 the whole row wraps
+    at: float = 0  # its time, by which History is sorted
     is_marked: bool = False  # `go` would visit it
     go: list[str] = []  # the arguments of `hermes-harness` for Enter,
     restore: list[str] = []  # for an Enter that stays in the panel,
@@ -81,7 +82,8 @@ def history(session: Session, host: Host | None, now: float, profile_note: str =
     )
     row = of_session(session, host)
     note = words.activity(session) or words.relative(session.last_active_at, now)
-    return row._replace(detail=detail, note=note, note_tone=row.tone)
+    at = values.epoch(session.last_active_at) or 0
+    return row._replace(detail=detail, note=note, note_tone=row.tone, at=at)
 
 
 def of_session(session: Session, host: Host | None) -> Row:
