@@ -99,7 +99,7 @@ def test_what_is_typed_stays_text(machine, store, typed, text):
     store.message("got", role="tool", content=json.dumps(text))
     store.message("pictured", content="\0json:" + json.dumps([text]))
     said(store, "other", "1000 plain words", title="plain words")
-    assert set(matches(machine, store, typed)) == {"spoken", "titled", "ran", "got", "pictured"}
+    assert set(matches(machine, store, *typed.split())) == {"spoken", "titled", "ran", "got", "pictured"}
 
 
 @pytest.mark.parametrize(
@@ -109,10 +109,11 @@ def test_what_is_typed_stays_text(machine, store, typed, text):
         ("go_to db2", ["go", "to", "db2", "go_to"], ["db", "o_t"]),
         ("hay\nNeedles\tpin→arrow", ["needle", "pin", "arrow"], ["eedle"]),
         ("\x1b[01;31m\x1b[Kfailed\x1b[0mok", ["failed", "ok"], ["ailed"]),
+        ("an\near, C:\\table", ["ear", "table"], ["near"]),
         ("10min", ["10min"], ["in", "10"]),
         ("hay " * 3000 + "needle", ["needle"], []),
     ],
-    ids=["starts", "short words", "escapes", "colours", "no colour", "late in a result"],
+    ids=["starts", "short words", "escapes", "colours", "backslashes", "no colour", "late in a result"],
 )
 def test_a_word_is_sought_at_the_start_of_a_word(machine, store, text, found, not_found):
     for name in "123":

@@ -30,7 +30,7 @@ HARMS = {
     "whole": "",
     "absent": "DROP TABLE messages_fts; DROP TABLE messages_fts_trigram",
     "gapped": "",
-    "stale": "UPDATE messages SET id = -id; UPDATE messages SET id = id + 1 + (SELECT count(*) FROM messages)",
+    "stale": "UPDATE messages SET id = -id; UPDATE messages SET id = id + (SELECT count(*) FROM messages)",
     "damaged": "UPDATE messages_fts_data SET block = x'ffffffff' WHERE id > 1",
 }
 

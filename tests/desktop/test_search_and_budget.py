@@ -88,8 +88,7 @@ def test_history_goes_back_by_keys_and_by_the_wheel(desktop, database):
         return [label["text"] for label in widget["panel"] if label["inView"]]
 
     def wheel_reaches_the_end():
-        for _ in range(10):
-            desktop.sh("swaymsg", "seat - cursor press button5; seat - cursor release button5")
+        desktop.sh("hold-pointer", "20")
         return "Chat 149" in in_view(desktop.widget())
 
     store = database()
@@ -101,7 +100,7 @@ def test_history_goes_back_by_keys_and_by_the_wheel(desktop, database):
     desktop.press(*["j"] * 41)
     assert "Chat 40" in desktop.cursor()
     desktop.point_at(desktop.shows("Chat 38"))
-    eventually(wheel_reaches_the_end, 90)
+    eventually(wheel_reaches_the_end, 30)
     assert "Chat 0" not in texts(desktop.widget())  # a row that is far from the view costs nothing
 
 

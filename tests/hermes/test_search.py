@@ -18,4 +18,4 @@ def test_a_prompt_a_command_and_the_end_of_a_long_result_are_found(hermes, bare)
     assert not hermes.query("SELECT 1 FROM messages WHERE content LIKE '%seq %'")
     assert found("seq") == found("部署") == found("zebra", "seq", "line00999") == [ran]
     assert found("line00999")[1:] == [ran]
-    assert found("ine00999") == []
+    assert found("ine00998") == []

@@ -7,12 +7,14 @@ from functools import partial
 SHORTEST_PREFIX = 3  # characters
 SHORTEST_ID = 5  # an id begins with its year
 
-# Hermes stores a message with images as JSON after a NUL, at which SQLite would stop reading.
-_CONTENT = "iif(content < char(1), CAST(substr(CAST(content AS BLOB), 2) AS TEXT), content)"
+# Hermes stores a message with images as JSON after "\0json:". SQLite would stop reading at that NUL.
+_CONTENT = "iif(content < char(1), CAST(substr(CAST(content AS BLOB), 7) AS TEXT), content)"
+
+# Each column, with how it spells a backslash. In JSON, a single one starts an escape such as \n.
+_BACKSLASHES = {_CONTENT: rf"iif(json_valid({_CONTENT}), '\\', '\')", "tool_calls": r"'\\\\'"}
 
 # Patterns for GLOB. A word starts after a gap, after an escape of JSON, or after a colour code.
-_GAP = "[^a-zA-Z0-9]"
-_STARTS = (_GAP, r"\[nrt]", r"\u????", "\x1b*[[0-9][mK]", r"\u001b*[[0-9][mK]")
+_STARTS = (r"[^a-zA-Z0-9\]", r"\[nrt]", r"\u????", "\x1b*[[0-9][mK]", r"\u001b*[[0-9][mK]")
 
 
 class Word:
@@ -35,21 +37,22 @@ class Word:
         # LIKE quickly rules out most messages, but knows neither escapes nor other alphabets.
         plain = max(re.split(r'[^ -~]|["\\]', self.text), key=len)
         conditions = []
-        for column in (_CONTENT, "tool_calls"):
-            exact = " OR ".join(f"' ' || {column} || ' ' GLOB {_quoted(each)}" for each in self._patterns())
+        for column, backslash in _BACKSLASHES.items():
+            starts = [*map(_quoted, _STARTS), backslash] if _is_latin(self.text[0]) else ["''"]
+            patterns = [f"{start} || {_quoted(rest)}" for rest in self._spellings() for start in starts]
+            exact = " OR ".join(f"' ' || {column} || ' ' GLOB '*' || {pattern}" for pattern in patterns)
             conditions.append(f"{column} LIKE {_quoted(f'%{plain}%')} AND ({exact})")
         return f"({' OR '.join(conditions)})"
 
-    def _patterns(self) -> list[str]:
-        starts = _STARTS if _is_latin(self.text[0]) else ("",)
-        end = _GAP if _is_latin(self.text[-1]) and len(self.text) < SHORTEST_PREFIX else ""
+    def _spellings(self) -> list[str]:
+        """Return a pattern for each way in which the word may be stored, with all that follows it."""
+        end = "[^a-zA-Z0-9]" if _is_latin(self.text[-1]) and len(self.text) < SHORTEST_PREFIX else ""
         # A tool's result is JSON, and a command is JSON inside JSON. Each may escape other alphabets.
         escape, quote = partial(_in_json, only_ascii=True), partial(_in_json, only_ascii=False)
         cases = [_cases(letter) for letter in self.text]
         quoted, escaped = list(map(quote, cases)), list(map(escape, cases))
         forms = [cases, quoted, escaped, map(escape, quoted), map(escape, escaped)]
-        spellings = dict.fromkeys("".join(map(_any_of, form)) for form in forms)
-        return [f"*{start}{spelling}{end}*" for spelling in spellings for start in starts]
+        return list(dict.fromkeys("".join(map(_any_of, form)) + f"{end}*" for form in forms))
 
 
 def _is_latin(letter: str) -> bool:
