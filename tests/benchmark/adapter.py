@@ -93,7 +93,7 @@ class Subject(Machine):
         return times
 
     def search(self, words, found):
-        milliseconds, output = timed([*self.harness_argv, "find", words], self.env)
+        milliseconds, output = timed([*self.harness_argv, "find", words], self.env, stderr=subprocess.DEVNULL)
         assert bool(json.loads(output)) == found
         return milliseconds
 
@@ -178,9 +178,9 @@ def bytes_read():
     return int(re.search(r"rchar: (\d+)", Path("/proc/self/io").read_text())[1])
 
 
-def timed(argv, env, stdin=None):
+def timed(argv, env, stdin=None, **options):
     start = time.perf_counter()
-    output = subprocess.check_output(argv, env=env, input=stdin or b"")
+    output = subprocess.check_output(argv, env=env, input=stdin or b"", **options)
     return (time.perf_counter() - start) * 1000, output
 
 

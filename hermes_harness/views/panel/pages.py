@@ -118,7 +118,7 @@ def _latest(place: Place, now: float, most_rows: int) -> list[Section]:
             )
         ]
     first, *rest = _by_day([rows.history(each, place.host, now) for each in sessions], now)
-    return [first._replace(note=f"{total:,} in all" if total else ""), *rest]
+    return [first._replace(note=f"all time: {total:,}" if total else ""), *rest]
 
 
 def _by_day(entries: list[Row], now: float) -> list[Section]:
