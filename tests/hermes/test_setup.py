@@ -19,4 +19,4 @@ def test_the_setup_harms_nothing_names_the_open_session_and_hermes_loads_the_com
 
     kill(hermes.cli)
     hermes.terminal()("DANGER")
-    assert hermes.reaches("approval")["coverage"] == {"open": 1, "watched": 1}
+    assert hermes.reaches("approval")["coverage"] == {"open": 1, "watched": 1, "unprompted": 0}

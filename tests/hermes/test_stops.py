@@ -42,6 +42,10 @@ def first_session(bare, condition):
     ]
 
 
+def coverage(harness):
+    return harness["coverage"]["open"], harness["coverage"]["watched"]
+
+
 def is_idle(session):
     return session["activity"] == "idle"
 
@@ -52,7 +56,7 @@ def test_halts_in_a_terminal(hermes, bare, is_watched):
         hermes.enable_companion()
     hermes.configure(agent={"max_turns": 3}, goals={"max_turns": 2})
     send = hermes.terminal()
-    bare.until(lambda harness: harness["coverage"] == {"open": 1, "watched": int(is_watched)})
+    bare.until(lambda harness: coverage(harness) == (1, int(is_watched)))
 
     send("/goal ENDLESS SLOW SECRET")
     between = first_session(bare, lambda session: session["goal"] and session["goal"]["turns"] == 1)
@@ -102,7 +106,7 @@ def test_a_hermes_that_started_before_the_companion_is_not_watched_until_it_is_r
     assert f"pid {hermes.cli.pid}" in bare.harness()["setup"]["detail"]
     kill(hermes.cli)
     send = hermes.terminal()
-    harness = bare.until(lambda harness: harness["coverage"] == {"open": 1, "watched": 1})
+    harness = bare.until(lambda harness: coverage(harness) == (1, 1))
     assert (harness["setup"], harness["attention"]) == (None, [])
 
     send("HANG")
@@ -133,10 +137,7 @@ def test_an_editor_is_asked_to_allow_an_edit(hermes, bare):
     hermes.enable_companion()
     allow = hermes.editor("WRITE")
     harness = hermes.shows("approval")
-    assert (harness["attention"][0]["reason"], harness["coverage"]) == (
-        "file edit",
-        {"open": 1, "watched": 1},
-    )
+    assert (harness["attention"][0]["reason"], coverage(harness)) == ("file edit", (1, 1))
     allow()
     assert causes_of(hermes.reaches("finished")) == []
 
@@ -185,7 +186,7 @@ def test_each_question_in_a_chat_has_its_own_time(hermes, bare, release):
     hermes.with_webhook(with_chat=True)
     hermes.configure(agent={"clarify_timeout": 10}, platform_toolsets={"ntfy": ["clarify"]})
     hermes.gateway()
-    assert bare.harness()["coverage"] == {"open": 1, "watched": 1}
+    assert coverage(bare.harness()) == (1, 1)
     hermes.say("QUIZ")
     hermes.shows("question")
     ids = set()
