@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from hermes_harness.alerts import ledger
+from hermes_harness.base.survey import Survey
 from tests.support import REPO, eventually, is_running
 from tests.support.callbacks import HOOKS, LOGGING, Ntfy, ask, follow, hook, hooked, omarchy, untouched
 from tests.support.machine import kill
@@ -181,6 +183,10 @@ def test_the_test_alert_names_the_step_that_fails(machine):
 
 
 def test_a_copy_of_the_example_hook_of_release_1_2_pushes_once_the_user_has_left(machine):
+    def hook_knows_that_the_user_is_here():
+        alerts = ledger.STORE.read(Survey(machine.environment())).alerts
+        return any(alert.told["hook"].knows_away is False for alert in alerts if alert.is_wait())
+
     server = Ntfy(machine).start()
     example = (REPO / "tests/released/1.2/notice-ntfy").read_text()
     machine.write(
@@ -191,6 +197,7 @@ def test_a_copy_of_the_example_hook_of_release_1_2_pushes_once_the_user_has_left
     ask(machine)
     widget = machine.serve().ask(input=untouched())
     eventually(lambda: machine.lines("toasts"))
+    eventually(hook_knows_that_the_user_is_here)  # it runs beside the toast, and may not have looked yet
     assert server.pushes("mine") == []
     omarchy(machine, locked="true")
     (push,) = eventually(lambda: server.pushes("mine"))
