@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -24,18 +25,27 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("desk"))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or the collector walks all the tests again and again
+
+
 @pytest.fixture(scope="session")
 def bytecode(tmp_path_factory):
     return tmp_path_factory.mktemp("bytecode")
 
 
+def machine_in(home, bytecode):
+    machine = Machine(home)
+    cache = home / ".cache/hermes-harness"
+    cache.mkdir(parents=True)
+    (cache / "bytecode").symlink_to(bytecode)  # so that each test does not compile everything again
+    return machine
+
+
 @pytest.fixture
 def bare(tmp_path, bytecode):
     """A machine without Hermes."""
-    machine = Machine(tmp_path / "home")
-    cache = machine.home / ".cache/hermes-harness"
-    cache.mkdir(parents=True)
-    (cache / "bytecode").symlink_to(bytecode)  # so that each test does not compile everything again
+    machine = machine_in(tmp_path / "home", bytecode)
     yield machine
     machine.close()
 
@@ -46,9 +56,9 @@ def machine(bare):
 
 
 @pytest.fixture
-def far(tmp_path):
+def far(tmp_path, bytecode):
     """Another machine, with Hermes."""
-    machine = Machine(tmp_path / "far").install()
+    machine = machine_in(tmp_path / "far", bytecode).install()
     yield machine
     machine.close()
 

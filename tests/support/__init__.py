@@ -17,10 +17,11 @@ MARKUP = 'R&D <b>plan</b> <img src="x.png">'
 
 def eventually(condition, seconds=20):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"still not true after {seconds} s"
+        time.sleep(0.05 if waited < 1 else 0.2)  # a long wait leaves the cores to what it waits for
     return value
 
 

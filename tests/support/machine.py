@@ -1,7 +1,6 @@
 """A scratch home with a PATH of its own, and `hermes-status` run against it."""
 
 import contextlib
-import functools
 import io
 import json
 import os
@@ -14,7 +13,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-import jsonschema
+import jsonschema_rs
 
 from hermes_harness import presence, waking
 from hermes_harness.alerts.notifier import Notifier
@@ -67,15 +66,16 @@ def _closed(schema):
 
 
 CLOSED_DEFINITIONS = {"$defs": _closed(SCHEMA["$defs"])}
-VALIDATOR = jsonschema.Draft202012Validator(SCHEMA | CLOSED_DEFINITIONS)
+# It checks every output, and `jsonschema` takes a hundred times as long.
+VALIDATOR = jsonschema_rs.Draft202012Validator(SCHEMA | CLOSED_DEFINITIONS)
 
 
-@functools.lru_cache(maxsize=1)
 def conforming(output):
     """One line of strict JSON that fits today's schema."""
     assert output.count("\n") == 1
     status = json.loads(output, parse_constant=lambda name: 1 / 0)
-    VALIDATOR.validate(status)
+    as_utf_8 = json.dumps(status, ensure_ascii=False).encode(errors="replace")  # it takes no lone surrogate
+    VALIDATOR.validate(json.loads(as_utf_8))
     return output
 
 
