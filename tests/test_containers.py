@@ -68,6 +68,8 @@ def test_from_inside_a_container_a_gateway_outside_is_unknown(machine):
 
 
 def test_open_sessions_leases_and_a_companion(machine, database):
+    machine.contained()  # another Hermes that is pid 1, and began a moment earlier
+    time.sleep(0.05)
     store, pid = database(), machine.contained()
     for name in ("open", "leased", "asking"):
         store.session(name)

@@ -81,23 +81,29 @@ def arguments(pid: int) -> list[str]:
 
 
 def locate(
-    env: Environment, pid: object, mark: object, is_match: Callable[[Process], bool]
+    env: Environment, pid: object, mark: object, is_match: Callable[[Process], bool], started_at: float = 0
 ) -> Process | None:
     """Return the process that recorded its own pid as `pid`, whether it runs here or in a container.
 
     `is_match` confirms a candidate. Searching all processes is slow, so the result is cached under `pid` and
-    `mark`, which is any value that tells this process from others with the same pid.
+    `mark`, which is any value that tells this process from others with the same pid. Of several that match,
+    it takes the one that began nearest to `started_at`, which counts from a boot time in whole seconds.
     """
+
+    def distance(each: Process) -> float:
+        since_boot = each.start_ticks / TICKS
+        return abs(int(each.started_at(env) - since_boot) + since_boot - started_at)
+
     found = find(pid)
     if found and is_match(found):
         return found
     entry, sightings = _cached_lookups(env)
     name = f"{pid} {mark}"
     if name not in sightings:
-        matches = (
-            each.pid for own_pid, each in _processes_in_containers(env) if own_pid == pid and is_match(each)
-        )
-        sightings[name] = next(matches, 0)
+        matches = [
+            each for own_pid, each in _processes_in_containers(env) if own_pid == pid and is_match(each)
+        ]
+        sightings[name] = min(matches, key=distance).pid if matches else 0
         entry.put(Sightings(dict(list(sightings.items())[-MAX_SIGHTINGS:])))
     found = find(sightings[name])
     return found if found and is_match(found) else None

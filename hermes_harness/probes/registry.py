@@ -46,11 +46,7 @@ def read_openings(env: Environment, path: str) -> dict[str, Opening] | None:
     for entry in map(values.mapping, entries):
         recorded = values.epoch(entry.get("process_start_time"))
         pid = values.count(entry.get("pid"))
-        # Two containers may both have that pid, so the exact time is sought first.
-        found = process.locate(env, pid, recorded, partial(_has_start_time, env, recorded))
-        found = found or process.locate(
-            env, pid, f"near {recorded}", partial(_may_have_start_time, env, recorded)
-        )
+        found = process.locate(env, pid, recorded, partial(_has_start_time, env, recorded), recorded or 0)
         if found:
             surface = values.text(entry.get("surface")).removeprefix("gateway:")
             since = values.epoch(entry.get("updated_at")) or values.epoch(entry.get("started_at")) or 0
@@ -60,10 +56,6 @@ def read_openings(env: Environment, path: str) -> dict[str, Opening] | None:
 
 
 def _has_start_time(env: Environment, recorded: float | None, found: process.Process) -> bool:
-    return recorded is not None and abs(found.started_at(env) - recorded) <= process.CLOCK_SLACK
-
-
-def _may_have_start_time(env: Environment, recorded: float | None, found: process.Process) -> bool:
     """Return whether the process started at the recorded time, allowing for steps of the clock."""
     if recorded is None:
         return found.may_be_hermes()
@@ -72,7 +64,7 @@ def _may_have_start_time(env: Environment, recorded: float | None, found: proces
     # fraction of a second still has to match.
     boot = recorded - found.start_ticks / process.TICKS
     stepped = shift <= SMALL_STEP_SECONDS or abs(boot - round(boot)) < 1e-5
-    return stepped and found.may_be_hermes()
+    return shift <= process.CLOCK_SLACK or (stepped and found.may_be_hermes())
 
 
 def gather_commands(survey: Survey, home: str) -> dict[str, str]:
