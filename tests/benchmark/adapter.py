@@ -34,7 +34,15 @@ class Subject(Machine):
         super().__init__(home)
         (self.bin / "hermes").symlink_to(STORE / "hermes-0.19.0/bin/hermes")
         self.harness_argv = [python, "-I", str(code / "scripts/hermes-harness")]
-        self.argv = [python, "-I", str(code / "scripts/hermes-status"), "--skip-nodes", "--quota"]
+        self.argv = [
+            python,
+            "-I",
+            str(code / "scripts/hermes-status"),
+            "--skip-nodes",
+            "--quota",
+            "--budget=500",
+        ]
+        self.write(".config/hermes-harness/prices.yaml", "local: {input: 0.1, output: 0.4}\n")
         folders = [self.root, *(self.root / f"profiles/p{number}" for number in range(1, profiles))]
         self.oldest = {
             folder: homes.history(folder, sessions // profiles, profiles, seed, **history)
@@ -67,7 +75,10 @@ class Subject(Machine):
         for folder, session in self.oldest.items():
             with closing(sqlite3.connect(folder / "state.db")) as db, db:
                 row = [session, time.time()]
-                db.execute("UPDATE session_model_usage SET last_seen = ?2 WHERE session_id = ?1", row)
+                used = (
+                    "last_seen = ?2, input_tokens = input_tokens + 900, api_call_count = api_call_count + 1"
+                )
+                db.execute(f"UPDATE session_model_usage SET {used} WHERE session_id = ?1", row)
                 db.execute(
                     "INSERT INTO messages (session_id, role, timestamp) VALUES (?, 'assistant', ?)", row
                 )
@@ -157,9 +168,11 @@ class Subject(Machine):
             db.executemany(query, chats[-400 :: 400 // count])
         return self.megabytes_read()
 
-    def megabytes(self):
+    def megabytes(self, argv=None):
         self.change()
-        output = subprocess.check_output([sys.executable, "-I", "-S", "-c", PEAK, *self.argv], env=self.env)
+        output = subprocess.check_output(
+            [sys.executable, "-I", "-S", "-c", PEAK, *(argv or self.argv)], env=self.env
+        )
         return int(output.splitlines()[-1]) * 1024 / 1e6
 
     def forget(self):
@@ -214,6 +227,7 @@ def report(scratch, python, earlier, rounds):
     report_statuses(subjects, before["usual"], rounds)
     report_acts(subjects, before, rounds)
     report_searches(subjects["large"], rounds)
+    report_months(subjects["large"], rounds)
     print("programs run for ten profiles:", *subjects["ten profiles"].programs())
     hook = hook_cost(Machine(scratch / "hermes"))
     print("companion hook: median {:.0f} µs, 99th percentile {:.0f} µs (under 1,000)".format(*hook))
@@ -259,6 +273,19 @@ def report_searches(large, rounds):
         first = f"first results {median('first'):.0f} ms, {median('first', 'status'):.2f} of a status"
         whole = f"all {median('whole'):.0f} ms, {median('whole', 'like'):.2f} of a LIKE"
         print(f"find {name}: {first} (at most 1.5); {whole} (at most 1.25)")
+
+
+def report_months(large, rounds):
+    """Each report has a cache folder of its own, with only the bytecode."""
+    env = large.env | {"XDG_CACHE_HOME": str(large.home / "empty")}
+    for days in (0, 31, 500, 950):
+        month = time.strftime("%Y-%m", time.localtime(time.time() - days * 86_400))
+        argv = [*large.harness_argv, "usage", f"--month={month}", "--by=session", "--format=json"]
+        assert json.loads(timed(argv, env)[1])
+        assert not list(large.home.glob("empty/hermes-harness/*.*"))
+        median = rounds_of({"status": large.refresh, "report": lambda argv=argv: timed(argv, env)[0]}, rounds)
+        figures = f"{median('report'):.0f} ms, {median('report', 'status'):.2f} of a status (at most 5)"
+        print(f"usage for {month}: {figures}, {large.megabytes(argv):.1f} MB (at most 40)")
 
 
 def hook_cost(machine):

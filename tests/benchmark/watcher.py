@@ -93,7 +93,7 @@ def refresh_cost(scratch, python, earlier, rounds):
                 then[case], began[case] = 0, cpu_of(widget.pid)
             for subject in (old[case], new[case]) if "database" in case else ():
                 subject.change()
-            widget.ask(input=untouched()).frame()
+            widget.ask(input=untouched(), budget="500").frame()
             time.sleep(0.5)
             then[case] += cpu_of_a_run(poll, old[case].env)
         time.sleep(max(0, started_at + (INTERVAL if number >= 0 else 3) - time.monotonic()))
