@@ -223,6 +223,14 @@ def test_what_release_1_2_stored_as_removed_is_kept_for_its_month(machine, store
     assert figures(machine) == (0, 0)
 
 
+def test_a_session_at_the_users_price_is_among_the_costliest(machine, store):
+    for number in range(6):
+        spend(store, f"s{number}", 1 + number)
+    spend(store, "local", None)
+    machine.write(".config/hermes-harness/prices.yaml", "DEMO: {input: 45000, output: 0}")
+    assert [row["costUsd"] for row in machine.harness()["usage"]["month"]["top"]] == [6, 5, 4.5, 4, 3]
+
+
 def saved_book(machine):
     (path,) = machine.home.glob(".local/state/hermes-harness/spent-*.db")
     return path

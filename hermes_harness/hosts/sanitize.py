@@ -11,11 +11,12 @@ from typing import Any, cast
 from ..alerts.listing import MAX_NEWS
 from ..base import fields, shapes, values
 from ..base.shapes import ShapeError
+from ..money.reading import TOP
 from ..probes.cron.jobs import MAX_RUNS
 from ..probes.limits import MAX_LIMITS
 from ..rules import attention, caps, gateways
 from ..rules.status_object import Harness, News, Omitted, load_harness
-from ..rules.usage import TOP, WEEK
+from ..rules.usage import WEEK
 from .clock_offset import ClockOffset
 from .merge import Report
 

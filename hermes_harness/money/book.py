@@ -6,7 +6,7 @@ gone if it has none but the saved one. The saved book has only saved copies. Ver
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from .figures import REST, Figures, Share
 
 VERSION = 1
 SAVED = ""  # the place of a saved copy
+DETAILS = ("day", "profile", "project", "owner", "job")  # of a spend
 
 _AMOUNTS = ", ".join(Amounts._fields)
 _SPENDER = "day, profile, project, owner, job, model, priced"
@@ -34,6 +35,7 @@ _TABLES = f"""
     PRAGMA user_version = {VERSION};"""
 
 _AMONG = "IN (SELECT value FROM json_each(:names))"
+_WITHIN = "day >= :since AND day < :before"
 _COUNTED = f"""shares s WHERE session {_AMONG} AND place = (
     SELECT place FROM shares WHERE session = s.session
     ORDER BY active_at DESC, place = '{SAVED}', place != 'default', place LIMIT 1)"""
@@ -148,20 +150,38 @@ class Book:
             WHERE part = '{REST}' AND owner NOT IN ('', '{API_OWNER}') AND place = :place AND day >= :since"""
         return dict(self._run(query, place=place, since=since))
 
-    def spends(self, since: str, before: str) -> list[Spend]:
-        return self._spends(
-            "SELECT * FROM totals WHERE day >= :since AND day < :before", since=since, before=before
-        )
+    def spends(self, since: str, before: str, by: Sequence[str] = DETAILS) -> list[Spend]:
+        """Return the totals between two days. Those that differ only in other details are added up."""
+        return self._totals(by, _WITHIN, since=since, before=before)
+
+    def costliest(self, since: str, before: str, most: int, priced_models: Collection[str]) -> list[Spend]:
+        """Return the totals of at least the costliest owners, whatever these models' prices are."""
+        condition = f"""{_WITHIN} AND owner IN (
+            SELECT * FROM (
+                SELECT owner FROM totals WHERE {_WITHIN} AND NOT is_gone GROUP BY profile, owner, job
+                ORDER BY sum(nanos) DESC, sum(input + output + cache_read + cache_write) DESC LIMIT :most)
+            UNION SELECT owner FROM totals WHERE {_WITHIN} AND priced = 'no' AND model {_AMONG})"""
+        by = ("profile", "owner", "job")
+        return self._totals(by, condition, priced_models, since=since, before=before, most=most)
 
     def lifetimes(self, owners: Collection[str]) -> list[Spend]:
-        """Return all that conversations have spent, with no days. An API request is its own owner here."""
+        """Return all that conversations have spent. A request to the API is its own owner here."""
+        requests = f"""
+            SELECT '', '', '', session, '', model, priced, 0, {_AMOUNTS} FROM {_COUNTED}
+            AND owner = '{API_OWNER}'"""
+        return self._totals(["owner"], f"owner {_AMONG} AND NOT is_gone", owners) + self._spends(
+            requests, owners
+        )
+
+    def _totals(
+        self, by: Sequence[str], condition: str, names: Collection[str] = (), **arguments: object
+    ) -> list[Spend]:
+        details = ", ".join(name if name in by else "''" for name in DETAILS)
         sums = ", ".join(f"sum({name})" for name in Amounts._fields)
         query = f"""
-            SELECT '', '', '', owner, '', model, priced, 0, {sums} FROM totals
-            WHERE owner {_AMONG} AND NOT is_gone GROUP BY owner, model, priced
-            UNION ALL SELECT '', '', '', session, '', model, priced, 0, {_AMOUNTS}
-            FROM {_COUNTED} AND owner = '{API_OWNER}'"""
-        return self._spends(query, owners)
+            SELECT {details}, model, priced, is_gone, {sums} FROM totals WHERE {condition}
+            GROUP BY {", ".join(by)}, model, priced, is_gone"""
+        return self._spends(query, names, **arguments)
 
     def _spends(self, query: str, names: Collection[str] = (), **arguments: object) -> list[Spend]:
         rows = self._run(query, names, **arguments)

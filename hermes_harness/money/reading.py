@@ -22,10 +22,14 @@ from .catching_up import ROWS_A_REFRESH, Owner, Span, catch_up, progress_of
 from .days import day_of, midnight
 from .figures import Figures
 
+TOP = 5
+
 
 class Spending(NamedTuple):
-    spends: list[Spend] = []
     whole: frozenset[str] = frozenset()  # the profiles whose every session in the span has been read
+    spends: list[Spend] = []  # a report's have every detail. A refresh's have no project and no owner,
+    of_projects: list[Spend] = []  # for it has this month's sums by project,
+    of_costliest: list[Spend] = []  # and those of the costliest owners
     lifetimes: dict[str, Cost] = {}  # of the conversations that were asked for, if known
     notes: dict[str, str] = {}  # on the conversations that have spent
     trouble: str = ""  # why what was saved is not counted
@@ -97,7 +101,9 @@ def _of_month(env: Environment, folders: dict[str, str], first: date, end: date,
                 catch_up(env, book, name, f"{folder}/state.db", span, [])
                 if progress_of(book, [name])[name].due_below == before.due_below:
                     raise SourceError(f"{folder}/state.db could not be read to its end; try again")
-        return _spending(book, wanted, end.isoformat() if is_over else None)
+        spends = book.spends(first.isoformat(), end.isoformat())
+        notes = book.notes({f"owner {spend.owner}" for spend in spends})
+    return Spending(frozenset(folders), [with_own_price(spend, prices) for spend in spends], notes=notes)
 
 
 def save(env: Environment, root: str | None) -> None:
@@ -190,28 +196,34 @@ def _read(env: Environment, root: str, wanted: Wanted, path: str) -> Spending:
             trouble = _start_over(env, book, root, wanted)
             for home in homes:
                 follows(book, *home)
-        return _spending(book, wanted._replace(unread=unread), None)._replace(trouble=trouble)
+        with book.transaction("DEFERRED"):
+            return _spending(env, book, wanted._replace(unread=unread))._replace(trouble=trouble)
 
 
-def _spending(book: Book, wanted: Wanted, before: str | None) -> Spending:
-    with book.transaction("DEFERRED"):
-        progress = progress_of(book, list(wanted.folders))
-        asked = {owner for owners in wanted.owners.values() for owner in owners}
-        known = sorted(asked.intersection(owner for each in progress.values() for owner in each.owners))
-        spends = book.spends(wanted.since.isoformat(), before or "9999-12") if wanted.since else []
-        lifetimes = book.lifetimes(known)
-        notes = book.notes({f"owner {spend.owner}" for spend in spends})
+def _spending(env: Environment, book: Book, wanted: Wanted) -> Spending:
+    progress = progress_of(book, list(wanted.folders))
     unfinished = {name for name, each in progress.items() if each.due_below}
-    # A saved session may only be yet to be found.
-    spends = [
-        each._replace(is_gone=False) if each.is_gone and each.profile in unfinished else each
-        for each in spends
-    ]
-    spends = [with_own_price(spend, wanted.prices) for spend in spends]
-    costs = summed_by(lambda spend: spend.owner, (with_own_price(each, wanted.prices) for each in lifetimes))
-    return Spending(
+
+    def counted(spends: list[Spend]) -> list[Spend]:
+        """Return the spends at the user's prices. In an unfinished profile, a session may yet be found."""
+        present = [each._replace(is_gone=False) if each.profile in unfinished else each for each in spends]
+        return [with_own_price(each, wanted.prices) for each in present]
+
+    asked = {owner for owners in wanted.owners.values() for owner in owners}
+    known = sorted(asked.intersection(owner for each in progress.values() for owner in each.owners))
+    costs = summed_by(lambda spend: spend.owner, counted(book.lifetimes(known)))
+    spending = Spending(lifetimes=dict.fromkeys(known, Cost()) | costs)
+    if wanted.since is None:
+        return spending
+    month = day_of(env.now)[:7]
+    after_month = f"{month}-32"
+    spends = counted(book.spends(wanted.since.isoformat(), after_month, by=("day", "profile", "job")))
+    own_priced = {spend.model for spend in spends if spend.priced == "own"}
+    costliest = counted(book.costliest(month, after_month, TOP, own_priced))
+    return spending._replace(
+        whole=frozenset(progress.keys() - unfinished - set(wanted.unread)),
         spends=spends,
-        whole=frozenset(progress.keys() - unfinished - set(wanted.unread) if wanted.since else ()),
-        lifetimes=dict.fromkeys(known, Cost()) | costs,
-        notes=notes,
+        of_projects=counted(book.spends(month, after_month, by=("profile", "project"))),
+        of_costliest=costliest,
+        notes=book.notes({f"owner {spend.owner}" for spend in costliest}),
     )

@@ -8,11 +8,10 @@ from ..base import values
 from ..base.environment import Environment
 from ..base.fields import Label, Private
 from ..money.amounts import API_OWNER, Cost, Spend, Split, summed, summed_by
-from ..money.reading import Spending
+from ..money.reading import TOP, Spending
 from ..probes.projects import names
 from . import budget, sessions
 
-TOP = 5
 WEEK = 7
 
 IsPartial = Annotated[bool, Private(False)]  # some of the tokens have no price
@@ -121,7 +120,7 @@ def total(
         forecast_usd=budget.forecast(month.spent_usd(), env.now) if is_whole else None,
     )
     first = today - timedelta(days=WEEK - 1)
-    in_week = [spend for spend in between(spending.spends, first.isoformat(), today) if not spend.is_gone]
+    in_week = _present(between(spending.spends, first.isoformat(), today))
     return Usage(
         estimated=True,
         incomplete=not is_whole,
@@ -134,11 +133,11 @@ def total(
 def of_month(env: Environment, spending: Spending, profiles: Mapping[str, Labels], last: date) -> Month:
     """Return a month up to a day, with no budget. What Hermes no longer has is only in `removed_usd`."""
     in_month = between(spending.spends, f"{last:%Y-%m}", last)
-    present = [spend for spend in in_month if not spend.is_gone]
+    present = _present(in_month)
     removed = [spend for spend in in_month if spend.is_gone]
     is_known = bool(present) or spending.whole >= profiles.keys()
     cost = summed(present)
-    by_project = summed_by(lambda spend: spend.project, present)
+    by_project = summed_by(lambda spend: spend.project, _present(spending.of_projects or in_month))
     name_of = names(filter(None, by_project))
     by_profile = summed_by(lambda spend: spend.profile, present)
     removed_by_profile = summed_by(lambda spend: spend.profile, removed)
@@ -159,7 +158,7 @@ def of_month(env: Environment, spending: Spending, profiles: Mapping[str, Labels
             )
             for name, labels in profiles.items()
         ],
-        top=by_spender(env, spending, profiles, present, TOP),
+        top=_costliest(env, spending, profiles, _present(spending.of_costliest or in_month)),
         removed_usd=summed(removed).usd or 0,
         projects=[ProjectUsage(name_of.get(path), *each[:4]) for path, each in by_project.items()],
         split=cost.split if is_known else None,
@@ -177,13 +176,13 @@ def between(spends: list[Spend], first: str, last: date) -> list[Spend]:
     ]
 
 
-def by_spender(
-    env: Environment, spending: Spending, profiles: Mapping[str, Labels], spends: list[Spend], most: int
+def _costliest(
+    env: Environment, spending: Spending, profiles: Mapping[str, Labels], spends: list[Spend]
 ) -> list[Costliest]:
     """Return the costliest conversations and jobs."""
     costs = summed_by(lambda spend: (spend.profile, spend.owner, spend.job), spends)
     rows = []
-    for (profile, owner, job), cost in list(costs.items())[:most]:
+    for (profile, owner, job), cost in list(costs.items())[:TOP]:
         title, session_id = spender_name(env, spending, profiles.get(profile, Labels()), owner, job)
         rows.append(Costliest(profile, session_id, job or None, title, *cost[:4]))
     return rows
@@ -206,9 +205,11 @@ def spender_name(
 def by_job(spending: Spending, today: date) -> dict[tuple[str, str], Cost]:
     """Return the month's cost of each job, by its profile and id."""
     in_month = between(spending.spends, f"{today:%Y-%m}", today)
-    return summed_by(
-        lambda spend: (spend.profile, spend.job), (each for each in in_month if each.job and not each.is_gone)
-    )
+    return summed_by(lambda spend: (spend.profile, spend.job), _present(in_month))
+
+
+def _present(spends: list[Spend]) -> list[Spend]:
+    return [spend for spend in spends if not spend.is_gone]
 
 
 def _figures(cost: Cost | None) -> tuple[int | None, float | None, bool, bool]:

@@ -21,7 +21,7 @@ def spend(on="2027-01-15", model="demo", tokens=10, cost=None, **fields):
 def total(*spends, profiles=("default",), whole=("default",), budget=None, today="2027-01-15"):
     env = Environment({"HOME": "/home/user"}, now=datetime.fromisoformat(f"{today}T12:00").timestamp())
     labels = dict.fromkeys(profiles, usage.Labels())
-    return usage.total(env, Spending(list(spends), frozenset(whole)), labels, budget)
+    return usage.total(env, Spending(frozenset(whole), list(spends)), labels, budget)
 
 
 # The usage. Then the tokens, cost and cost_partial of today and of the month, and `incomplete`.
