@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import own_files, safe_io
-from .base import folders, shapes, values
+from .base import shapes, values
 from .base.environment import Environment
 from .base.errors import AGAIN, LaterVersionError, SourceError
 from .base.survey import Source, Survey, how_many
@@ -123,7 +123,7 @@ class Store(Generic[T]):
 
     def _spare(self, survey: Survey) -> T | None:
         path = self._spare_path(survey.env)
-        if os.path.lexists(path) and own_files.is_private_folder(os.path.dirname(path)):
+        if os.path.lexists(path) and own_files.is_private_folder(survey.env.runtime):
             return survey.read(self._source, self._load, path).value
         return None
 
@@ -141,7 +141,7 @@ class Store(Generic[T]):
         with suppress(OSError):
             return stack.enter_context(own_files.locked(f"{env.state}/{self._name}.lock"))
         with suppress(OSError):
-            own_files.make_private_folder(os.path.dirname(self._spare_path(env)))
+            own_files.make_private_folder(env.runtime)
             stack.enter_context(own_files.locked(f"{self._spare_path(env)}.lock"))
         return None
 
@@ -154,18 +154,17 @@ class Store(Generic[T]):
                     os.replace(damaged, damaged + DAMAGED)
                 own_files.write_json(path, shapes.dump(value))
                 del _in_memory[path]
-                is_own_spare = own_files.is_private_folder(os.path.dirname(spare))
+                is_own_spare = own_files.is_private_folder(env.runtime)
                 own_files.delete(*found.converted, *([spare] if is_own_spare else []))
         if path in _in_memory:
             with suppress(OSError):
-                own_files.make_private_folder(os.path.dirname(spare))
+                own_files.make_private_folder(env.runtime)
                 own_files.write_json(spare, shapes.dump(value))
                 del _in_memory[path]
         return path not in _in_memory
 
     def _spare_path(self, env: Environment) -> str:
-        folder = f"{env.xdg('XDG_RUNTIME_DIR', '/tmp')}/{folders.NAME}-{os.geteuid()}"
-        return f"{folder}/{self._name}-{values.digest(env.state)}.json"
+        return f"{env.runtime}/{self._name}-{values.digest(env.state)}.json"
 
 
 def gather_damaged(survey: Survey) -> None:

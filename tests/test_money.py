@@ -106,10 +106,13 @@ def test_a_profile_that_is_renamed_counts_once_and_one_that_is_deleted_still_cou
 
 
 def test_a_correction_beside_a_new_session_has_removed_nothing(machine, store):
-    spend(store, "s", 9)
-    machine.notify_here()
+    spend(store, "s", 9, age=99)
+    for number in range(40):
+        spend(store, f"later{number}", 0)
+    for _ in range(2):  # the first save makes the cache anew
+        machine.notify_here()
     for table in ("sessions", "session_model_usage"):
-        store.db.execute(f"UPDATE {table} SET estimated_cost_usd = 2")
+        store.db.execute(f"UPDATE {table} SET estimated_cost_usd = 2 WHERE estimated_cost_usd = 9")
     spend(store, "new", 0.5)
     assert (figures(machine), machine.harness("--budget=10")["usage"]["month"]["budgetReached"]) == (
         (2.5, 0),
@@ -180,8 +183,52 @@ def test_a_nonsense_price_spoils_nothing_that_was_seen_before_it(machine, store)
     spend(store, "s", 2)
     machine.notify_here()
     store.call("s", 100, cost=-1050)
-    month = machine.harness()["usage"]["month"]
-    assert (month["costUsd"], month["costPartial"]) == (2, True)
+    for _ in range(2):
+        machine.notify_here()
+        shutil.rmtree(machine.home / ".cache")
+        month = machine.harness()["usage"]["month"]
+        assert (month["costUsd"], month["costPartial"]) == (2, True)
+
+
+def test_a_session_that_goes_on_with_no_counts_is_unknown_in_each_month(machine, store):
+    store.session("s", LAST_MONTH)
+    assert figures(machine) == (0, 0)
+    for role in ("user", "assistant"):
+        store.message("s", role=role)
+    assert figures(machine) == (None, 0)
+    delete(store, "s")
+    assert figures(machine) == (0, None)
+
+
+def test_an_older_backup_takes_a_session_back_and_what_it_then_adds_is_new(machine, store):
+    store.session("s", None, started_at=time.time() - LAST_MONTH - 9)
+    store.call("s", 200, LAST_MONTH, cost=20)
+    with closing(sqlite3.connect(":memory:")) as backup:
+        store.db.backup(backup)
+        store.call("s", 400, 9, cost=40)
+        machine.notify_here()
+        backup.backup(store.db)
+    assert figures(machine) == (0, 0)
+    store.call("s", 50, cost=5)
+    assert (figures(machine), machine.harness()["sessions"][0]["costUsd"]) == ((5, 0), 25)
+
+
+def test_a_request_that_gets_the_id_of_a_deleted_one_is_another(machine, store):
+    for cost, age in ((60, 99), (5, 0)):
+        delete(store, "api-1")
+        spend(store, "api-1", cost, source="api_server", started_at=time.time() - age)
+        machine.notify_here()
+    (found,) = json.loads(machine.run("hermes-harness", "find", "api-1").stdout)
+    assert (figures(machine), found["costUsd"]) == ((5, 60), 5)
+
+
+def test_a_session_that_comes_back_with_its_own_row_alone_keeps_its_months(machine, store):
+    store.session("s", None, started_at=time.time() - LAST_MONTH - 9)
+    for age, cost in ((LAST_MONTH, 50), (0, 10)):
+        store.call("s", 100, age, cost=cost)
+        machine.notify_here()
+    store.db.execute("DELETE FROM session_model_usage")
+    assert figures(machine) == (10, 0)
 
 
 def test_a_side_call_counts_alike_in_the_list_and_in_the_month(machine, store):
@@ -289,6 +336,8 @@ def test_with_a_cache_that_cannot_be_written_the_sums_are_the_same(machine, stor
     machine.env["XDG_CACHE_HOME"] = str(machine.write("a file", ""))
     spend(store, "s", 5)
     assert figures(machine) == (5, 0)
+    delete(store, "s")
+    assert figures(machine) == (0, 5)
 
 
 def test_a_database_that_is_away_for_a_while_has_removed_nothing(machine, store):

@@ -32,6 +32,7 @@ class Plain:
     def __init__(self):
         self.tokens = Counter()  # by month
         self.usd = Counter()
+        self.unpriced = Counter()
         self.latest_in = []  # the databases that have its latest figures
         self.stale_in = []
         self.backup = None
@@ -65,10 +66,12 @@ class Spending(RuleBasedStateMachine):
 
     def call(self, name, store, tokens, task=""):
         self.clock["now"] += 60
-        store.call(name, tokens, cost=tokens / 100, status="estimated", task=task, reply=f"at {time.time()}")
+        cost = None if task == "unpriced" else tokens / 100
+        store.call(name, tokens, cost=cost, status=cost and "estimated", task=task, reply=f"at {time.time()}")
         plain, month = self.sessions[name], time.strftime("%Y-%m", time.localtime(time.time()))
         plain.tokens[month] += tokens
-        plain.usd[month] += tokens / 100
+        plain.usd[month] += cost or 0
+        plain.unpriced[month] += cost is None
         plain.stale_in += [each for each in plain.latest_in if each is not store]
         plain.latest_in = [store]
 
@@ -108,7 +111,7 @@ class Spending(RuleBasedStateMachine):
         self.call(name, store, tokens)
 
     @precondition(has_live)
-    @rule(which=ANY, tokens=st.integers(1, 9000), task=st.sampled_from(["", "", "title"]))
+    @rule(which=ANY, tokens=st.integers(1, 9000), task=st.sampled_from(["", "", "title", "unpriced"]))
     def use(self, which, tokens, task):
         name, plain = self.pick(which, lambda plain: plain.latest_in)
         self.call(name, plain.latest_in[-1], tokens, task)
@@ -191,7 +194,9 @@ class Spending(RuleBasedStateMachine):
         gone = [plain for plain in self.sessions.values() if plain not in present]
         assert month.tokens == sum(plain.tokens[this_month] for plain in present)
         expected = [sum(plain.usd[this_month] for plain in group) for group in (present, gone)]
-        assert [month.cost_usd, month.removed_usd] == pytest.approx(expected, abs=1e-5)
+        assert [month.cost_usd or 0, month.removed_usd or 0] == pytest.approx(expected, abs=1e-5)
+        has_unpriced = any(plain.unpriced[this_month] for plain in present)
+        assert (month.cost_partial or month.cost_usd is None) == has_unpriced
 
         if this_month != "2026-12":
             folders = profiles.gather(Survey(env), None).folders

@@ -28,7 +28,7 @@ class Environment:
         """`awake` is the monotonic clock, and `asleep` the seconds since boot that were spent suspended.
 
         `uptime` is what the rules take for the time since boot. It is `awake`, unless a test says otherwise.
-        `installed_at` is when this release of Hermes Harness came onto the machine.
+        `installed_at` is when Hermes Harness came onto the machine. A poll corrects it after an update.
         `memory` is what a process that lives keeps from poll to poll; see `cache.remembered`.
         """
         self.variables = dict(os.environ if variables is None else variables)
@@ -36,6 +36,7 @@ class Environment:
         self.cache = folders.cache(self.variables.get("XDG_CACHE_HOME"), self.home)
         self.state = f"{self.xdg('XDG_STATE_HOME', '.local/state')}/{folders.NAME}"
         self.config = f"{self.xdg('XDG_CONFIG_HOME', '.config')}/{folders.NAME}"
+        self.runtime = f"{self.xdg('XDG_RUNTIME_DIR', '/tmp')}/{folders.NAME}-{os.geteuid()}"  # for spares
         self.memory = {} if memory is None else memory
         self.hosts = f"{self.state}/hosts"
         self.now = time.time() if now is None else now

@@ -143,12 +143,12 @@ class Book:
         sessions = [session for (session,) in self._run("SELECT session FROM unsaved LIMIT :most", most=most)]
         return self._figures(_COUNTED, sessions)
 
-    def assumed_models(self, place: str, since: str) -> dict[str, str]:
-        """Return the model of each conversation's session whose spending goes by that column alone."""
+    def with_a_rest(self, place: str, since: str) -> list[str]:
+        """Return the sessions of conversations whose own rows have counted something since a day."""
         query = f"""
-            SELECT session, model FROM shares INDEXED BY rests
+            SELECT DISTINCT session FROM shares INDEXED BY rests
             WHERE part = '{REST}' AND owner NOT IN ('', '{API_OWNER}') AND place = :place AND day >= :since"""
-        return dict(self._run(query, place=place, since=since))
+        return [session for (session,) in self._run(query, place=place, since=since)]
 
     def spends(self, since: str, before: str, by: Sequence[str] = DETAILS) -> list[Spend]:
         """Return the totals between two days. Those that differ only in other details are added up."""
@@ -167,8 +167,8 @@ class Book:
     def lifetimes(self, owners: Collection[str]) -> list[Spend]:
         """Return all that conversations have spent. A request to the API is its own owner here."""
         requests = f"""
-            SELECT '', '', '', session, '', model, priced, 0, {_AMOUNTS} FROM {_COUNTED}
-            AND owner = '{API_OWNER}'"""
+            SELECT '', '', '', value, '', model, priced, 0, {_AMOUNTS} FROM json_each(:names)
+            CROSS JOIN shares ON session BETWEEN value || ' ' AND value || '!' AND place != '{SAVED}'"""
         return self._totals(["owner"], f"owner {_AMONG} AND NOT is_gone", owners) + self._spends(
             requests, owners
         )

@@ -19,6 +19,8 @@ from .figures import Figures, Reader, Stored
 
 BATCH = 512  # sessions
 ROWS_A_REFRESH = 8192
+CHECKED_ROWS = 2048  # of usage, for a corrected cost. In an older row, that shows the next day
+BLOCK = 16  # such rows
 RECENT = 8  # sessions that are always read again. Hermes may store the cost of a call after its message
 
 
@@ -29,6 +31,7 @@ class Progress(NamedTuple):
     marked_at: float = 0
     fingerprint: list[str] = []  # of the database, if it had been still for a while
     recent: list[int] = []  # row ids, the latest first
+    cost_sums: str = "{}"  # JSON, since to check each one's shape would take long
     due_below: int = 2**62  # the row id below which the span's sessions are yet to be read; 0 when all are
     owners: list[str] = []  # the conversations whose every session is read, however old
 
@@ -111,8 +114,14 @@ class _Catcher:
         families = {owner: self.reader.lineage.descendants(owner) for owner in new_owners}
         whole = [owner for owner in owners if len(families.get(owner, ())) <= ROWS_A_REFRESH]
         rowids = touched + [rowid for owner in whole for rowid in families.get(owner, ())]
-        rowids += self._with_other_models(span) if span else []
-        self._read(list(dict.fromkeys(rowids)), before, now._replace(recent=touched[:RECENT], owners=whole))
+        cost_sums = self._cost_sums()
+        rowids += self._corrected(before.cost_sums, cost_sums)
+        rowids += self._with_a_rest(span) if span else []
+        self._read(
+            list(dict.fromkeys(rowids)),
+            before,
+            now._replace(recent=touched[:RECENT], owners=whole, cost_sums=cost_sums),
+        )
 
     def read_span(self, span: Span) -> None:
         """Read the newest of the sessions that were active in the span. It finds them by indexes alone."""
@@ -134,22 +143,40 @@ class _Catcher:
             self._read(batch, progress, after)
             progress = after
 
-    def _with_other_models(self, span: Span) -> list[int]:
-        """Return the sessions whose model has changed. `/model` leaves no trace in any index."""
+    def _cost_sums(self) -> str:
+        """Return the costs of the latest usage rows, by block. A correction leaves no other trace."""
         query = f"""
-            SELECT s.rowid FROM json_each(?) AS assumed CROSS JOIN sessions s ON s.id = assumed.key
-            WHERE ifnull(nullif({self.schema.text("model")}, ''), 'unknown') != assumed.value"""
-        assumed = self.book.assumed_models(self.profile, day_of(span.start))
-        return [rowid for (rowid,) in self.db.execute(query, [json.dumps(assumed)])]
+            SELECT json_group_object(block, usd) FROM (
+                SELECT rowid / {BLOCK} AS block, total(estimated_cost_usd + actual_cost_usd) || '' AS usd
+                FROM session_model_usage
+                WHERE rowid > (SELECT max(rowid) FROM session_model_usage) - {CHECKED_ROWS} GROUP BY block)"""
+        return str(self.db.execute(query).fetchone()[0]) if self.schema.has_usage_table() else "{}"
+
+    def _corrected(self, before: str, now: str) -> list[int]:
+        """Return the sessions of the blocks whose sums have changed."""
+        query = f"""
+            SELECT s.rowid FROM json_each(?) AS block
+            CROSS JOIN session_model_usage u
+                ON u.rowid >= block.value * {BLOCK} AND u.rowid < (block.value + 1) * {BLOCK}
+            CROSS JOIN sessions s ON s.id = u.session_id"""
+        earlier = json.loads(before)
+        changed = [int(block) for block, usd in json.loads(now).items() if earlier.get(block, usd) != usd]
+        return [rowid for (rowid,) in self.db.execute(query, [json.dumps(changed)])] if changed else []
+
+    def _with_a_rest(self, span: Span) -> list[int]:
+        """Return the sessions whose spending goes by their own row. `/model` changes that with no trace."""
+        query = "SELECT rowid FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
+        sessions = self.book.with_a_rest(self.profile, day_of(span.start))
+        return [rowid for (rowid,) in self.db.execute(query, [json.dumps(sessions)])]
 
     def _read(self, rowids: list[int], before: Progress, after: Progress) -> None:
         """Put the sessions in the book, with the progress. Another process may have done it meanwhile."""
         stored = self.reader.sessions(rowids)
-        known = self.book.copies([each.id for each in stored], self.profile)
-        sessions = [each for each in stored if not self._is_known(each, known.get(each.id))]
-        saved = self.book.copies([each.id for each in sessions], SAVED)
+        known = self.book.copies([each.key() for each in stored], self.profile)
+        sessions = [each for each in stored if not self._is_known(each, known.get(each.key()))]
+        saved = self.book.copies([each.key() for each in sessions], SAVED)
         owners: dict[str, Owner] = {}
-        copies = {each.id: self._figures(each, saved.get(each.id), owners) for each in sessions}
+        copies = {each.key(): self._figures(each, saved.get(each.key()), owners) for each in sessions}
         changed = {
             session: figures
             for session, figures in _with_projects(self.env, copies, saved).items()
@@ -162,7 +189,10 @@ class _Catcher:
                 self.book.write_notes(notes | {f"profile {self.profile}": shapes.dump(after)})
 
     def _is_known(self, session: Stored, known: Figures | None) -> bool:
-        return known is not None and self.reader.shares(session, known) == (known.active_at, known.shares)
+        if known is None:
+            return False
+        active_at, shares = self.reader.shares(session, known)
+        return active_at <= known.active_at and shares == known.shares
 
     def _figures(self, session: Stored, saved: Figures | None, owners: dict[str, Owner]) -> Figures:
         """Return a session's figures, with no project yet, and add its conversation to `owners`."""
@@ -171,6 +201,8 @@ class _Catcher:
             owners[owner] = self._owner(chain)
         folder = owners[owner].conversation.cwd if chain else values.text(session.folder)
         active_at, shares = self.reader.shares(session, saved)
+        if saved and saved.profile == self.profile:  # it is no stale copy, even if it is from an older backup
+            active_at = max(active_at, saved.active_at)
         return Figures(active_at, self.profile, folder, "", owner, job, shares)
 
     def _owner(self, chain: list[Row]) -> Owner:

@@ -19,6 +19,7 @@ from .amounts import API_OWNER, NANOS, Amounts, Priced, total
 from .days import Days, Weights, day_of
 
 REST = ""  # the name of the part that only the session's own row counts
+UNCOUNTED = "uncounted"  # and of the one that stands for replies with no counts
 AHEAD_SECONDS = 35 * 86_400  # by which a wrong clock may have dated something
 MAX_USD = 1e6  # for one part. More is nonsense, as is less than nothing
 
@@ -66,6 +67,10 @@ class Stored(NamedTuple):
     started_at: object
     last_message_at: object
     cells: Sequence[Any]
+
+    def key(self) -> str:
+        """Return what the book knows it by. The API gives the same id to each request of the same words."""
+        return f"{self.id} {self.started_at}" if self.source == API else self.id
 
 
 class Reader:
@@ -120,10 +125,17 @@ class Reader:
         """Return when the session was last active, and its shares."""
         parts = list(self._parts(session))
         days = Days(self._db, self._schema, session.id)
+        # A session that is exported and imported comes back with its own row alone.
+        names = {part.name for part in parts}
+        earlier = [
+            share if share.part in names else share._replace(part=REST)
+            for share in (saved.shares if saved else [])
+            if share.part in names or share.amounts.tokens()
+        ]
         shares = []
         for part in parts:
-            earlier = [share for share in saved.shares if share.part == part.name] if saved else []
-            shares += _by_day(part, earlier, saved.active_at if saved else 0, days)
+            own = [share for share in earlier if share.part == part.name]
+            shares += _by_day(part, own, saved.active_at if saved else 0, days)
         times = [self._time(session.last_message_at) or 0, *(part.last_at for part in parts)]
         return max(times), sorted(shares)
 
@@ -151,9 +163,9 @@ class Reader:
         elif has_rest:
             yield _Part(REST, model, status, rest, started_at, last_at)
         elif not counted_from and self._last_reply_at(session.id, started_at, self._until):
-            yield _Part(
-                REST, model, status, Amounts(calls=1), last_at, last_at
-            )  # the provider gave no counts
+            query = "SELECT (count(*) + 1) / 2 FROM messages WHERE session_id = ?"
+            (calls,) = self._db.execute(query, [session.id]).fetchone()
+            yield _Part(UNCOUNTED, model, status, Amounts(calls=calls), started_at, last_at)
 
     def _time(self, value: object) -> float | None:
         moment = None if isinstance(value, str) else values.epoch(value)
@@ -205,17 +217,19 @@ def _by_day(part: _Part, earlier: list[Share], saved_at: float, days: Days) -> l
     """Return the shares of a part. `earlier` are those that were saved, up to the activity at `saved_at`."""
     if not earlier:
         return _spread(part, days.weights(part.first_at, part.last_at, part.amounts.calls))
-    earlier = [share._replace(model=part.model) for share in earlier]
+    earlier = _joined([share._replace(model=part.model) for share in earlier])
     added = part.amounts.less(total(share.amounts for share in earlier))
     priced = _priced(part.status, part.amounts)
-    if not any(added) and priced in ("partly", *(share.priced for share in earlier)):
-        return earlier
-    if added.tokens() > 0 and priced == "no":  # a nonsense price spoils the sum, but not what was saved
+    if priced == "no":  # a nonsense price spoils Hermes's sum, but not what was saved
         added = added._replace(nanos=0)
-    if added.tokens() > 0 and min(added) >= 0:
+    if not any(added) and priced in ("no", "partly", *(share.priced for share in earlier)):
+        return earlier
+    if min(added) >= 0 and (added.tokens() or added.calls):
         later = _spread(part._replace(amounts=added), days.weights(saved_at + 0.001, part.last_at))
-        return _joined([share for share in earlier if share.amounts.tokens() or share.amounts.nanos] + later)
-    return _corrected(part, earlier, max(0, added.tokens()))
+        return _joined(earlier + later)
+    # An older backup has none of the later days.
+    kept = [share for share in earlier if share.day <= day_of(part.last_at)]
+    return _corrected(part, kept or earlier[:1], max(0, added.tokens()))
 
 
 def _spread(part: _Part, weights: Weights) -> list[Share]:

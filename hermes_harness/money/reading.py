@@ -57,6 +57,13 @@ def saved_path(env: Environment, root: str) -> str:
 
 
 def _cache_path(env: Environment, root: str) -> str:
+    """Return the path of the book that is kept up to date. A notifier saves only what is in it."""
+    with suppress(OSError):
+        os.makedirs(env.cache, 0o700, exist_ok=True)
+    if not os.access(env.cache, os.W_OK):
+        with suppress(OSError):
+            own_files.make_private_folder(env.runtime)
+            return f"{env.runtime}/book-{root}.db"
     return f"{env.cache}/book-{root}.db"
 
 

@@ -153,13 +153,13 @@ def of_month(env: Environment, spending: Spending, profiles: Mapping[str, Labels
             else ProfileUsage(
                 name,
                 *_figures(by_profile.get(name, Cost())),
-                removed_usd=removed_by_profile.get(name, Cost()).usd or 0,
+                removed_usd=removed_by_profile.get(name, Cost()).usd,
                 sessions_key=labels.sessions_key or None,
             )
             for name, labels in profiles.items()
         ],
         top=_costliest(env, spending, profiles, _present(spending.of_costliest or in_month)),
-        removed_usd=summed(removed).usd or 0,
+        removed_usd=summed(removed).usd,
         projects=[ProjectUsage(name_of.get(path), *each[:4]) for path, each in by_project.items()],
         split=cost.split if is_known else None,
         own_prices=cost.own_prices,
