@@ -110,10 +110,22 @@ def test_what_is_typed_stays_text(machine, store, typed, text):
         ("hay\nNeedles\tpin→arrow", ["needle", "pin", "arrow"], ["eedle"]),
         ("\x1b[01;31m\x1b[Kfailed\x1b[0mok", ["failed", "ok"], ["ailed"]),
         ("an\near, C:\\table", ["ear", "table"], ["near"]),
+        ("Änderung\fécole οδος", ["école", "ΟΔΟΣ"], ["nderung", "cole"]),
+        ("a\fnumbat", ["numbat"], []),
         ("10min", ["10min"], ["in", "10"]),
         ("hay " * 3000 + "needle", ["needle"], []),
     ],
-    ids=["starts", "short words", "escapes", "colours", "backslashes", "no colour", "late in a result"],
+    ids=[
+        "starts",
+        "short words",
+        "escapes",
+        "colours",
+        "backslashes",
+        "accents",
+        "a form feed",
+        "no colour",
+        "late in a result",
+    ],
 )
 def test_a_word_is_sought_at_the_start_of_a_word(machine, store, text, found, not_found):
     for name in "123":

@@ -14,7 +14,8 @@ _CONTENT = "iif(content < char(1), CAST(substr(CAST(content AS BLOB), 7) AS TEXT
 _BACKSLASHES = {_CONTENT: rf"iif(json_valid({_CONTENT}), '\\', '\')", "tool_calls": r"'\\\\'"}
 
 # Patterns for GLOB. A word starts after a gap, after an escape of JSON, or after a colour code.
-_STARTS = (r"[^a-zA-Z0-9\]", r"\[nrt]", r"\u????", "\x1b*[[0-9][mK]", r"\u001b*[[0-9][mK]")
+_ESCAPED_GAPS = (r"\[bfnrt]", r"\u00[0-9ab]?", r"\u0[3-9a-f]??", r"\u[1-9a-f]???")
+_STARTS = (r"[^a-zA-Z0-9À-˿\]", *_ESCAPED_GAPS, "\x1b*[[0-9][mK]", r"\u001b*[[0-9][mK]")
 
 
 class Word:
@@ -60,7 +61,7 @@ def _is_latin(letter: str) -> bool:
 
 
 def _cases(letter: str) -> list[str]:
-    cases = {letter, letter.lower(), letter.upper()}
+    cases = {letter, letter.lower(), letter.upper(), *("σς" if letter in "Σσς" else "")}
     return [case for case in cases if len(case) == 1 and case.isascii() == letter.isascii()]
 
 
