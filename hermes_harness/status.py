@@ -137,6 +137,7 @@ def gather(survey: Survey, options: Options) -> Facts:
     homes = home.gather(survey, found, request)
     root_digest = values.digest(os.path.realpath(root)) if os.path.isdir(root) else None
     recorded_alerts = ledger.gather(survey)
+    env.installed_at = min(env.installed_at, recorded_alerts.news_since or env.installed_at)  # not an update
     has_phone = settings.gather(survey).value is not None
     failing = trouble.problems(recorded_alerts, env.now, hook=hooks.exists(env, "notice"), phone=has_phone)
     stored = [alert for alert in recorded_alerts.alerts if options.hosts or not alert.subject.host]

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from hermes_harness.alerts import ledger
 from tests.support.machine import kill
 from tests.support.records import DAY, table
 
@@ -173,6 +174,16 @@ def test_of_what_is_from_before_the_install_only_a_dead_login_stands(machine, da
     assert [cause for cause, _ in stops(machine)] == ["lost", "goal-paused", "login"]
     machine.clocks["installed_at"] = time.time()
     assert stops(machine) == [("login", None)]
+    ledger.STORE.edit(machine.environment(), lambda stored: stored._replace(news_since=time.time() - DAY))
+    assert len(stops(machine)) == 3  # it was only an update
+
+
+def test_a_paused_goal_stays_an_item_however_much_is_stored_after_it(machine, store):
+    store.goal("s", "paused")
+    for number in range(250):
+        store.session(f"later{number}", 1)
+        store.goal(f"later{number}", "done")
+    assert [cause for cause, _ in stops(machine)] == ["goal-paused"]
 
 
 @pytest.mark.parametrize(("words", "count"), [([], 1), (["acp"], 1), (["sessions", "browse"], 0)])

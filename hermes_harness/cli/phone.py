@@ -20,7 +20,7 @@ DEFAULT_SERVER = "https://ntfy.sh"
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that can be taken for another
 _ON_ANDROID = """\
-1. Install the app ntfy, and subscribe to that topic on that server. A code above does so if you scan it.
+1. Install the app ntfy, and subscribe to that topic on that server. If there is a code above, scan it.
 2. In the app, switch on "Instant delivery", or pushes can be hours late.
 3. To hear it under Do Not Disturb, let the app's high priority through in Android's settings."""
 _ON_AN_IPHONE = """\

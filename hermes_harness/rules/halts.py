@@ -54,7 +54,7 @@ def of_session(env: Environment, row: Evidence) -> Halt | None:
 def is_recent(env: Environment, moment: float) -> bool:
     """Return whether something that a process has left behind is still worth an item.
 
-    Such traces stay for good. What is over a day old, or from before this release was installed, is history.
+    Such traces stay for good. What is over a day old, or from before the first install, is history.
     """
     return moment >= max(env.now - turns.OPEN_NEWS_SECONDS, env.installed_at - BEFORE_INSTALL_SECONDS)
 

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 from ...base import values
 from .schema import Schema
 
-RECENT_ROWS = 200
-
 # How Hermes's reason for a pause begins, with our words for it. The rest may quote the goal or a command.
 _PAUSES = {
     "user-": "user",
@@ -61,10 +59,11 @@ def read(db: sqlite3.Connection, schema: Schema, sessions: list[str]) -> dict[st
 
 
 def paused_at(db: sqlite3.Connection, schema: Schema) -> dict[str, float]:
-    """Return when the goal or loop of each session has paused itself. No index finds them all."""
-    recent = _select(db, schema, "rowid > (SELECT max(rowid) FROM state_meta) - ?", RECENT_ROWS)
+    """Return when the goal or loop of each session has paused itself."""
+    of_both_kinds = "key BETWEEN 'goal:' AND 'goal;' OR key BETWEEN 'loop:' AND 'loop;'"
+    paused = _select(db, schema, f"({of_both_kinds}) AND instr(value, ?)", '"paused"')
     times = {
-        session: [goal.at for goal in goals if goal.has_paused_itself()] for session, goals in recent.items()
+        session: [goal.at for goal in goals if goal.has_paused_itself()] for session, goals in paused.items()
     }
     return {session: max(moments) for session, moments in times.items() if moments}
 
