@@ -9,12 +9,14 @@ import pytest
 
 from hermes_harness import waking
 from hermes_harness.alerts import ledger
+from hermes_harness.alerts.phone import settings
 from hermes_harness.base import shapes
 from hermes_harness.base.survey import Survey
 from hermes_harness.hosts import store
 from hermes_harness.migrate import spent
 from hermes_harness.money.amounts import summed
 from tests.support import RELEASED, RELEASES, trouble
+from tests.support.callbacks import PHONE
 from tests.support.machine import kill, kinds
 from tests.support.plugin import Plugin
 
@@ -90,11 +92,33 @@ def cut_to(found, released):
     return found
 
 
-@pytest.mark.parametrize("version", ["1.1", "1.2"])
+@pytest.mark.parametrize("version", ["1.1", "1.2", "1.3"])
 def test_a_stored_host_opens_whole(version):
     stored = sample("host.json", version)
     opened = shapes.dump(store.load(str(RELEASED / version / "host.json")))
     assert cut_to(opened, stored) == stored
+
+
+def test_the_files_of_1_3_open_whole(machine):
+    machine.write(f"{STATE}/alerts.json", sample("alerts.json", "1.3"))
+    machine.write(PHONE, sample("phone.json", "1.3"))
+    survey = Survey(machine.environment())
+    for name, opened in (("alerts", ledger.STORE.read(survey)), ("phone", settings.gather(survey).value)):
+        stored = sample(f"{name}.json", "1.3")
+        assert cut_to(shapes.dump(opened), stored) == stored
+
+
+def test_the_book_of_1_3_opens_whole(machine, capsys):
+    machine.write(f"{STATE}/spent-{machine.harness()['root']}.db", (RELEASED / "1.3/spent.db").read_bytes())
+    machine.clocks["now"] = datetime(2027, 2, 15).timestamp()
+    expected = {
+        "2026-12": [("shop", 150, 4.75, False)],
+        "2027-01": [("shop", 200, 4.75, True), ("api", 100, 1, False)],
+    }
+    for month, rows in expected.items():
+        machine.act("usage", f"--month={month}", "--by=project", "--format=json")
+        found = json.loads(capsys.readouterr().out)
+        assert [(row["name"], row["tokens"], row["costUsd"], row["costPartial"]) for row in found] == rows
 
 
 def stored_by_1_2(machine):
@@ -213,5 +237,5 @@ def test_a_rich_status_fits_each_released_schema(troubled, far, database, flags)
     troubled.notify()
     status = troubled.status("--budget=1", *flags)
     assert all(status["harness"][name] for name in ("attention", "news", "hosts", "problems", "cron"))
-    for version in RELEASES:
+    for version in [*RELEASES, "1.3"]:
         jsonschema.validate(status, sample("status.schema.json", version))
