@@ -219,6 +219,7 @@ def _spending(
         },
         since=usage.first_day(date.fromtimestamp(survey.env.now)) if options.sums else None,
         prices=prices.gather(survey),
+        marks={name: each.state_db.marks for name, each in homes.items()},
     )
     spending = reading.gather(survey, wanted)
     return spending._replace(spends=spending.spends + spent.removed(survey, root))
@@ -226,7 +227,7 @@ def _spending(
 
 def labels_of(found: home.Home) -> usage.Labels:
     return usage.Labels(
-        sessions_key=found.state_db.sessions_key,
+        sessions_key=found.state_db.marks.sessions_key() if found.state_db.marks else "",
         jobs={each.job.id: each.job.name for each in found.schedule.jobs},
         titles={each.ids[-1]: each.title for each in found.state_db.conversations},
     )

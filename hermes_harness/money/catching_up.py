@@ -54,7 +54,13 @@ def progress_of(book: Book, profiles: Sequence[str]) -> dict[str, Progress]:
 
 
 def catch_up(
-    env: Environment, book: Book, profile: str, path: str, span: Span | None, owners: list[str]
+    env: Environment,
+    book: Book,
+    profile: str,
+    path: str,
+    span: Span | None,
+    owners: list[str],
+    just_read: high_water.Marks | None,
 ) -> bool:
     """Read the sessions that were used since the last time, those of the owners, and some of the span's.
 
@@ -72,7 +78,7 @@ def catch_up(
             with book.transaction():
                 book.write_notes({f"profile {profile}": shapes.dump(before._replace(due_below=0))})
             return before.marks is None
-        marks = high_water.read(db, schema)
+        marks = high_water.read(db, schema, just_read)
         if before.marks and not marks.follow(before.marks, db):
             return False
         catcher = _Catcher(env, book, profile, db, schema, written_at)

@@ -15,6 +15,7 @@ from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
 from ..probes import process, profiles
+from ..probes.state_db.high_water import Marks
 from . import book as books
 from .amounts import Cost, Prices, Spend, summed_by, with_own_price
 from .book import SAVED, Book, BookError
@@ -45,6 +46,7 @@ class Wanted(NamedTuple):
     owners: dict[str, list[str]]  # each profile's conversations whose lifetime cost is wanted
     since: date | None  # the first day of the span; None for no span
     prices: Prices
+    marks: dict[str, Marks | None] = {}  # as this poll has read them
 
 
 SOURCE = Source[Spending](
@@ -105,7 +107,7 @@ def _of_month(env: Environment, folders: dict[str, str], first: date, end: date,
             _report(env, saved_path(env, _root(env)), trouble)
         for name, folder in folders.items():
             while (before := progress_of(book, [name])[name]).due_below:
-                catch_up(env, book, name, f"{folder}/state.db", span, [])
+                catch_up(env, book, name, f"{folder}/state.db", span, [], None)
                 if progress_of(book, [name])[name].due_below == before.due_below:
                     raise SourceError(f"{folder}/state.db could not be read to its end; try again")
         spends = book.spends(first.isoformat(), end.isoformat())
@@ -190,7 +192,15 @@ def _read(env: Environment, root: str, wanted: Wanted, path: str) -> Spending:
 
     def follows(book: Book, name: str, folder: str) -> bool:
         try:
-            return catch_up(env, book, name, f"{folder}/state.db", span, wanted.owners.get(name, []))
+            return catch_up(
+                env,
+                book,
+                name,
+                f"{folder}/state.db",
+                span,
+                wanted.owners.get(name, []),
+                wanted.marks.get(name),
+            )
         except SourceError:  # it was readable a moment ago, and the next poll reports it
             unread.append(name)
             return True

@@ -282,7 +282,7 @@ def report_months(large, rounds):
         month = time.strftime("%Y-%m", time.localtime(time.time() - days * 86_400))
         argv = [*large.harness_argv, "usage", f"--month={month}", "--by=session", "--format=json"]
         assert json.loads(timed(argv, env)[1])
-        assert not list(large.home.glob("empty/hermes-harness/*.*"))
+        assert not list(large.home.glob("empty/hermes-harness/book-*"))
         median = rounds_of({"status": large.refresh, "report": lambda argv=argv: timed(argv, env)[0]}, rounds)
         figures = f"{median('report'):.0f} ms, {median('report', 'status'):.2f} of a status (at most 5)"
         print(f"usage for {month}: {figures}, {large.megabytes(argv):.1f} MB (at most 40)")

@@ -14,6 +14,7 @@ from ...base.survey import Reading, Source, Survey
 from ...base.vocabulary import Holder
 from . import activity, answers, goals, last_message, listing, served
 from .admissions import Admissions, AdmissionTable
+from .high_water import Marks
 from .history import History
 from .lineage import Lineage, Row
 from .schema import Schema
@@ -53,7 +54,7 @@ class StateDb(NamedTuple):
     api_answered_at: float = 0
     undelivered: list[served.Undelivered] = []
     session_count: int | None = None
-    sessions_key: str = ""  # changes when a session is added or deleted
+    marks: Marks | None = None
 
 
 SOURCE = Source[StateDb](
@@ -107,7 +108,7 @@ def _read(env: Environment, path: str, request: Request) -> _Snapshot | None:
             going_on = activity.judge(env, claims)
             state_db = _read_sessions(db, schema, lineage, latest, going_on, request)._replace(
                 leases=None if claims.leases is None else [each.text for each in claims.leases],
-                sessions_key=history.marks.sessions_key(),
+                marks=history.marks,
             )
             with safe_io.time_permitting():
                 if request.sums:

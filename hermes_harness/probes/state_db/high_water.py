@@ -49,15 +49,19 @@ class Marks(NamedTuple):
         return f"{self.session_count}-{zlib.crc32(ascii(self.session_row).encode()):08x}"
 
 
-def read(db: sqlite3.Connection, schema: Schema) -> Marks:
+def read(db: sqlite3.Connection, schema: Schema, just_read: Marks | None = None) -> Marks:
+    """Return the present marks. To count the sessions is slow, so that is taken from those just read."""
     usage = "(SELECT max(rowid) FROM session_model_usage)" if schema.has_usage_table() else "NULL"
     query = f"""SELECT
         ifnull((SELECT max(rowid) FROM sessions), 0),
         ifnull((SELECT max(rowid) FROM messages), 0),
-        ifnull({usage}, 0),
-        (SELECT count(*) FROM sessions)"""
-    session, message, usage_row, count = db.execute(query).fetchone()
-    return Marks(session, message, usage_row, count, *_rows_at(db, session, message))
+        ifnull({usage}, 0)"""
+    session, message, usage_row = db.execute(query).fetchone()
+    rows = _rows_at(db, session, message)
+    if just_read and (just_read.session, just_read.session_row) == (session, rows[0]):
+        return Marks(session, message, usage_row, just_read.session_count, *rows)
+    (count,) = db.execute("SELECT count(*) FROM sessions").fetchone()
+    return Marks(session, message, usage_row, count, *rows)
 
 
 def touched(db: sqlite3.Connection, schema: Schema, marks: Marks, marked_at: float, now: float) -> list[int]:
