@@ -123,7 +123,7 @@ def test_thousands_of_workers_add_no_work_to_a_cached_refresh(machine, crowded):
     schema = Schema(db)
 
     def refresh():
-        history = History(Environment(machine.env), db, str(crowded.path), schema, [])
+        history = History(Environment(machine.env), db, str(crowded.path), schema)
         lineage = Lineage(db, schema)
         answer = [chain[0].id for chain in history.latest(lineage)], history.count(lineage)
         history.store()
@@ -141,7 +141,7 @@ def test_a_count_that_passes_the_deadline_continues_where_it_stopped(machine, cr
     schema = Schema(db)
     while not counts or (counts[-1] is None and len(counts) < 20):
         db.set_progress_handler(None, 0)
-        history = History(Environment(machine.env), db, str(crowded.path), schema, [])
+        history = History(Environment(machine.env), db, str(crowded.path), schema)
         db.set_progress_handler(lambda: True, 50_000)
         try:
             counts.append(history.count(Lineage(db, schema)))

@@ -264,7 +264,7 @@ def test_ranking_does_less_work_than_a_pass_over_the_sessions(machine, database)
     schema = Schema(store.db)
 
     def latest():
-        history = History(env, store.db, str(store.path), schema, [])
+        history = History(env, store.db, str(store.path), schema)
         chains = history.latest(Lineage(store.db, schema))
         history.store()
         return chains
