@@ -57,9 +57,8 @@ def database(path: str) -> Iterator[sqlite3.Connection]:
     """Open a database, and make it if need be. With no path, it lasts until it is closed."""
     if path and not os.path.lexists(path):  # to close a file that exists would drop SQLite's locks on it
         os.close(_open(path))
-    with closing(
-        sqlite3.connect(path and _uri(path), LOCK_SECONDS / 4, isolation_level=None, uri=True)
-    ) as db:
+    db = sqlite3.connect(path and _uri(path), timeout=LOCK_SECONDS / 4, isolation_level=None, uri=True)
+    with closing(db):
         yield db
 
 
