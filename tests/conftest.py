@@ -26,7 +26,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    gc.freeze()  # or the collector walks all the tests again and again
+    # Or the collector walks all the tests again and again. Hypothesis warns of objects that are frozen.
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

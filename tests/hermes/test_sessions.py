@@ -11,9 +11,15 @@ from tests.support.machine import ago, kinds
 TOKENS = "SELECT id, input_tokens + output_tokens + cache_read_tokens + cache_write_tokens FROM sessions"
 
 
-def side_calls(hermes, release="0.19.0"):
+def side_calls(hermes, release="0.19.0", home=".hermes"):
     query = "SELECT ifnull(sum(api_call_count), 0) FROM session_model_usage WHERE task != ''"
-    return 0 if release == "0.13.0" else 1050 * hermes.query(query)[0][0]
+    return 0 if release == "0.13.0" else 1050 * hermes.query(query, home)[0][0]
+
+
+def recorded(hermes, release="0.19.0", home=".hermes"):
+    """The tokens of a home's only session, whose row leaves out its side calls."""
+    ((session, own),) = hermes.query(TOKENS, home)
+    return {session: own + side_calls(hermes, release, home)}
 
 
 def tokens(harness):
@@ -26,12 +32,9 @@ def test_a_resumed_chat_has_the_tokens_that_hermes_recorded(hermes, bare, releas
     hermes.chat("again", "--resume", bare.status()["currentSessionId"])
     status = bare.status()
     harness = status["harness"]
-    assert tokens(harness) == dict(hermes.query(TOKENS))
+    assert tokens(harness) == recorded(hermes, release)
     (model,) = harness["usage"]["models"]
-    assert (model["model"], model["tokens"]) == (
-        "mock-model",
-        sum(tokens(harness).values()) + side_calls(hermes, release),
-    )
+    assert (model["model"], model["tokens"]) == ("mock-model", sum(tokens(harness).values()))
     assert (len(harness["sessions"]), harness["usage"]["models"][0]["tokens"] >= 1050) == (1, True)
     assert (harness["state"], harness["problems"], f"v{release}" in status["version"]) == ("ready", [], True)
     assert None in [day["costUsd"] for day in harness["usage"]["days"]]
@@ -44,9 +47,9 @@ def test_a_second_profile_is_selected_as_hermes_selects_it(hermes, bare):
     hermes.run("profile", "use", "work")
     hermes.chat("hello")
     status = bare.status()
-    (work,) = hermes.query(TOKENS, ".hermes/profiles/work")
-    assert (status["harness"]["profile"], status["currentSessionId"]) == ("work", work[0])
-    assert tokens(status["harness"]) == dict([work, *hermes.query(TOKENS)])
+    work = recorded(hermes, home=".hermes/profiles/work")
+    assert (status["harness"]["profile"], [status["currentSessionId"]]) == ("work", list(work))
+    assert tokens(status["harness"]) == work | recorded(hermes)
 
 
 def test_the_registry_shows_an_open_session(hermes, bare):
