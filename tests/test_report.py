@@ -155,5 +155,7 @@ def test_what_cannot_be_read_is_an_error_and_no_smaller_bill(machine, usage, pat
 def test_a_profile_that_cannot_be_entered_is_an_error(machine):
     (machine.root / "profiles/work").chmod(0)
     done = machine.run("hermes-harness", "usage", prefix=["unshare", "--user"])  # as root may enter anything
+    status = machine.run("hermes-status", prefix=["unshare", "--user"])
     (machine.root / "profiles/work").chmod(0o700)
     assert (done.returncode, done.stdout, "profiles/work" in done.stderr) == (1, "", True)
+    assert "profiles/work cannot be entered" in status.stdout

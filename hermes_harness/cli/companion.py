@@ -81,9 +81,9 @@ def _finish(env: Environment, *, is_interactive: bool) -> None:
 def _homes(survey: Survey, wanted: str | None) -> dict[str, str]:
     found = profiles.gather(survey, wanted, limit=None)
     for name in found.stalled:
-        print(f"hermes-companion: the folder of {name} does not answer, and is left out", file=sys.stderr)
+        print(f"hermes-companion: the folder of {name} cannot be read, and is left out", file=sys.stderr)
     if wanted in found.stalled:
-        raise SourceError("check the disk or mount that it lies on")
+        raise SourceError("check its permissions, and the disk or mount that it lies on")
     return {name: home for name, home in found.folders.items() if name not in found.stalled}
 
 

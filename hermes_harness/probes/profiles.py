@@ -19,7 +19,7 @@ _MARKERS = ("config.yaml", ".env", "SOUL.md", "profile.yaml", "auth.json", "stat
 class Profiles(NamedTuple):
     folders: dict[str, str]  # each profile's home by its name, the default profile first
     selected: str
-    stalled: set[str]  # the profiles whose folder did not answer in time
+    stalled: set[str]  # the profiles whose folder could not be read, or not in time
     is_complete: bool  # the list of profiles was read in full
 
 
@@ -84,7 +84,11 @@ def _is_valid(folder: str, name: str) -> bool:
 
 
 def _is_in_use(_env: Environment, home: str) -> bool:
-    return any(os.path.lexists(f"{home}/{marker}") for marker in _MARKERS)
+    if any(os.path.lexists(f"{home}/{marker}") for marker in _MARKERS):
+        return True
+    if os.path.isdir(home) and not os.access(home, os.X_OK):
+        raise SourceError(f"{home} cannot be entered", hint="Check its permissions.")
+    return False
 
 
 def _read_names(_env: Environment, folder: str, limit: int | None) -> list[str] | None:
