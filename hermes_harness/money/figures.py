@@ -146,26 +146,54 @@ class Reader:
             started_at = self._first_message_at(session.id) or last_at
         model, status, rest = _parsed(session.cells)
         usage = self._db.execute(self._usage_query, [session.id]) if self._schema.has_usage_table() else []
-        counted_from = None
+        counted_from = counted_until = None
         for name, task, first_seen, last_seen, *cells in usage:
             used_model, used_status, amounts = _parsed(cells)
             # A branch has copies of earlier messages, for which it has not paid.
             first_at = max(self._time(first_seen) or 0, started_at)
             name = values.digest(name)  # a base URL may hold a key
-            yield _Part(name, used_model, used_status, amounts, first_at, self._time(last_seen) or last_at)
+            used_until = self._time(last_seen) or last_at
+            yield _Part(name, used_model, used_status, amounts, first_at, used_until)
             rest = Amounts(*(max(0, amount) for amount in rest.less(amounts)))
             if not task:
                 counted_from = min(first_at, counted_from or first_at)
+                counted_until = max(used_until, counted_until or used_until)
+        if counted_until and (prompt_at := self._first_prompt_at(session.id, counted_until + 1, last_at)):
+            yield from self._uncounted(session, "unknown", None, prompt_at, last_at)  # a later model's
         has_rest = rest.tokens() or rest.nanos
         if has_rest and counted_from:  # it is from before Hermes had that table, so `status` is not about it
             last_at = self._last_reply_at(session.id, started_at, counted_from) or started_at
             yield _Part(REST, model, None, rest, started_at, last_at)
         elif has_rest:
             yield _Part(REST, model, status, rest, started_at, last_at)
-        elif not counted_from and self._last_reply_at(session.id, started_at, self._until):
-            query = "SELECT (count(*) + 1) / 2 FROM messages WHERE session_id = ?"
-            (calls,) = self._db.execute(query, [session.id]).fetchone()
-            yield _Part(UNCOUNTED, model, status, Amounts(calls=calls), started_at, last_at)
+        elif not counted_from:
+            yield from self._uncounted(session, model, status, started_at, last_at)
+
+    def _uncounted(
+        self, session: Stored, model: str, status: object, first_at: float, last_at: float
+    ) -> Iterator[_Part]:
+        """Yield a part for the replies since a time, for which Hermes has no counts, if there are any.
+
+        A branch and a compression store earlier replies again, and those cost nothing.
+        """
+        opening = "substr(trim(ifnull(content, ''), char(10, 32)), 1, 200)"
+        query = f"""
+            SELECT (count(*) + 1) / 2 FROM messages WHERE session_id = :session AND timestamp >= :since
+            AND EXISTS (SELECT 1 FROM messages WHERE session_id = :session
+                AND timestamp BETWEEN :since AND :until
+                AND role = 'assistant' AND {last_message.closing(self._schema)} ISNULL
+                AND {opening} NOT LIKE '%[CONTEXT COMPACTION%'
+                AND {opening} NOT IN (SELECT {opening} FROM messages WHERE role = 'assistant'
+                    AND (session_id = :parent OR session_id = :session AND timestamp < :since)))"""
+        arguments = {"session": session.id, "parent": session.parent, "since": first_at, "until": self._until}
+        (calls,) = self._db.execute(query, arguments).fetchone()
+        if calls:
+            yield _Part(UNCOUNTED, model, status, Amounts(calls=calls), first_at, last_at)
+
+    def _first_prompt_at(self, session: str, since: float, until: float) -> float | None:
+        query = """SELECT min(timestamp) FROM messages
+            WHERE session_id = ? AND timestamp BETWEEN ? AND ? AND role = 'user'"""
+        return self._time(self._db.execute(query, [session, since, until]).fetchone()[0])
 
     def _time(self, value: object) -> float | None:
         moment = None if isinstance(value, str) else values.epoch(value)

@@ -100,6 +100,33 @@ def test_a_nonsense_price_and_a_reply_with_no_counts_are_unknown(hermes, bare):
     assert [each["costUsd"] for each in (*harness["sessions"], harness["usage"]["month"])] == [None] * 3
 
 
+def test_a_chat_that_goes_on_with_no_counts_has_a_minimum_cost(hermes, bare):
+    def are_minimums():
+        harness = bare.harness()
+        return [each["costPartial"] for each in (*harness["sessions"], harness["usage"]["month"])]
+
+    hermes.chat("hello", "-m", "other-model")
+    assert are_minimums() == [False, False]
+    hermes.chat("VERBOSE 1", "-m", "uncounted", "--resume", bare.status()["currentSessionId"])
+    assert are_minimums() == [True, True]
+
+
+def test_the_copies_in_a_compression_and_a_branch_cost_nothing(hermes, bare):
+    def after(prompt, query):
+        before = hermes.query(query)
+        send(prompt)
+        eventually(lambda: hermes.query(query) != before, 60)
+
+    hermes.configure(compression={"protect_first_n": 0, "protect_last_n": 4})
+    send = hermes.terminal("-m", "other-model")
+    for prompt in ("VERBOSE 1", "VERBOSE 2", "turn 3", "turn 4"):
+        after(prompt, "SELECT max(id) FROM messages WHERE content = 'Mock reply'")
+    after("/compress", "SELECT count(*) FROM messages WHERE compacted")
+    after("/branch", "SELECT count(DISTINCT session_id) FROM messages WHERE content = 'Mock reply'")
+    month = bare.harness()["usage"]["month"]
+    assert (month["costUsd"] > 0, month["costPartial"]) == (True, False)
+
+
 def test_last_months_chat_that_is_resumed_and_compressed_brings_only_what_it_adds(hermes, bare):
     def tokens():
         counters = "input_tokens + output_tokens + cache_read_tokens + cache_write_tokens"
