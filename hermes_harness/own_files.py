@@ -13,6 +13,8 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from .base import values
+
 LOCK_SECONDS = 2
 DAMAGED = ".damaged"  # ends the name of a file that has been set aside
 
@@ -69,7 +71,7 @@ def read_only_uri(path: str) -> str:
 def _uri(path: str) -> str:
     if not os.path.isfile(path):  # SQLite would wait for ever on a pipe
         raise OSError(errno.EINVAL, "it is not a regular file")
-    return "file://" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return values.sqlite_uri(path)
 
 
 def touch(path: str) -> None:

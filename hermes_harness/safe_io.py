@@ -20,6 +20,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
+from .base import values
 from .base.environment import Environment
 from .base.errors import AGAIN, SourceError, TooLargeError, TooSlowError
 
@@ -165,9 +166,8 @@ def database(path: str) -> Iterator[sqlite3.Connection | None]:
         for sidecar in (f"{target}-wal", f"{target}-shm", f"{target}-journal"):
             with suppress(FileNotFoundError):
                 _require_regular(sidecar, os.lstat(sidecar))
-    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     try:
-        connection = sqlite3.connect(f"file://{escaped}?mode=ro", uri=True, timeout=LOCK_SECONDS)
+        connection = sqlite3.connect(f"{values.sqlite_uri(path)}?mode=ro", uri=True, timeout=LOCK_SECONDS)
         try:
             connection.text_factory = lambda data: data.decode(errors="replace")
             connection.execute("BEGIN")

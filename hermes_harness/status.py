@@ -135,7 +135,7 @@ def gather(survey: Survey, options: Options) -> Facts:
         sought=[refusal.session_id for refusal in recorded.refusals],
     )
     homes = home.gather(survey, found, request)
-    root_digest = values.digest(os.path.realpath(root)) if os.path.isdir(root) else None
+    root_digest = profiles.root_digest(env) if os.path.isdir(root) else None
     recorded_alerts = ledger.gather(survey)
     env.installed_at = min(env.installed_at, recorded_alerts.news_since or env.installed_at)  # not an update
     has_phone = settings.gather(survey).value is not None

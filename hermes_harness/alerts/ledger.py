@@ -23,7 +23,7 @@ def trouble(env: Environment) -> str:
     """Return what is wrong with the stored files, and the remedy; "" if nothing is."""
     survey = Survey(env)
     gather(survey)
-    return next((f"{problem.message}. {problem.hint}" for problem in survey.problems()), "")
+    return next((problem.with_hint() for problem in survey.problems()), "")
 
 
 def hide(env: Environment, item_id: str, harness: Harness) -> None:

@@ -48,6 +48,9 @@ class Problem(NamedTuple):
     hint: Label
     profile: Label | None
 
+    def with_hint(self) -> str:
+        return f"{self.message}. {self.hint}"
+
 
 class Reading(Generic[T]):
     """What one probe found in one place. The value is None if the source is absent or unusable."""

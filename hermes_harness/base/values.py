@@ -97,6 +97,10 @@ def iso(seconds: float | None) -> str | None:
     return datetime.fromtimestamp(seconds, UTC).astimezone().isoformat(timespec="seconds")
 
 
+def sqlite_uri(path: str) -> str:
+    return "file://" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+
+
 def digest(words: str) -> str:
     """Return eight hex digits that stand for a text, in an id or a file's name."""
     return f"{zlib.crc32(words.encode(errors='replace')):08x}"

@@ -24,7 +24,7 @@ def print_matches(env: Environment, wanted: Wanted, *, as_text: bool) -> None:
         more = f"there are more than these {len(harness.sessions)}. Add a word, or raise --limit."
         command.complain("hermes-harness", more)
     for problem in harness.problems:
-        raise ActError(f"{problem.message}. {problem.hint}")
+        raise ActError(problem.with_hint())
 
 
 def answer_panel(env: Environment) -> None:

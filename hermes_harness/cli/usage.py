@@ -1,14 +1,13 @@
 """hermes-harness usage: reads all that a month has cost, for a report or for the panel."""
 
 import json
-import os
 import re
 import sys
 from argparse import Namespace
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from ..base import shapes, values
+from ..base import shapes
 from ..base.environment import Environment
 from ..base.errors import ActError, SourceError, UsageError
 from ..base.survey import Survey
@@ -82,11 +81,11 @@ def _read(env: Environment, first: date) -> _Month:
     """Read every profile, since a session may be in two. What would make the month smaller is an error."""
     survey, lenient = Survey(env), Survey(env)
     folders = profiles.gather(survey, DEFAULT, limit=None).folders
-    removed = spent.removed(survey, values.digest(os.path.realpath(folders[DEFAULT])))
+    removed = spent.removed(survey, profiles.root_digest(env))
     for problem in survey.problems():
-        raise ActError(f"{problem.message}. {problem.hint}")
+        raise ActError(problem.with_hint())
     for place in [folders[DEFAULT], *(each.place for each in survey.readings)]:
-        if os.path.isdir(place) and not os.access(place, os.X_OK):  # it would pass for empty
+        if profiles.is_barred(place):
             raise ActError(f"{env.shorten(place)} cannot be entered. Check its permissions.")
     end = (first + timedelta(days=31)).replace(day=1)
     last = min(end - timedelta(days=1), date.fromtimestamp(env.now))
@@ -95,7 +94,7 @@ def _read(env: Environment, first: date) -> _Month:
         last,
         spending._replace(spends=usage.between(spending.spends + removed, f"{first:%Y-%m}", last)),
         labels={name: usage.Labels(jobs=_job_names(env, name, folder)) for name, folder in folders.items()},
-        warnings=[f"{problem.message}. {problem.hint}" for problem in lenient.problems()],
+        warnings=[problem.with_hint() for problem in lenient.problems()],
     )
 
 

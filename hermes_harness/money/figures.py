@@ -191,6 +191,8 @@ class Reader:
             yield _Part(UNCOUNTED, model, status, Amounts(calls=calls), first_at, last_at)
 
     def _first_prompt_at(self, session: str, since: float, until: float) -> float | None:
+        if since > until:  # as for nearly every session
+            return None
         query = """SELECT min(timestamp) FROM messages
             WHERE session_id = ? AND timestamp BETWEEN ? AND ? AND role = 'user'"""
         return self._time(self._db.execute(query, [session, since, until]).fetchone()[0])
@@ -226,9 +228,8 @@ def _amount_columns(present: set[str]) -> str:
 def _parsed(cells: Sequence[Any]) -> tuple[str, object, Amounts]:
     model, status, estimated, actual, *counts = cells
     usd = ((actual or estimated) if status in ("actual", None) else (estimated or actual)) or 0
-    if (
-        not isinstance(usd, int | float) or not 0 <= usd <= MAX_USD
-    ):  # a router's catalogue may have the price -1
+    # A router's catalogue may have the price -1.
+    if not isinstance(usd, int | float) or not 0 <= usd <= MAX_USD:
         usd, status = 0, "unknown"
     return values.text(model) or "unknown", status, Amounts._make((*counts, round(usd * NANOS)))
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .. import __version__, cache, own_files, safe_io
-from ..base import shapes, values
+from ..base import shapes
 from ..base.environment import Environment
 from ..base.errors import SourceError
 from ..base.survey import Source, Survey
@@ -69,13 +69,9 @@ def _cache_path(env: Environment, root: str) -> str:
     return f"{env.cache}/book-{root}.db"
 
 
-def _root(env: Environment) -> str:
-    return values.digest(os.path.realpath(profiles.root(env)))
-
-
 def gather(survey: Survey, wanted: Wanted) -> Spending:
     """Return the spending from `wanted.since` on. A large history takes several calls to become whole."""
-    env, root = survey.env, _root(survey.env)
+    env, root = survey.env, profiles.root_digest(survey.env)
     key = [wanted, _key(env, root, wanted)]
     key += [safe_io.database_fingerprint(f"{folder}/state.db") for folder in _readable(wanted).values()]
 
@@ -102,9 +98,10 @@ def _of_month(env: Environment, folders: dict[str, str], first: date, end: date,
     wanted = Wanted(folders, [], {}, first, prices)
     is_over = midnight(end) <= env.now
     span = Span(midnight(first), midnight(end)) if is_over else Span(midnight(first))
+    root = profiles.root_digest(env)
     with books.opened("") as book:
-        if trouble := _start_over(env, book, _root(env), wanted):
-            _report(env, saved_path(env, _root(env)), trouble)
+        if trouble := _start_over(env, book, root, wanted):
+            _report(env, saved_path(env, root), trouble)
         for name, folder in folders.items():
             while (before := progress_of(book, [name])[name]).due_below:
                 catch_up(env, book, name, f"{folder}/state.db", span, [], None)

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from .. import safe_io
+from ..base import values
 from ..base.environment import Environment
 from ..base.errors import SourceError, UsageError
 from ..base.survey import Source, Survey, how_many
@@ -35,6 +36,16 @@ FOLDER = Source[bool](
 def root(env: Environment) -> str:
     home = env.folder("HERMES_HOME", ".hermes")
     return os.path.dirname(os.path.dirname(home)) if _named_by_variable(env) else home
+
+
+def root_digest(env: Environment) -> str:
+    """Return the name under which what belongs to this Hermes root is stored."""
+    return values.digest(os.path.realpath(root(env)))
+
+
+def is_barred(path: str) -> bool:
+    """Return whether it is a folder that may not be entered, and so would pass for empty."""
+    return os.path.isdir(path) and not os.access(path, os.X_OK)
 
 
 def folder(env: Environment, name: str) -> str:
@@ -86,7 +97,7 @@ def _is_valid(folder: str, name: str) -> bool:
 def _is_in_use(_env: Environment, home: str) -> bool:
     if any(os.path.lexists(f"{home}/{marker}") for marker in _MARKERS):
         return True
-    if os.path.isdir(home) and not os.access(home, os.X_OK):
+    if is_barred(home):
         raise SourceError(f"{home} cannot be entered", hint="Check its permissions.")
     return False
 

@@ -196,9 +196,8 @@ def spender_name(
         return labels.jobs.get(job) or values.text(f"Job {job}"), None
     if known := spending.owner(owner):
         conversation = known.conversation._replace(title=labels.titles.get(owner, known.conversation.title))
-        return sessions.title_with_folder(env, conversation), conversation.ids[
-            0
-        ] if known.can_be_resumed else None
+        session_id = conversation.ids[0] if known.can_be_resumed else None
+        return sessions.title_with_folder(env, conversation), session_id
     return "API requests" if owner == API_OWNER else values.text(f"Session {owner}"), None
 
 

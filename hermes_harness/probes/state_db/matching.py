@@ -28,19 +28,19 @@ class Word:
 
     def is_in_names(self, session: str, names: str) -> bool:
         """Return whether it starts the session's id, or is anywhere in its case-folded names."""
-        is_id = session.casefold().startswith(self._folded) and len(self.text) >= min(
-            SHORTEST_ID, len(session)
-        )
+        is_long_enough = len(self.text) >= min(SHORTEST_ID, len(session))
+        is_id = is_long_enough and session.casefold().startswith(self._folded)
         return is_id or self._folded in names
 
     def in_message(self) -> str:
         """Return SQL for whether a row of `messages` has the word, in its text or its commands."""
         # LIKE quickly rules out most messages, but knows neither escapes nor other alphabets.
         plain = max(re.split(r'[^ -~]|["\\]', self.text), key=len)
+        spellings = self._spellings()
         conditions = []
         for column, backslash in _BACKSLASHES.items():
             starts = [*map(_quoted, _STARTS), backslash] if _is_latin(self.text[0]) else ["''"]
-            patterns = [f"{start} || {_quoted(rest)}" for rest in self._spellings() for start in starts]
+            patterns = [f"{start} || {_quoted(rest)}" for rest in spellings for start in starts]
             exact = " OR ".join(f"' ' || {column} || ' ' GLOB '*' || {pattern}" for pattern in patterns)
             conditions.append(f"{column} LIKE {_quoted(f'%{plain}%')} AND ({exact})")
         return f"({' OR '.join(conditions)})"

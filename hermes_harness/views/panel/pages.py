@@ -91,7 +91,7 @@ def older(harness: Harness, now: float) -> list[Section]:
 
 
 def _failure(harness: Harness) -> str:
-    return next((f"{problem.message}. {problem.hint}" for problem in harness.problems), "")
+    return next((problem.with_hint() for problem in harness.problems), "")
 
 
 def _page(harness: Harness, choices: list[Place], what: str) -> Page:
